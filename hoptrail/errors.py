@@ -1,0 +1,38 @@
+"""Failures that a user can cause or cure. Each message names the cause and, where there is one, the remedy."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hoptrail.types import Entity
+
+
+class HoptrailError(Exception):
+    """The base of every error that hoptrail raises on purpose."""
+
+
+class ReadError(HoptrailError):
+    """A file cannot be read: it is damaged, encrypted, of an unknown kind or past a limit."""
+
+
+class ModelError(HoptrailError):
+    """A model cannot be fetched or loaded."""
+
+
+class GraphError(HoptrailError):
+    """The graph store cannot be reached, or is not in a state to be used."""
+
+
+class QueryError(HoptrailError):
+    """A Cypher query was refused, is invalid, or ran past its time or row limit."""
+
+
+class AmbiguousEntityError(HoptrailError):
+    """A name fits several entities; `candidates` lists them."""
+
+    def __init__(self, name: str, candidates: Sequence[Entity]) -> None:
+        self.candidates = list(candidates)
+        listed = "; ".join(f"{entity.name} ({entity.id})" for entity in self.candidates[:10])
+        super().__init__(f"{name!r} fits {len(self.candidates)} entities: {listed}. Give a full name or an id.")

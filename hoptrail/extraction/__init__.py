@@ -1,0 +1,1 @@
+"""From a file to blocks, chunks, mentions and facts."""

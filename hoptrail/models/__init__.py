@@ -1,0 +1,1 @@
+"""What runs a model: the spaCy pipeline and the ONNX encoders."""

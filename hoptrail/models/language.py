@@ -1,0 +1,56 @@
+"""spaCy's English pipeline: the installed one, else a copy fetched once from conda-forge."""
+
+from __future__ import annotations
+
+import asyncio
+import importlib.util
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hoptrail.errors import ModelError
+from hoptrail.models.cache import cached_folder
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+PIPELINE = "en_core_web_md"
+VERSION = "3.8.0"
+
+
+def pipeline_folder() -> Path:
+    """The folder of the pipeline's data, fetched if need be."""
+    installed = importlib.util.find_spec(PIPELINE)
+    if installed and installed.origin and (data := Path(installed.origin).parent / f"{PIPELINE}-{VERSION}").is_dir():
+        return data
+    return cached_folder(f"{PIPELINE}-{VERSION}", _fetch) / "site-packages" / PIPELINE / f"{PIPELINE}-{VERSION}"
+
+
+@cache
+def load_language() -> Language:
+    import spacy
+
+    return spacy.load(pipeline_folder(), exclude=["senter"])
+
+
+def _fetch(target: Path) -> None:
+    # In a thread, because Jupyter's own event loop is already running in this one.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            pool.submit(lambda: asyncio.run(_download(target))).result()
+        except Exception as error:  # rattler's errors share no base class
+            raise ModelError(
+                f"Cannot fetch the spaCy model {PIPELINE} from conda-forge ({error}). "
+                f"Install it with `python -m spacy download {PIPELINE}`."
+            ) from error
+
+
+async def _download(target: Path) -> None:
+    from rattler import Client, Gateway
+    from rattler.package_streaming import download_and_extract
+
+    spec = f"spacy-model-{PIPELINE}=={VERSION}"
+    found = await Gateway(show_progress=True).query(["conda-forge"], ["noarch"], [spec], recursive=False)
+    record = max((record for subdir in found for record in subdir), key=lambda record: record.build_number)
+    await download_and_extract(Client(), record.url, target, record.sha256)

@@ -1,0 +1,277 @@
+"""The values that the parts of hoptrail exchange, and that users get back.
+
+Dates are ISO text cut to the precision that the source gives: "2021", "2021-03" or "2021-03-09".
+"""
+
+from __future__ import annotations
+
+import hashlib
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from hoptrail.errors import HoptrailError
+
+EntityType = Literal["person", "organization", "place", "agreement", "work", "other"]
+Modality = Literal["asserted", "negated", "planned", "terminated"]
+Status = Literal["answered", "partial", "not_found", "budget_spent", "paused"]
+Verdict = Literal["keep", "prune", "retry"]
+SearchMode = Literal["hybrid", "vector", "text"]
+
+OPEN_RELATION = "RELATED_TO"
+DOCUMENT_SCOPE = "@document"
+
+
+def digest(*parts: str) -> str:
+    """A short, stable id for some content."""
+    return hashlib.sha256("\x1f".join(parts).encode(errors="surrogatepass")).hexdigest()[:20]
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class UserValue(Value):
+    """A value that users build, so that a mistake in it is a `HoptrailError`."""
+
+    def __init__(self, /, **fields: Any) -> None:
+        try:
+            super().__init__(**fields)
+        except ValidationError as error:
+            causes = "; ".join(f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors())
+            raise HoptrailError(f"Invalid {type(self).__name__}: {causes}") from None
+
+
+# Documents
+
+
+class Document(UserValue):
+    """Text to ingest that is not in a file. `metadata["date"]`, if given, is taken as its date."""
+
+    id: str = Field(min_length=1)
+    text: str
+    title: str = ""
+    metadata: dict[str, Any] = {}
+
+
+class Notice(Value):
+    """Why a source failed, or what to know about one that went in."""
+
+    source: str
+    reason: str
+
+
+class Manifest(Value):
+    """What the record knows of one document."""
+
+    id: str
+    title: str = ""
+    source: str = ""  # the id of the file that it came from; empty for a `Document`
+    hash: str = ""  # of its own content
+    subject: str = ""
+    kind: str = ""
+    date: str | None = None
+    metadata: dict[str, Any] = {}
+    warnings: list[str] = []
+    chunks: int = 0
+
+
+class Chunk(Value):
+    """A span of one document, small enough to embed and to read."""
+
+    id: str
+    document_id: str
+    position: int
+    text: str
+    context: str = ""  # title, subject and section; indexed with the text
+    subject: str = ""  # whom the text means by "we"
+    section: str = ""
+    kind: Literal["prose", "table"] = "prose"
+    start: int = 0  # offsets in the document's cleaned text
+    end: int = 0
+    page: int | None = None
+    page_breaks: list[tuple[int, int]] = []  # (offset in `text`, the page that starts there)
+
+    @property
+    def indexed_text(self) -> str:
+        return f"{self.context}\n{self.text}" if self.context else self.text
+
+    def page_of(self, quote: str) -> int | None:
+        """The page on which a quote from this chunk starts."""
+        offset = self.text.find(quote)
+        return next((page for start, page in reversed(self.page_breaks) if start <= offset), self.page)
+
+
+class IngestReport(Value):
+    added: list[str] = []
+    updated: list[str] = []
+    unchanged: list[str] = []
+    removed: list[str] = []
+    failed: list[Notice] = []
+    warnings: list[Notice] = []
+    seconds: float = 0.0
+
+
+# Extraction
+
+
+class Relation(UserValue):
+    """One relation of the ontology, read as "subject NAME object".
+
+    `phrases` are wordings that stand between subject and object ("licenses technology to", "is a lender to");
+    `inverse_phrases` stand between object and subject. `exclusive` says that a subject has one object at a time, so
+    that a later fact ends an earlier one. Empty type lists allow any type.
+    """
+
+    name: str = Field(pattern=r"^[A-Z][A-Z0-9_]{1,59}$")
+    phrases: tuple[str, ...] = ()
+    inverse_phrases: tuple[str, ...] = ()
+    subject_types: tuple[EntityType, ...] = ()
+    object_types: tuple[EntityType, ...] = ()
+    exclusive: bool = False
+    symmetric: bool = False
+
+
+class Name(Value):
+    """An entity as one document knows it, before resolution across documents."""
+
+    text: str
+    type: EntityType = "other"
+    # Names with different scopes are namesakes, never one entity by name alone: a title's qualifier ("1965 film"), an
+    # agreement's parties, or DOCUMENT_SCOPE for a name that means nothing outside its document ("Customer A").
+    scope: str = ""
+    identifier: str = ""  # "scheme:value", such as "cik:320193"
+
+
+class Mention(Value):
+    """Words of a chunk that stand for a name."""
+
+    name: Name
+    surface: str
+    # "name": the name itself. "alias": the document defines `surface` as another name for it ("TSMC").
+    # "reference": it means the name only here ("we", "Parent", "Ms. Lee", "she").
+    via: Literal["name", "alias", "reference"] = "name"
+
+
+class Fact(Value):
+    """A claim in a chunk, with the words that make it."""
+
+    subject: Name
+    relation: str
+    object: Name
+    predicate: str
+    quote: str
+    confidence: float
+    extractor: str = "local"
+    # A post or stake that has ended is "asserted" with a `valid_to`; "terminated" is an ending with no period (a
+    # resignation, "former", a deal called off), dated by `valid_to` where the text says when.
+    modality: Modality = "asserted"
+    percent: float | None = None
+    role: str | None = None
+    valid_from: str | None = None
+    valid_to: str | None = None
+
+
+class Extraction(Value):
+    """All that was found in one chunk."""
+
+    about: list[Name] = []
+    mentions: list[Mention] = []
+    facts: list[Fact] = []
+    dropped: int = 0  # facts whose quote was not in the chunk
+
+
+class Decision(Value):
+    """A user's ruling. It is stored against names and quotes as written, so it outlives re-ingestion."""
+
+    kind: Literal["merge", "split", "reject"]
+    targets: list[str]  # keys made by the graph package
+    reason: str = ""
+
+
+class Entity(Value):
+    id: str
+    name: str
+    type: str
+    aliases: list[str] = []
+    mentions: int = 0
+
+
+# Answers
+
+
+class Passage(Value):
+    document_id: str
+    chunk_id: str
+    text: str
+    score: float
+    title: str = ""
+    section: str = ""
+    page: int | None = None
+
+
+class Citation(Value):
+    document_id: str
+    document_hash: str
+    chunk_id: str
+    quote: str
+    page: int | None = None
+    location: str
+
+
+class Hop(Value):
+    """One step of an answer's trail: what was wanted, what was done, and the verdict on what came back."""
+
+    goal: str
+    tool: str
+    query: str
+    parameters: dict[str, Any] = {}
+    evidence: list[Citation] = []
+    finding: str | None = None
+    verdict: Verdict
+    score: float
+    reason: str
+    parents: list[int] = []
+    seconds: float = 0.0
+
+
+class Budget(UserValue):
+    """The most that one question may spend."""
+
+    hops: int = Field(default=24, ge=0)
+    seconds: float = Field(default=60.0, ge=0)
+    dollars: float = Field(default=0.25, ge=0)
+
+
+class Usage(Value):
+    seconds: float = 0.0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    dollars: float = 0.0
+
+
+class Answer(Value):
+    question: str
+    status: Status
+    short: str | list[str] | None = None
+    text: str
+    confidence: float = 0.0
+    gaps: list[str] = []
+    citations: list[Citation] = []
+    passages: list[Passage] = []
+    trail: list[Hop] = []
+    reasoner: str
+    usage: Usage = Usage()
+    revision: int = 0
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Event(Value):
+    """What `stream` yields: the plan, then each hop as it is graded, then the answer."""
+
+    kind: Literal["plan", "hop", "answer"]
+    message: str
+    hop: Hop | None = None
+    answer: Answer | None = None
