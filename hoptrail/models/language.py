@@ -30,8 +30,16 @@ def pipeline_folder() -> Path:
 @cache
 def load_language() -> Language:
     import spacy
+    from thinc.backends.numpy_ops import NumpyOps
 
-    return spacy.load(pipeline_folder(), exclude=["senter"])
+    language = spacy.load(pipeline_folder(), exclude=["senter"])
+    # numpy's BLAS multiplies about three times as fast as the BLIS build that spaCy ships.
+    ops = NumpyOps(use_blis=False)
+    for _, component in language.pipeline:
+        if model := getattr(component, "model", None):
+            for layer in model.walk():
+                layer.ops = ops
+    return language
 
 
 def _fetch(target: Path) -> None:

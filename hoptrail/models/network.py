@@ -1,0 +1,92 @@
+"""Runs an exported model on ONNX Runtime."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer, Truncation
+
+from hoptrail.models.cache import cached_folder
+from hoptrail.types import digest
+
+if TYPE_CHECKING:
+    from hoptrail.models.export import Task
+
+Floats = NDArray[np.float32]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+EXPORT_VERSION = 1
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(usable_cores(), thread_name_prefix="hoptrail-model")
+
+
+def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    return list(_threads().map(work, items)) if len(items) > 1 else [work(item) for item in items]
+
+
+def model_folder(name: str, task: Task) -> Path:
+    """The exported model's folder, fetched and converted on first use."""
+
+    def build(target: Path) -> None:
+        from hoptrail.models.export import export
+
+        export(name, task, target)
+
+    weights = Path(name) / "model.safetensors"
+    origin = f"{weights.resolve()}@{weights.stat().st_mtime_ns}" if weights.is_file() else name
+    label = re.sub(r"[^\w.-]", "-", Path(name).name)
+    return cached_folder(f"{label}-{task}-{digest(origin, str(EXPORT_VERSION))[:8]}", build)
+
+
+class Network:
+    """A model that takes one sequence at a time, on one thread.
+
+    Sequences run side by side instead of in batches: nothing is spent on padding, and because int8 activations are
+    scaled per call, a text's result does not depend on which others came with it.
+    """
+
+    def __init__(self, name: str, task: Task) -> None:
+        # ONNX Runtime reports usage unless this is set before it loads.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        folder = model_folder(name, task)
+        settings = json.loads((folder / "settings.json").read_text())
+        self.width: int = settings["width"]
+        self.max_tokens: int = settings["max_tokens"]
+        self.tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, providers=["CPUExecutionProvider"])
+
+    def encode(self, text: str | tuple[str, str], limit: int) -> Encoding:
+        truncation = Truncation(min(limit, self.max_tokens))
+        return self.tokenizer.encode(text, padding=None, truncation=truncation, encode_special_tokens=True)
+
+    def run(self, ids: Sequence[int], types: Sequence[int]) -> Floats:
+        feed = {"ids": [ids], "types": [types], "at": [range(len(ids))]}
+        output: Floats = self._session.run(None, {name: np.array(row, np.int64) for name, row in feed.items()})[0][0]
+        return output
+
+
+@cache
+def load_network(name: str, task: Task) -> Network:
+    return Network(name, task)
