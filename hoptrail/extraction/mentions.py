@@ -1,0 +1,173 @@
+"""Find the names in a chunk: the document's own terms, names by their spelling, spaCy's entities and quoted titles."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from hoptrail.extraction.lexicon import FUNCTION_WORDS, POST, UPPER
+from hoptrail.extraction.names import (
+    has_legal_form,
+    is_generic,
+    is_placeholder,
+    name_runs,
+    tidy,
+    trim,
+    type_by_shape,
+)
+from hoptrail.extraction.scope import Scope, Via
+from hoptrail.types import DOCUMENT_SCOPE, EntityType, Name
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+_TYPES: dict[str, EntityType] = {
+    "PERSON": "person",
+    "ORG": "organization",
+    "GPE": "place",
+    "LOC": "place",
+    "FAC": "place",
+    "WORK_OF_ART": "work",
+    **dict.fromkeys(("PRODUCT", "EVENT", "LAW", "NORP", "LANGUAGE"), "other"),
+}
+_QUOTED = re.compile(rf"(?:[\"“]|``) ?([{UPPER}\d][^\"“”`\n]{{1,80}}?)[,.]? ?(?:[\"”]|'')")
+_POST = re.compile(POST)
+_POSSESSIVE = re.compile(r" ?['’]s?$")
+_NOT_IN_NAME = re.compile(r"[\n|()\"“”;•]|``")
+_NOBLE = re.compile(r"(?:King|Queen|Prince|Princess|Emperor|Empress|Pope|Lord|Lady|Count|Duke|General|Saint) (?=\S+ )")
+_STYLE = re.compile(r",? (?:\d+(?:st|nd|rd|th) )?(?:[A-Z][a-z]+ ){0,2}(?:of (?:the )?)?|, | the ")
+
+
+@dataclass
+class Found:
+    """A name at a place in the text."""
+
+    start: int
+    end: int
+    name: Name
+    via: Via = "name"
+    sure: bool = False  # the type comes from the name's form or the document, not from the tagger's guess
+
+
+def find_names(text: str, doc: Doc | None, scope: Scope) -> list[Found]:
+    """Names that do not overlap, in order. The longest reading of some words wins, then the best founded."""
+    candidates: list[tuple[int, int, int, Found | None]] = []
+    for term in scope.terms:
+        for start in _occurrences(text, term.surface):
+            end = start + len(term.surface)
+            candidates.append((start, end, 0, term.name and Found(start, end, term.name, term.via, sure=True)))
+    entities = [(e.start_char, e.end_char, e.label_) for e in doc.ents] if doc is not None else []
+    labels = {offset: label for start, end, label in entities for offset in range(start, end)}
+    firm = [(start, end) for start, end, _, _ in candidates]
+    for start, end in name_runs(text):
+        if found := _from_run(text, start, end, doc, labels):
+            candidates.append((found.start, found.end, 1, found))
+            if found.sure:
+                firm.append((found.start, found.end))
+    for found in _from_entities(text, entities):
+        if not any(start < found.end and found.start < end for start, end in firm):
+            candidates.append((found.start, found.end, 2, found))
+    if not scope.kind:
+        candidates += [(found.start, found.end, 0, found) for found in _quoted_titles(text)]
+    taken = bytearray(len(text))
+    chosen = []
+    for start, end, _, candidate in sorted(candidates, key=lambda item: (item[0] - item[1], item[2])):
+        if not any(taken[start:end]):
+            taken[start:end] = b"\1" * (end - start)
+            if candidate:
+                chosen.append(candidate)
+    return sorted(chosen, key=lambda found: found.start)
+
+
+def longer_readings(text: str, names: list[Found]) -> Iterator[Found]:
+    """Styles that span two names ("Otto III, Prince of Anhalt"), which is how encyclopaedias title their subjects."""
+    for index, first in enumerate(names):
+        if first.via != "name" or first.sure:
+            continue
+        noble = _NOBLE.match(text, first.start, first.end + 1)
+        start = noble.end() if noble else first.start
+        if noble and start < first.end:
+            yield Found(start, first.end, Name(text=tidy(text[start : first.end]), type="person"))
+        for last in names[index + 1 : index + 3]:
+            between = text[first.end : last.start]
+            if not _STYLE.fullmatch(between):
+                continue
+            is_address = between == ", " and first.name.type == last.name.type == "place"
+            if is_address or " of " in text[first.end : last.end] or between == " the ":
+                if between != ", " or is_address or re.match(r"\w+ of ", last.name.text):
+                    yield Found(start, last.end, Name(text=tidy(text[start : last.end]), type=first.name.type))
+
+
+def _occurrences(text: str, surface: str) -> Iterator[int]:
+    start = text.find(surface)
+    while start >= 0:
+        end = start + len(surface)
+        if not (start and text[start - 1].isalnum()) and not text[end : end + 1].isalnum():
+            yield start
+        start = text.find(surface, end)
+
+
+def _from_run(text: str, start: int, end: int, doc: Doc | None, labels: dict[int, str]) -> Found | None:
+    if doc is not None and _opens_sentence(text, start) and _is_ordinary_word(doc, start, labels):
+        # Capitalised only because it comes first; but "Imperial Oil Limited" keeps its adjective.
+        space = text.find(" ", start, end)
+        if space < 0:
+            return None
+        if _first_tag(doc, start) not in ("NN", "NNS", "JJ") or not type_by_shape(text[start:end]):
+            if not (rest := trim(text, space, end)):
+                return None
+            start, end = rest
+    surface = text[start:end]
+    if is_placeholder(surface):
+        return Found(start, end, Name(text=surface, type="organization", scope=DOCUMENT_SCOPE), sure=True)
+    label = labels.get(end - 1) or labels.get(start)
+    if is_generic(surface) or (label and label not in _TYPES and " " not in surface and not surface.isalpha()):
+        return None
+    shape = type_by_shape(surface)
+    name = Name(text=tidy(surface), type=shape or _TYPES.get(label or "", "other"))
+    return Found(start, end, name, sure=has_legal_form(surface))
+
+
+def _opens_sentence(text: str, start: int) -> bool:
+    before = text[max(0, start - 4) : start].rstrip(' "“')
+    return not before or before[-1] in ".!?\n•:|"
+
+
+def _first_tag(doc: Doc, start: int) -> str:
+    span = doc.char_span(start, start + 1, alignment_mode="expand")
+    return span[0].tag_ if span else ""
+
+
+def _is_ordinary_word(doc: Doc, start: int, labels: dict[int, str]) -> bool:
+    span = doc.char_span(start, start + 1, alignment_mode="expand")
+    if not span or labels.get(start) in _TYPES:
+        return False
+    token = span[0]
+    return not token.tag_.startswith("NNP") and token.is_title and doc.vocab.has_vector(token.lower_)
+
+
+def _from_entities(text: str, entities: list[tuple[int, int, str]]) -> Iterator[Found]:
+    """spaCy's entities, which can hold the small words that end a run of capitals."""
+    for start, end, label in entities:
+        if label not in _TYPES or not (span := trim(text, start, end)):
+            continue
+        start = span[0]
+        surface = _POSSESSIVE.sub("", text[start : span[1]]).rstrip(" -–—,:")
+        if surface.islower() or _NOT_IN_NAME.search(surface) or _POST.search(surface) or is_generic(surface):
+            continue
+        if surface.rsplit(" ", 1)[-1].islower() or (label != "WORK_OF_ART" and re.search(r"['’]s |, ", surface)):
+            continue
+        yield Found(start, start + len(surface), Name(text=tidy(surface), type=type_by_shape(surface) or _TYPES[label]))
+
+
+def _quoted_titles(text: str) -> Iterator[Found]:
+    position = 0
+    while match := _QUOTED.search(text, position):
+        parts = match[1].split()
+        lower = sum(part.islower() and len(part) > 3 and part not in FUNCTION_WORDS for part in parts)
+        is_title = len(parts) <= 12 and lower * 3 <= len(parts) and not re.search(r"\w{3}\. ", match[1])
+        if is_title and not is_generic(match[1]):
+            yield Found(*match.span(1), Name(text=tidy(match[1]), type=type_by_shape(match[1]) or "work"))
+        position = match.end() if is_title else match.end() - 1

@@ -1,0 +1,142 @@
+"""Names by their spelling alone: runs of capitalised words, and what their shape says of their type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from hoptrail.extraction.lexicon import (
+    AGREEMENT_HEADS,
+    CALENDAR,
+    FUNCTION_WORDS,
+    GENERIC_WORDS,
+    HONORIFICS,
+    LEGAL_FORM,
+    OF_HEADS,
+    ORGANIZATION_HEADS,
+    POST,
+    UPPER,
+    any_of,
+)
+from hoptrail.types import EntityType
+
+_WORD = (
+    rf"(?:(?:[{UPPER}]\.){{1,4}}(?!\w)|(?:St|Mt|Bros|Jr|Sr)\.|No\. ?\d+"
+    rf"|(?:\d{{1,4}}|[a-z]{{1,2}}['’-]?)?[{UPPER}]\w*+(?:[-&/+]\w++|\.(?:com|[A-Z]+)\b|['’](?!s\b|S\b)\w++|- [{UPPER}]\w++)*+)"
+)
+_PARTICLE = r"(?:&|de|del|della|der|den|di|da|do|dos|du|des|la|le|van|von|bin|ibn|al|el|y|und|et)"
+_OF = "|".join(f"(?<={head.title()})|(?<={head.upper()})" for head in sorted(OF_HEADS))
+_FORMS = rf"(?:,? {LEGAL_FORM})"
+_RUN = re.compile(
+    rf"(?<![\w&])(?:\d{{5,9}} )?{_WORD}(?:{_FORMS}(?<!, Company)(?<!, Corporation)| (?:{_PARTICLE} ){{0,2}}{_WORD}"
+    rf"|(?= (?:of|OF) )(?:{_OF}) (?:of|OF) (?:the )?{_WORD}|, (?:Jr|Sr)\b\.?"
+    rf"|(?: \((?:{_WORD} ?){{1,3}}\)| \d{{1,4}}\b)(?=(?: {_WORD}){{0,3}}{_FORMS})){{0,14}}+"
+)
+_LEGAL_END = re.compile(rf"(?<=[\w).])(?:{_FORMS})+$")
+_CLOSING_FORM = re.compile(
+    rf",? (?!(?:Company|COMPANY|Co\b|CO\b|Limited Part|S\.?[AEL]\b|A[BGS]\b)){LEGAL_FORM}{_FORMS}*+"
+)
+_POST = re.compile(rf"{POST}|(?i:\bboard of (?:directors|trustees|managers)(?: of)?\b)")
+_INNER_BREAK = re.compile(r" (?:AND|OR|BY|TO|IS|AS|IN|ON|FOR|WITH|THAT|SHALL|BETWEEN|AMONG) ")
+_PIECE = re.compile(r"\S+")
+_FOOTNOTE_MARKS = re.compile(r"(?:\s*(?:\(\w?\d{0,2}\)|\[\w{1,2}\]|[*†‡§¹²³⁴⁵⁶⁷⁸⁹®™]),?){1,6}$")
+_PERSON = re.compile(rf"(?:{_WORD} (?:(?:{_PARTICLE}) |[\"“(]\w+[\"”)] )*){{1,4}}{_WORD}(?:,? (?:Jr|Sr|II|III|IV)\.?)?")
+_DEGREES = re.compile(r"(?:,? (?:Ph\.? ?D|M\.D|MD|J\.D|Esq|CPA|CFA|MBA|[OCKM]BE)\b\.?)+$")
+_HONORIFIC = re.compile(rf"^(?i:{any_of(HONORIFICS)})\.? ")
+_PLACEHOLDER = re.compile(
+    r"(?:(?:Direct|Indirect) )?(?:Customer|Client|Supplier|Vendor|Distributor|Bank|Company|Party|Bidder|Sponsor|Lender"
+    r"|Investor|Individual|Person|Entity|Employee|Fund|Firm) (?:[A-Z]|\d{1,2})|[A-Z] (?:Corp\.?|LLC|Inc\.?|Co\.)"
+)
+
+
+def name_runs(text: str) -> Iterator[tuple[int, int]]:
+    """Spans of capitalised words that may be names, cut at posts ("Acme CEO Jane Roe") and after legal forms."""
+    for run in _RUN.finditer(text):
+        start, end = run.span()
+        if " " in run.group():
+            cuts = [match.span() for pattern in (_POST, _INNER_BREAK) for match in pattern.finditer(text, start, end)]
+            cuts += [
+                (form.end(), form.end())
+                for form in _CLOSING_FORM.finditer(text, start, end)
+                if not text.startswith((" of ", " OF ", " &", " ("), form.end())
+            ]
+            for cut_start, cut_end in sorted(cuts):
+                if cut_start > start and (piece := trim(text, start, cut_start)):
+                    yield piece
+                start = max(start, cut_end)
+        elif _POST.fullmatch(run.group()):
+            continue
+        if start < end and (piece := trim(text, start, end)):
+            yield piece
+
+
+def trim(text: str, start: int, end: int) -> tuple[int, int] | None:
+    """A span without the function words and honorifics that open it, or None if nothing else is there."""
+    for piece in _PIECE.finditer(text, start, end):
+        word = piece.group().lower()
+        if word.rstrip(".") in HONORIFICS or not word.strip(",&.\"“”'`(-–—:"):
+            continue
+        if word.rstrip(",") in FUNCTION_WORDS and not (piece.group().isupper() and word in ("it", "on", "at", "who")):
+            continue
+        start = piece.start()
+        end = start + len(text[start:end].rstrip(" ,"))
+        if text[end - 1] == "." and re.search(r"(?i:llc|llp|plc| lp| sa| nv| bv)\.$", text[start:end]):
+            end -= 1
+        return start, end
+    return None
+
+
+def tidy(name: str) -> str:
+    """A name without footnote marks or stray spaces."""
+    name = " ".join(name.split())
+    return re.sub(r"(?<=\w) ?- (?=\w)", "-", _FOOTNOTE_MARKS.sub("", name[:300]).strip(" ,;:"))
+
+
+def has_legal_form(name: str) -> bool:
+    return bool(_LEGAL_END.search(name)) and not is_generic(name)
+
+
+def without_legal_form(name: str) -> str:
+    return _LEGAL_END.sub("", name).rstrip(" &,")
+
+
+def is_generic(name: str) -> bool:
+    """Whether the words are a heading, a date or a term of art, not a name."""
+    return all(
+        word in GENERIC_WORDS or word in FUNCTION_WORDS or word in CALENDAR or len(word) < 2 or word.isdigit()
+        for word in re.findall(r"\w+", name.lower())
+    )
+
+
+def is_placeholder(name: str) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(name))
+
+
+def type_by_shape(name: str) -> EntityType | None:
+    if has_legal_form(name):
+        return "organization"
+    parts = name.lower().split()
+    if len(parts) > 1 and parts[-1] in AGREEMENT_HEADS:
+        return "agreement"
+    if len(parts) > 1 and (parts[-1] in ORGANIZATION_HEADS or (parts[1] == "of" and parts[0] in ORGANIZATION_HEADS)):
+        return "organization"
+    return None
+
+
+def person_name(text: str) -> str | None:
+    """`text` as a person's name, without honorific, degrees or capitals throughout; None if it cannot be one."""
+    name = _DEGREES.sub("", _HONORIFIC.sub("", tidy(text)))
+    if len(name) > 60 or not _PERSON.fullmatch(name) or type_by_shape(name) or _POST.search(name):
+        return None
+    parts = [part for part in name.lower().replace(",", "").split() if len(part) > 2]
+    ordinary = sum(part in GENERIC_WORDS or part in FUNCTION_WORDS or part in ORGANIZATION_HEADS for part in parts)
+    # One ordinary word may be a surname ("Page", "Price"), if it comes last.
+    if ordinary > (len(parts) > 1 and parts[-1] in ("page", "price", "cash", "day", "law", "gross", "more")):
+        return None
+    if "&" in name or any(character.isdigit() for character in name):
+        return None
+    return re.sub(r"\b(?!I[IV]+\b)\w{2,}", lambda word: word.group().capitalize(), name) if name.isupper() else name
+
+
+def surname(name: str) -> str:
+    return re.sub(r",? (?:Jr|Sr|II|III|IV)\.?$", "", name).rsplit(" ", 1)[-1]
