@@ -1,0 +1,121 @@
+"""What HTML and Word have in common: runs of styled text in paragraphs, and grids whose cells hold more of them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hoptrail.extraction.blocks import Block
+from hoptrail.extraction.readers.characters import LineJoiner, tidy
+from hoptrail.extraction.readers.drafts import BULLETS, Draft, with_bullet
+from hoptrail.extraction.readers.limits import MAX_COLUMNS, MAX_PAGES, check_count
+from hoptrail.extraction.readers.pages import assemble, strip_furniture
+from hoptrail.extraction.readers.tables import Cell, build_table
+
+_LETTER = re.compile(r"[^\W_]")
+_NOTE_NUMBER = re.compile(r"\d{1,2}(?:, ?\d{1,2})*")
+_ANNOTATED = re.compile(r"(?:[^\W\d]{3}|[.,)%”])$")
+PROSE_CELL_CHARACTERS = 400
+
+
+class Look(NamedTuple):
+    bold: bool = False
+    marked: bool = False
+    size: float = 0.0
+    raised: bool = False
+
+
+@dataclass
+class Flow:
+    """Collects runs of text into paragraphs."""
+
+    drafts: list[Draft] = field(default_factory=list)
+    _runs: list[str] = field(default_factory=list)
+    _look: Look | None = None  # what all the words so far have in common
+    bullet: str = ""  # waits for the next paragraph
+
+    def add(self, text: str, look: Look) -> None:
+        if look.raised and self._runs and _NOTE_NUMBER.fullmatch(text) and _ANNOTATED.search(self._runs[-1][-3:]):
+            text = f" ({text})"  # or the footnote's number would become part of a name
+        elif look != self._look and not look.raised and _LETTER.search(text):
+            old = self._look or look
+            self._look = Look(old.bold and look.bold, old.marked and look.marked, max(old.size, look.size))
+        self._runs.append(text)
+
+    def end_paragraph(self, heading_level: int = 0) -> None:
+        if not self._runs:
+            return
+        text, look = tidy("".join(self._runs)), self._look or Look()
+        self._runs, self._look = [], None
+        if len(text) == 1 and text in BULLETS and not self.bullet and self.drafts:
+            self.bullet = "• "
+        elif text and heading_level and len(text) < PROSE_CELL_CHARACTERS:
+            self.drafts.append(Draft("heading", (self.bullet.lstrip("• ") + text).replace("\n", " "), heading_level))
+            self.bullet = ""
+        elif text:
+            text = with_bullet(text)
+            text = text if text.startswith("• ") else self.bullet + text
+            self.drafts.append(Draft("paragraph", text, size=look.size, bold=look.bold, marked=look.marked))
+            self.bullet = ""
+
+
+@dataclass
+class Grid:
+    """A table as its markup has it."""
+
+    rows: list[list[tuple[int, int, list[Draft]]]] = field(default_factory=list)  # (left, right, content)
+    header_rows: int = 0
+    _column: int = 0
+    _spanning: dict[int, tuple[int, int, list[Draft]]] = field(default_factory=dict)  # left: (right, last row, content)
+
+    def start_row(self) -> None:
+        self.rows.append([])
+        self._column = 0
+
+    def add_cell(self, content: list[Draft], columns: int = 1, rows: int = 1) -> None:
+        if not self.rows:
+            self.start_row()
+        while (above := self._spanning.get(self._column)) and above[1] >= len(self.rows):
+            if self._column == 0 and _is_label(above[2]):  # each row that it spans is about it
+                self.rows[-1].append((0, above[0], above[2]))
+            self._column = above[0]
+        left, self._column = self._column, self._column + min(max(columns, 1), MAX_COLUMNS)
+        if rows > 1 and left < MAX_COLUMNS:
+            self._spanning[left] = (self._column, len(self.rows) + rows - 1, content)
+        if content:
+            self.rows[-1].append((left, self._column, content))
+
+    def to_drafts(self) -> list[Draft]:
+        rows = [row for row in self.rows if row]
+        contents = [content for row in rows for _, _, content in row]
+        nested = any(draft.kind == "table" for content in contents for draft in content)
+        prose = sum(len(content) > 1 and _length(content) > PROSE_CELL_CHARACTERS for content in contents)
+        if nested or 3 * prose >= len(rows) or len(contents) == len(rows):  # it only lays out the page
+            return [draft for content in {id(content): content for content in contents}.values() for draft in content]
+        cells = [[_cell(*placed) for placed in row] for row in rows]
+        return build_table(cells, sum(map(bool, self.rows[: self.header_rows])))
+
+
+def _length(content: list[Draft]) -> int:
+    return sum(len(draft.text) for draft in content)
+
+
+def _is_label(content: list[Draft]) -> bool:
+    return len(content) == 1 and 1 < _length(content) < 100 and not content[0].bold
+
+
+def _cell(left: int, right: int, content: list[Draft]) -> Cell:
+    bold = all(draft.bold or draft.kind == "heading" for draft in content)
+    return Cell("\n".join(draft.text for draft in content), left, right, bold, content[0].size)
+
+
+def _text_of(draft: Draft) -> str:
+    return draft.text or " ".join(cell for row in draft.rows for cell in row if cell)
+
+
+def finish(pages: list[list[Draft]], *, numbered: bool) -> list[Block]:
+    """Blocks from the pages of a marked-up document."""
+    check_count(len(pages), MAX_PAGES, "pages")
+    pages = strip_furniture(pages, _text_of, lambda page, index: len(page[index].rows) > 2)
+    return assemble(pages, LineJoiner(""), numbered=numbered and len(pages) > 1)

@@ -1,0 +1,130 @@
+"""Plain text, whether it has one paragraph to a line or was wrapped for a terminal."""
+
+from __future__ import annotations
+
+import re
+from itertools import groupby, pairwise
+
+from hoptrail.extraction.blocks import Block
+from hoptrail.extraction.readers.characters import LineJoiner, printable, repair, squeeze, unify_newlines
+from hoptrail.extraction.readers.debris import split_at_debris, strip_star_pages
+from hoptrail.extraction.readers.drafts import ITEM_START, MARKER, Draft, ends_sentence, with_bullet
+from hoptrail.extraction.readers.pages import assemble, strip_furniture
+from hoptrail.extraction.readers.tables import Cell, build_table
+
+_RULE = re.compile(r"[-_=*~+| \t]{3,}")
+_LEADER = re.compile(r"\.{4,}|(?:\. ){4,}")
+_CELL = re.compile(r"\S+(?:(?: |(?<=[.:])  )\S+)*")
+_FIELD = re.compile(r"[A-Z][\w-]{1,15}(?: \w{1,15})?:\s|/s/")
+# Converters that put a whole page on one line leave a run of spaces where a paragraph ended.
+_LOST_BREAK = re.compile(r"(?:(?<=[a-z)”][.;:])|(?<=\.[”)])|(?<=; and)|(?<=; or))\s{3,}")
+LONG_LINE = 300
+SHORT_TEXT = 3_000  # given text up to this length is a passage: it has no pages and no headings
+
+
+def _wrap_width(text: str) -> int | None:
+    """The width at which the text was wrapped, if enough of its lines stop in mid-sentence."""
+    lines = [line.strip() for line in text.split("\n")]
+    pairs = [(line, following) for line, following in pairwise(lines) if len(line) > 30 and following]
+    cut = sorted(
+        len(line)
+        for line, following in pairs
+        if not ends_sentence(line) and (following[0].islower() or line.rpartition(" ")[2].islower())
+        if not ITEM_START.match(following)
+    )
+    lower = sum(following[0].islower() for _, following in pairs)
+    return cut[len(cut) // 2] if cut and lower and len(cut) >= len(pairs) / 4 else None
+
+
+def _cells(line: str) -> list[Cell]:
+    if "\t" in line.strip():
+        return [Cell(squeeze(text), at, at + 1) for at, text in enumerate(line.split("\t")) if text.strip()]
+    spaced = _LEADER.sub(lambda found: " " * len(found[0]), line)
+    return [Cell(squeeze(found[0]), found.start(), found.end()) for found in _CELL.finditer(spaced)]
+
+
+def _as_table(lines: list[str]) -> list[Draft]:
+    """The lines as a table if most of them have gaps, and the gaps line up."""
+    if len(lines) < 2 or max(map(len, lines)) > LONG_LINE:
+        return []
+    rows = [_cells(line) for line in lines]
+    split = [row for row in rows if len(row) > 2 or (len(row) == 2 and not MARKER.fullmatch(row[0].text))]
+    in_line = sum(
+        a[0].right <= b[1].left and b[0].right <= a[1].left and a[-1].left < b[-1].right and b[-1].left < a[-1].right
+        for a, b in pairwise(split)
+    )
+    wide = any("   " in line.strip() or "\t" in line.strip() or "...." in line for line in lines)
+    return build_table(rows) if wide and 2 * len(split) > len(rows) and 2 * in_line >= len(split) else []
+
+
+def _paragraphs(lines: list[str], width: int | None, joiner: LineJoiner) -> list[str]:
+    parts: list[list[str]] = []
+    last = ""
+    for line in lines:
+        text = squeeze(line)
+        fits = width is None or len(last) + len(text.partition(" ")[0]) < 0.85 * min(width, 90)
+        item = ITEM_START.match(text) and (fits or ends_sentence(last) or text[0] in "•-*")
+        if not last or item or (fits and ends_sentence(last) and len(last) > 40 and not text[0].islower()):
+            parts.append([])
+        elif width and not _FIELD.match(text) and (not fits or text[0].islower() or len(last) < 6):
+            parts[-1][-1] = joiner.before(parts[-1][-1], text)
+        elif max(len(last), len(text)) > 100 or (last.isupper() and len(parts[-1]) == 1 and ends_sentence(text)):
+            parts.append([])
+        else:
+            parts[-1].append("\n")
+        pieces = _LOST_BREAK.split(line.strip()) if len(line) > LONG_LINE else [line]
+        parts[-1].append(squeeze(pieces[0]))
+        parts.extend([squeeze(piece)] for piece in pieces[1:])
+        last = text
+    return ["".join(part) for part in parts]
+
+
+def _drafts(page: str, width: int | None, joiner: LineJoiner) -> list[Draft]:
+    lines = (line for line in page.split("\n") if not (line.strip() and _RULE.fullmatch(line)))
+    drafts: list[Draft] = []
+    for filled, group in groupby(lines, key=lambda line: bool(line.strip())):
+        if filled:
+            run = list(group)
+            drafts += _as_table(run) or [
+                Draft("paragraph", with_bullet(text)) for text in _paragraphs(run, width, joiner)
+            ]
+    return drafts
+
+
+def _is_tabular(lines: list[str], index: int) -> bool:
+    return sum(len(_cells(line)) > 1 for line in lines[max(index - 1, 0) : index + 2]) > 1 and (
+        len(_cells(lines[index])) > 1
+    )
+
+
+def _without_furniture(pages: list[str]) -> list[str]:
+    # Blank lines ride on the line before them, so that they neither count as a page's edge nor get lost.
+    lines = [re.findall(r"^.*\S.*(?:\n[^\S\n]*$)*", page, flags=re.M) for page in map(_trim_lines, pages)]
+    return ["\n".join(page) for page in strip_furniture(lines, squeeze, _is_tabular)]
+
+
+def _trim_lines(page: str) -> str:
+    return "\n".join(line.rstrip() for line in page.split("\n"))
+
+
+def read_text(text: str) -> list[Block]:
+    """The blocks of a text file. Form feeds, if it has any, give page numbers."""
+    text = strip_star_pages(repair(text)).replace("\xa0", " ")
+    numbered = "\f" in text.strip()
+    pages = _without_furniture(text.split("\f")) if numbered else split_at_debris(text)
+    width, joiner = _wrap_width(text), LineJoiner(text)
+    return assemble([_drafts(page, width, joiner) for page in pages], joiner, numbered=numbered)
+
+
+def read_given_text(text: str) -> list[Block]:
+    """The blocks of text that a user gave directly. A passage keeps its wording, and has only paragraphs."""
+    text = printable(unify_newlines(text))
+    if "\n" in text and len(text) > SHORT_TEXT:
+        return read_text(text)
+    if "\n" in text and (width := _wrap_width(text)):
+        runs = groupby(text.split("\n"), key=lambda line: bool(line.strip()))
+        joiner = LineJoiner(text)
+        paragraphs = [part for filled, run in runs if filled for part in _paragraphs(list(run), width, joiner)]
+    else:
+        paragraphs = [squeeze(line) for line in text.split("\n")]
+    return [Block("paragraph", paragraph) for paragraph in paragraphs if paragraph]

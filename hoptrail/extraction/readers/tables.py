@@ -1,0 +1,139 @@
+"""Tables from cells that have only a position: a column span in HTML or Word, coordinates in a PDF, offsets in text."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+
+from hoptrail.extraction.readers.drafts import MARKER, Draft, with_bullet
+from hoptrail.extraction.readers.limits import MAX_CELLS, MAX_COLUMNS, check_count
+
+_PREFIXES = frozenset({"$", "€", "£", "¥", "(", "$(", "US$"})
+_SUFFIX = re.compile(r"\)?\s?%\)?|\)")
+_NOTE_MARK = re.compile(r"(?:\([a-z\d]\),? ?){1,4}")
+FIGURE = re.compile(r"[-+(<$€£¥ ]{0,4}\d[\d,.]{0,24}[ %)]{0,4}|[—–]")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_COLUMN_NAME = re.compile(
+    r"\b(?:names?|title|jurisdiction|subsidiar(?:y|ies)|entity|position|age|date|signature|description|percent(?:age)?"
+    r"|country|state|location|owner|number|amount|type|role|director|officer|company|parent|incorporat\w+)\b",
+    re.I,
+)
+_NOT_A_COLUMN_NAME = re.compile(r"/s/|\d{3}|:|^\(")
+MAX_HEADER_ROWS = 5
+
+
+@dataclass(slots=True)
+class Cell:
+    text: str
+    left: float
+    right: float
+    bold: bool = False
+    size: float = 0.0
+
+
+def _attach_symbols(row: list[Cell]) -> list[Cell]:
+    """Typesetters give "$", "%" and ")" cells of their own, to keep the digits in line."""
+    cells: list[Cell] = []
+    for cell in row:
+        last = cells[-1] if cells else None
+        if last and last.text in _PREFIXES:
+            cells[-1] = Cell(last.text + cell.text, last.left, cell.right, cell.bold, cell.size)
+        elif last and _SUFFIX.fullmatch(cell.text) and last.text[-1] in "0123456789)—":
+            last.text += cell.text
+        elif last and len(cells) == 1 and len(row) > 2 and MARKER.fullmatch(last.text) and not last.text[0].isalnum():
+            cells[-1] = Cell(with_bullet(f"{last.text} {cell.text}"), last.left, cell.right, cell.bold, cell.size)
+        else:
+            cells.append(cell)
+    return cells
+
+
+class _Columns:
+    """Disjoint spans, found from the fullest rows first so that a spanning cell cannot fuse two of them."""
+
+    def __init__(self, rows: list[list[Cell]]) -> None:
+        self.lefts: list[float] = []
+        self.rights: list[float] = []
+        for row in sorted(reversed(rows), key=len, reverse=True):
+            for cell in row:
+                under = self.under(cell)
+                if not under:
+                    self.lefts.insert(under.start, cell.left)
+                    self.rights.insert(under.start, cell.right)
+                    check_count(len(self.lefts), MAX_COLUMNS, "columns in a table")
+                elif len(under) == 1 and len(row) > 1:
+                    self.lefts[under.start] = min(self.lefts[under.start], cell.left)
+                    self.rights[under.start] = max(self.rights[under.start], cell.right)
+
+    def under(self, cell: Cell) -> range:
+        return range(bisect_right(self.rights, cell.left), bisect_left(self.lefts, cell.right))
+
+
+def _has_figure(row: list[Cell]) -> bool:
+    return any(FIGURE.fullmatch(cell.text) and not _YEAR.fullmatch(cell.text) for cell in row[len(row) > 1 :])
+
+
+def _count_header_rows(rows: list[list[Cell]]) -> int:
+    left = min(row[0].left for row in rows)
+    body_is_bold = all(cell.bold for cell in rows[-1]) and all(cell.bold for cell in rows[len(rows) // 2])
+    count = 0
+    for index, row in enumerate(rows[: min(MAX_HEADER_ROWS, len(rows) - 1)]):
+        if _has_figure(row) or any("/s/" in cell.text for cell in row):
+            break
+        if len(row) == 1 and count and row[0].left <= left:
+            break  # the label of the first group of rows
+        named = [bool(_COLUMN_NAME.search(cell.text)) and not _NOT_A_COLUMN_NAME.search(cell.text) for cell in row]
+        if (
+            (all(cell.bold for cell in row[len(row) > 2 :]) and not body_is_bold)
+            or (not count and 2 * sum(named) > len(row))
+            or (len(row) > 1 and all(_YEAR.search(cell.text[-5:]) for cell in row[1:]) and _has_figure(rows[index + 1]))
+            or (not count and len(row) > 1 and all(map(_has_figure, rows[index + 1 : index + 3])))
+        ):
+            count = index + 1 if len(row) > 1 else count
+        elif len(row) > 1 or count:
+            break
+    # On a cover page the values are bold and their captions, in brackets, are below them.
+    return 0 if count and all(cell.text.startswith("(") for cell in rows[count]) and len(rows[count]) > 1 else count
+
+
+def _merge_stray_columns(grid: list[list[str]], header_rows: int) -> list[list[str]]:
+    """Join a centred header to the column of values beside it, and footnote marks to what they annotate."""
+    top = max(header_rows, 1)
+    columns: list[list[str]] = []
+    for column in map(list, zip(*grid, strict=True)):
+        if columns:
+            last = columns[-1]
+            apart = not any(a and b for a, b in zip(last, column, strict=True))
+            only_header = not any(last[top:]) or not any(column[top:])
+            if (apart and only_header) or all(_NOTE_MARK.fullmatch(text) for text in column if text):
+                columns[-1] = [f"{a} {b}".strip() for a, b in zip(last, column, strict=True)]
+                continue
+        columns.append(column)
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _is_list_item(row: list[Cell]) -> bool:
+    return len(row) == 1 or (all(MARKER.fullmatch(cell.text) for cell in row[:-1]) and not _has_figure(row))
+
+
+def build_table(cell_rows: list[list[Cell]], header_rows: int | None = None) -> list[Draft]:
+    """A table without its padding, or paragraphs if the grid only served to indent them."""
+    rows = [_attach_symbols(row) for cells in cell_rows if (row := [cell for cell in cells if cell.text])]
+    if all(map(_is_list_item, rows)):
+        return [
+            Draft("paragraph", with_bullet(" ".join(cell.text for cell in row)), size=row[-1].size, bold=row[-1].bold)
+            for row in rows
+        ]
+    columns = _Columns(rows)
+    check_count(len(rows) * len(columns.lefts), MAX_CELLS, "cells")
+    header_rows = min(header_rows or _count_header_rows(rows), len(rows) - 1)
+    grid = [[""] * len(columns.lefts) for _ in rows]
+    for index, (row, texts) in enumerate(zip(rows, grid, strict=True)):
+        for cell in row:
+            under = columns.under(cell) or range(1)
+            # A header above other headers ("Shares owned" over "Number" and "Percent") belongs to each of them.
+            shared = index < header_rows - 1 and under.start > 0
+            free = next((column for column in under if not texts[column]), under.start)
+            for column in under if shared else (free,):
+                texts[column] = f"{texts[column]} {cell.text}".strip().replace("\n", " ")
+    return [Draft("table", rows=_merge_stray_columns(grid, header_rows), header_rows=header_rows)]
