@@ -1,0 +1,228 @@
+"""The read side of a saved projection: entities by name, names in text, and facts."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from hoptrail.errors import AmbiguousEntityError, HoptrailError
+from hoptrail.graph.lexicon import Entry, Lexicon
+from hoptrail.graph.names import parse, split_qualifier, words
+from hoptrail.graph.people import middles_agree, parse_person
+from hoptrail.graph.tables import Projection
+from hoptrail.graph.timeline import holds_at, parse_date
+from hoptrail.types import Entity
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+_ENTITY_COLUMNS = list(Entity.model_fields)
+# An entity is clearly the one meant by a shared name when documents use the name for it this many times as often.
+_CLEAR_LEAD = 10
+
+
+class Spot(NamedTuple):
+    """A known name at `text[start:end]`, and the entities that it may mean, the likeliest first."""
+
+    start: int
+    end: int
+    entities: list[Entity]
+
+
+class Catalog:
+    """Indexes are built on first use and never changed, so threads can share a catalog."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.projection = Projection.load(folder)
+        self._lexicon = Lexicon(self.projection.lexicon)
+        self._built: dict[int, Entity] = {}
+
+    # Entities
+
+    def get(self, ids: Iterable[str]) -> list[Entity]:
+        """The entities with these ids, in the order given. Unknown ids are left out."""
+        return [self._entity_at(row) for row in map(self._row_of, ids) if row is not None]
+
+    def lookup(self, name: str) -> list[Entity]:
+        """Every entity that an id, a name or an alias could mean, the likeliest first."""
+        return self.get([name]) or self._distinct(self._candidates(name))
+
+    def entity(self, name: str) -> Entity | None:
+        """The one entity that is clearly meant, or None if the name is unknown."""
+        if found := self.get([name]):
+            return found[0]
+        entries = self._candidates(name)
+        if not entries:
+            return None
+        meant = self._clearly_meant(name, entries)
+        if meant is None:
+            raise AmbiguousEntityError(name, self._distinct(entries))
+        return self._entity_at(meant.entity)
+
+    def spot(self, text: str) -> list[Spot]:
+        """The known names in a text, leftmost and longest first, without overlaps."""
+        return [Spot(start, end, self._distinct(entries)) for start, end, entries in self._lexicon.scan(text)]
+
+    def chunk_counts(self, entity_id: str) -> tuple[int, int]:
+        """How many chunks mention the entity, and how many are about it."""
+        row = self._row_of(entity_id)
+        return (0, 0) if row is None else self._chunk_counts[row]
+
+    def entities(self) -> pd.DataFrame:
+        frame = _frame(self.projection.entities.select(_ENTITY_COLUMNS))
+        frame["aliases"] = frame["aliases"].map(list)
+        return frame.sort_values(["mentions", "name", "id"], ascending=[False, True, True], ignore_index=True)
+
+    def explain(self, entity_id: str) -> pd.DataFrame:
+        """Each name of the entity in each document, with the rule that joined it and the quote, if there is one."""
+        if self._row_of(entity_id) is None:
+            raise HoptrailError(f"No entity has the id {entity_id!r}. The ids are listed by entities().")
+        frame = _frame(self.names_of(entity_id).drop_columns(["entity_id"]))
+        return frame.sort_values(["name", "document_id"], ignore_index=True)
+
+    def names_of(self, entity_id: str) -> pa.Table:
+        owners = self._name_owners
+        start = bisect_left(owners, entity_id)
+        return self.projection.names.slice(start, bisect_right(owners, entity_id) - start)
+
+    # Facts
+
+    def facts(self, as_of: str | date | None = None) -> pd.DataFrame:
+        """One row for each quote. With `as_of`, only asserted facts that hold then."""
+        facts = self._facts
+        if as_of is None:
+            return _frame(facts)
+        when = parse_date(as_of)
+        periods = facts.select(["modality", "valid_from", "valid_to", "first_seen"]).to_pylist()
+        return (
+            _frame(facts).iloc[[row for row, each in enumerate(periods) if holds_at(each, when)]].reset_index(drop=True)
+        )
+
+    def claims(self, entity_ids: Iterable[str], modalities: Collection[str]) -> list[dict[str, Any]]:
+        """The rows of `facts` with one of these modalities that have one of these entities on either side."""
+        rows = {row for entity in entity_ids for kind in modalities for row in self._fact_rows.get((entity, kind), ())}
+        return [self._facts.slice(row, 1).to_pylist()[0] for row in sorted(rows)]
+
+    # Indexes
+
+    @cached_property
+    def _facts(self) -> pa.Table:
+        return self.projection.facts.drop_columns(["key"])
+
+    @cached_property
+    def _fact_rows(self) -> dict[tuple[str, str], list[int]]:
+        rows: dict[tuple[str, str], list[int]] = {}
+        modalities = self._facts["modality"].to_pylist()
+        for side in ("subject_id", "object_id"):
+            for row, key in enumerate(zip(self._facts[side].to_pylist(), modalities, strict=True)):
+                rows.setdefault(key, []).append(row)
+        return rows
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        return list(self.projection.entities["id"].to_pylist())
+
+    @cached_property
+    def _name_owners(self) -> list[str]:
+        return list(self.projection.names["entity_id"].to_pylist())
+
+    @cached_property
+    def _chunk_counts(self) -> list[tuple[int, int]]:
+        entities = self.projection.entities
+        return list(zip(entities["chunks"].to_pylist(), entities["about"].to_pylist(), strict=True))
+
+    @cached_property
+    def _entity_columns(self) -> dict[str, Any]:
+        return {name: self.projection.entities[name] for name in _ENTITY_COLUMNS}
+
+    def _row_of(self, entity_id: str) -> int | None:
+        if not isinstance(entity_id, str):
+            raise HoptrailError(f"An entity's name or id must be text, not {type(entity_id).__name__}.")
+        row = bisect_left(self._ids, entity_id)
+        return row if self._ids[row : row + 1] == [entity_id] else None
+
+    def _entity_at(self, row: int) -> Entity:
+        if row not in self._built:
+            self._built[row] = Entity(**{name: column[row].as_py() for name, column in self._entity_columns.items()})
+        return self._built[row]
+
+    def _distinct(self, entries: Iterable[Entry]) -> list[Entity]:
+        return [self._entity_at(row) for row in dict.fromkeys(entry.entity for entry in entries)]
+
+    def _scope(self, entry: Entry) -> str:
+        return str(self.projection.entities["scope"][entry.entity].as_py())
+
+    # Matching a name
+
+    def _candidates(self, name: str) -> list[Entry]:
+        """One entry for each entity that fits, from the strictest reading of the name that fits any."""
+        merged: dict[int, Entry] = {}
+        for entry in self._lexicon.with_key(parse(name).key) or self._by_qualifier(name) or self._loosely(name):
+            if known := merged.get(entry.entity):
+                entry = entry._replace(written=entry.written or known.written, mentions=entry.mentions + known.mentions)
+            merged[entry.entity] = entry
+        return sorted(merged.values(), key=lambda each: (not each.written, not each.about, -each.mentions, each.entity))
+
+    def _by_qualifier(self, name: str) -> list[Entry]:
+        head, qualifier = split_qualifier(name)
+        entries = self._lexicon.with_key(parse(head).key) if qualifier else []
+        wanted = set(words(qualifier))
+        scoped = [entry for entry in entries if wanted <= set(words(self._scope(entry)))]
+        return scoped or [entry for entry in entries if not self._scope(entry)]
+
+    def _loosely(self, name: str) -> list[Entry]:
+        """Entities that documents name less fully than the user did, and that contradict nothing in the name."""
+        written = parse(name)
+        if written.form:
+            entries = self._lexicon.with_key(written.stem)
+            formless = [entry for entry in entries if not parse(self._entity_at(entry.entity).name).form]
+            return [entry for entry in formless if self._entity_at(entry.entity).type == "organization"]
+        if not (person := parse_person(name)):
+            return self._lexicon.with_key(parse(" ".join(written.words)).key)  # without a possessive
+        return [
+            entry
+            for entry in self._lexicon.with_key(person.first + person.last)
+            if (known := parse_person(self._entity_at(entry.entity).name))
+            and middles_agree(person.middle, known.middle)
+            and person.generation in ("", known.generation)
+        ]
+
+    def _clearly_meant(self, name: str, entries: list[Entry]) -> Entry | None:
+        written = [entry for entry in entries if entry.written]
+        if len(entries) == 1:
+            return entries[0]
+        own = [entry for entry in written if parse(self._entity_at(entry.entity).name).key == parse(name).key]
+        if len(written) == 1:
+            # A short name that resolution could not give to one of several companies is no answer of its own.
+            fuller = [entry for entry in entries if parse(self._entity_at(entry.entity).name).form]
+            undecided = own and not own[0].about and not parse(name).form and len(fuller) > 1
+            return None if undecided else written[0]
+        if len(own) == 1 and parse(name).form:
+            return own[0]
+        titles = [entry for entry in own if entry.about]
+        exact = [each for each in titles if not self._scope(each) and self._entity_at(each.entity).name == name.strip()]
+        if len(own) == len(written) and any(map(self._scope, own)) and len(exact or titles) == 1:
+            return (exact or titles)[0]
+        spelled = [entry for entry in own if self._entity_at(entry.entity).name.casefold() == name.strip().casefold()]
+        if len(own) == len(written) and len(spelled) == 1:
+            return spelled[0]
+        if written and len(own) <= 1:
+            leader = max(written, key=lambda entry: entry.mentions)
+            if leader.mentions >= _CLEAR_LEAD * max(sum(entry.mentions for entry in written) - leader.mentions, 1):
+                return leader
+        return None
+
+
+def _frame(table: pa.Table) -> pd.DataFrame:
+    import pandas as pd
+    import pyarrow as pa
+
+    frame: pd.DataFrame = table.to_pandas()
+    if "page" in frame:
+        frame["page"] = table["page"].to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    return frame

@@ -1,0 +1,147 @@
+"""The phrases by which entities are found, in a name that a user types or in running text."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from hoptrail.graph.names import WORD, fold, parse, split_qualifier, word_set, words
+from hoptrail.types import DOCUMENT_SCOPE
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from hoptrail.graph.entities import Resolved
+
+_STOP_WORDS = word_set(
+    "a about after all also an and any are as at be been before both but by can co corp did do does each for from had "
+    "has have he her here him his how i if in inc into is it its ltd may me more most mr mrs ms my name no not of on "
+    "one or other our out over she so some such than that the their them then there these they this those to under up "
+    "us was we were what when where which while who whom whose why will with would yes you your"
+)
+
+
+class Entry(NamedTuple):
+    entity: int  # its row in the table of entities
+    written: bool  # a document writes the name so; otherwise it is a shortening that a reader might use
+    about: bool
+    mentions: int
+
+
+def lexicon_rows(entities: Sequence[Resolved]) -> list[tuple[str, str, int, bool, bool, int]]:
+    """Rows sorted by phrase, and under one phrase with the likeliest entity first."""
+    rows = []
+    for index, entity in enumerate(entities):
+        about = any(use.about for use in entity.members)
+        found: dict[tuple[str, str], tuple[bool, int]] = {}
+        for phrase, key, written, mentions in _phrases(entity, about):
+            was_written, count = found.get((" ".join(phrase), key), (False, 0))
+            found[" ".join(phrase), key] = (written or was_written, count + mentions)
+        rows += [(*names, index, written, about, count) for names, (written, count) in found.items()]
+    return sorted(rows, key=lambda row: (row[0], not row[4], not row[3], -row[5], row[2], row[1]))
+
+
+def _phrases(entity: Resolved, about: bool) -> Iterator[tuple[tuple[str, ...], str, bool, int]]:
+    for use in entity.members:
+        name = use.written
+        yield name.words, name.key, True, use.mentions
+        if name.article and entity.type not in ("work", "other"):
+            yield name.words[1:], name.key, True, 0
+        if name.form:
+            core = name.words[name.article : name.article + len(name.core)]
+            for kept in range(len(name.form)):
+                yield core + name.form[:kept], name.stem + "".join(name.form[:kept]), False, 0
+        if person := use.person:
+            for parts in ((person.first, person.last), (person.first, *person.middle, person.last)):
+                yield parts, "".join(parts), False, 0
+        if use.scope not in ("", DOCUMENT_SCOPE):
+            yield name.words + words(use.scope), parse(f"{use.text} ({use.scope})").key, True, 0
+        if about and use.about and not name.form:
+            title = split_qualifier(use.text)[0]
+            for short in {title, title.partition(", ")[0]} - {use.text}:
+                yield words(short), parse(short).key, False, 0
+
+
+class Match(NamedTuple):
+    start: int
+    end: int
+    entries: list[Entry]
+
+
+class Lexicon:
+    def __init__(self, table: pa.Table) -> None:
+        self._table = table
+
+    @cached_property
+    def _phrases(self) -> list[str]:
+        return list(self._table["phrase"].to_pylist())
+
+    @cached_property
+    def _first_words(self) -> set[str]:
+        return {phrase.partition(" ")[0] for phrase in self._phrases}
+
+    @cached_property
+    def _columns(self) -> list[list[int]]:
+        return [self._table[name].to_pylist() for name in Entry._fields]
+
+    @cached_property
+    def _rows_by_key(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, key in enumerate(self._table["key"].to_pylist()):
+            rows.setdefault(key, []).append(row)
+        return rows
+
+    def _entry(self, row: int) -> Entry:
+        return Entry._make(column[row] for column in self._columns)
+
+    def with_key(self, key: str) -> list[Entry]:
+        return [self._entry(row) for row in self._rows_by_key.get(key, ())]
+
+    def scan(self, text: str) -> list[Match]:
+        """The leftmost-longest phrases in a text. A title wins over a name that overlaps it and is no longer."""
+        tokens = list(WORD.finditer(text))
+        folded = [fold(token[1]) for token in tokens]
+        found: dict[int, tuple[int, Match]] = {}
+        for at, word in enumerate(folded):
+            if word in self._first_words and (longest := self._longest(folded, at)):
+                length, phrase = longest
+                start, end = tokens[at].start(), tokens[at + length - 1].end(1)
+                if text[start:end].islower():
+                    continue
+                rows = range(bisect_left(self._phrases, phrase), bisect_right(self._phrases, phrase))
+                entries = [self._entry(row) for row in rows]
+                if phrase in _STOP_WORDS and not _is_meant_as_name(text, start, end, entries[0].about):
+                    continue
+                if text[end : end + 1] == ")" and "(" in text[start:end]:
+                    end += 1
+                found[at] = length, Match(start, end, entries)
+
+        matches, free = [], 0
+        for at, (length, match) in found.items():
+            overlapping = (found[other] for other in range(at + 1, at + length) if other in found)
+            beaten = any(size >= length and other.entries[0].about for size, other in overlapping)
+            if at >= free and (match.entries[0].about or not beaten):
+                matches.append(match)
+                free = at + length
+        return matches
+
+    def _longest(self, folded: list[str], at: int) -> tuple[int, str] | None:
+        phrases, longest, phrase, row = self._phrases, None, "", 0
+        for end in range(at, len(folded)):
+            phrase = f"{phrase} {folded[end]}" if phrase else folded[end]
+            row = bisect_left(phrases, phrase, row)
+            if row == len(phrases) or not phrases[row].startswith(phrase):
+                break
+            if phrases[row] == phrase:
+                longest = end - at + 1, phrase
+        return longest
+
+
+def _is_meant_as_name(text: str, start: int, end: int, is_title: bool) -> bool:
+    """Whether a stop word is a name here: it is in capitals, or is a title and does not just open a sentence."""
+    if end - start == 1:
+        return False
+    before = text[max(start - 4, 0) : start].rstrip()
+    return text[start:end].isupper() or (is_title and bool(before) and before[-1] not in ".?!:")

@@ -1,0 +1,137 @@
+"""How written names are compared: folded words, legal forms and acronyms."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+# A run of dotted capitals ("L.P.", "J. R. R.") is one word. A possessive is matched so that it can be left out.
+WORD = re.compile(
+    r"(?P<word>(?:[A-Z]\. ?){1,8}[A-Z]\.|(?:[A-Za-z]\.){1,8}[A-Za-z]\b|[^\W_](?:[^\W_]|[\u0300-\u036f])*[+#]*|&)"
+    r"(?P<possessive>['’][sS]\b)?"
+)
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", ".": "", " ": ""})
+_SPELLINGS = {
+    "&": "and",
+    "company": "co",
+    "corporation": "corp",
+    "incorporated": "inc",
+    "limited": "ltd",
+    "limitada": "ltda",
+    "aktiengesellschaft": "ag",
+    "berhad": "bhd",
+    "private": "pvt",
+    "proprietary": "pty",
+}
+_SPELLED_OUT_FORMS = {
+    ("ltd", "liability", "co"): "llc",
+    ("ltd", "liability", "partnership"): "llp",
+    ("public", "ltd", "co"): "plc",
+    ("ltd", "partnership"): "lp",
+    ("national", "association"): "na",
+    ("s", "a", "rl"): "sarl",
+    ("sa", "rl"): "sarl",
+    ("s", "de", "rl"): "srl",
+    ("sp", "z", "oo"): "spzoo",
+    ("de", "cv"): "cv",
+}
+
+
+def word_set(listing: str) -> frozenset[str]:
+    return frozenset(listing.split())
+
+
+_LEGAL_FORMS = word_set(
+    "co corp inc ltd llc llp lllp lp plc pllc ulc gmbh mbh ag kg kgaa bv nv cv sarl sas srl sro spzoo ltda pty pte pvt "
+    "sdn bhd kk oy oyj aps pjsc jsc ojsc kft"
+)
+# These are also words or names, so they count only when written as abbreviations: "Acme S.p.A.", not "Lakeside Spa".
+_SHORT_FORMS = word_set("sa se spa ab as asa na pc sl gk")
+_LINKING_WORDS = word_set("and of the for de")
+
+
+@lru_cache(maxsize=1 << 16)
+def fold(word: str) -> str:
+    """One word without case, accents or dots, and with one spelling for each legal form."""
+    if not word.isascii():
+        word = "".join(char for char in unicodedata.normalize("NFKD", word) if not unicodedata.combining(char))
+    word = word.casefold().translate(_PLAIN_LETTERS)
+    return _SPELLINGS.get(word, word)
+
+
+def words(text: str) -> tuple[str, ...]:
+    """The folded words of a text, without possessives."""
+    return tuple(fold(word) for word, _ in WORD.findall(text))
+
+
+def squash(parts: Iterable[str]) -> str:
+    """Words run together, so that spacing does not matter; but "Fund 1-1" stays apart from "Fund 11"."""
+    joined = ""
+    for part in parts:
+        joined += f" {part}" if joined[-1:].isdigit() and part[:1].isdigit() else part
+    return joined
+
+
+class Written(NamedTuple):
+    """A name taken apart. "The Acme Tool Co., Ltd." has the core ("acme", "tool") and the form ("co", "ltd")."""
+
+    words: tuple[str, ...]
+    core: tuple[str, ...]
+    form: tuple[str, ...]
+    stem: str  # the core, squashed
+    key: str  # the core and the form, squashed
+    article: bool
+
+
+def parse(text: str) -> Written:
+    found = WORD.findall(text)
+    plain = tuple(fold(word) for word, _ in found)
+    # The possessive stays here: "Marlowe's" the shop is not "Marlowe".
+    core = [word + "s" if possessive else word for word, (_, possessive) in zip(plain, found, strict=True)]
+    article = len(core) > 1 and core[0] == "the"
+    form: list[str] = []
+    while len(core) > 1 + article and (ending := _ending_form(core, found[len(core) - 1][0])):
+        form.insert(0, ending[0])
+        del core[-ending[1] :]
+    if form and len(core) > 1 + article and core[-1] == "and":
+        core.pop()
+    if form == ["corp", "inc"]:  # says the same thing twice
+        form.pop()
+    stem = squash(core[article:]) or text.strip()
+    return Written(plain, tuple(core[article:]), tuple(form), stem, stem + "".join(form), article)
+
+
+def _ending_form(core: list[str], last_written: str) -> tuple[str, int] | None:
+    """The legal form that ends these words, and how many words it takes."""
+    for length in (3, 2):
+        if len(core) > length and (form := _SPELLED_OUT_FORMS.get(tuple(core[-length:]))):
+            return form, length
+    if core[-1] in _LEGAL_FORMS or (core[-1] in _SHORT_FORMS and not last_written.replace(".", "_x").istitle()):
+        return core[-1], 1
+    return None
+
+
+def acronyms(name: Written) -> set[str]:
+    """The initials that could stand for a name, with and without those of linking words and the legal form."""
+    if len(name.core) < 2:
+        return set()
+    every = "".join(word[:1] for word in name.core)
+    main = "".join(word[:1] for word in name.core if word not in _LINKING_WORDS)
+    return {initials + ending for initials in (every, main) for ending in ("", "".join(name.form)[:1])}
+
+
+def is_drawn_from(short: Written, full: Written) -> bool:
+    """Whether a short name is made of a full one's letters, in order and from its start, as "Purchaser" is not."""
+    letters = iter(full.key)
+    return short.stem[:1] == full.key[:1] and all(letter in letters for letter in short.stem)
+
+
+def split_qualifier(text: str) -> tuple[str, str]:
+    """("Harbour", "1965 film") from "Harbour (1965 film)"; the qualifier is empty where there is none."""
+    head, bracket, tail = text.strip().rpartition("(")
+    if bracket and head.strip() and tail.endswith(")"):
+        return head.strip(), tail[:-1].strip()
+    return text.strip(), ""

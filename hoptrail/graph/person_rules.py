@@ -1,0 +1,121 @@
+"""Joins the spellings of one person's name: order, middle names, nicknames and slips."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from hoptrail.graph.clusters import Cluster, Clusters
+from hoptrail.graph.people import Person, first_name_variant, middles_agree
+from hoptrail.graph.uses import Use
+
+# Past this many look-alikes a name is too common to be told by its spelling, and comparing them all would be slow.
+_MOST_LOOK_ALIKES = 50
+
+
+@dataclass(eq=False)
+class _Spelling:
+    use: Use
+    person: Person
+    documents: set[str] = field(default_factory=set)
+    organizations: set[Cluster] = field(default_factory=set)
+
+
+_Block = Callable[[_Spelling], Iterable[object]]
+_Rule = Callable[[_Spelling, _Spelling], str | None]
+
+
+def join_people(clusters: Clusters, uses: Sequence[Use], related: Iterable[tuple[Use, Use]]) -> None:
+    organizations: defaultdict[Use, set[Cluster]] = defaultdict(set)
+    for pair in related:
+        for person, other in (pair, pair[::-1]):
+            if person.person and other.type == "organization":
+                organizations[person].add(clusters[other])
+    filers = {use.document: clusters[use] for use in uses if use.filer and use.type == "organization"}
+
+    spellings: dict[tuple[Cluster, Person], _Spelling] = {}
+    for use in uses:
+        if use.person and not use.scope:
+            spelling = spellings.setdefault((clusters[use], use.person), _Spelling(use, use.person))
+            spelling.documents.add(use.document)
+            spelling.organizations |= organizations.get(use, set())
+            if use.document in filers:
+                spelling.organizations.add(filers[use.document])
+
+    def apply(block: _Block, rule: _Rule, *, stated: bool = False) -> None:
+        blocks: defaultdict[object, list[_Spelling]] = defaultdict(list)
+        for spelling in spellings.values():
+            for key in block(spelling):
+                blocks[key, spelling.person.generation].append(spelling)
+        found: defaultdict[_Spelling, dict[_Spelling, str]] = defaultdict(dict)
+        for group in blocks.values():
+            if 1 < len(group) <= _MOST_LOOK_ALIKES:
+                for short in group:
+                    for full in group:
+                        if short is not full and (reason := rule(short, full)):
+                            found[short][full] = reason
+        # The fullest names settle first, so that a shorter one sees them as one candidate.
+        for short in sorted(found, key=lambda each: (-len("".join(each.person.middle)), each.use.order)):
+            full = _only(clusters, short, sorted(found[short], key=lambda each: each.use.order))
+            if not full or not clusters.join(short.use, full.use, found[short][full], stated=stated):
+                continue
+            if found[short][full] == "name order" and not short.person.reordered:
+                short.use.person = short.person.surname_first()
+
+    apply(lambda each: [(each.person.first, each.person.last)], _same_or_shorter)
+    apply(_leading_pairs, _reordered, stated=True)
+    apply(lambda each: [(each.person.last, place) for place in each.organizations], _first_name_differs)
+
+
+def _only(clusters: Clusters, short: _Spelling, candidates: list[_Spelling]) -> _Spelling | None:
+    """The one candidate that there is, or else the one that shares a document or an organisation."""
+    for narrowed in (candidates, [full for full in candidates if _corroborated(short, full)]):
+        if len(clusters.distinct(full.use for full in narrowed)) == 1:
+            # Two documents that each have one of the names as their title are about two people.
+            titles = all(
+                clusters[each.use].about and not clusters[each.use].identifiers for each in (short, narrowed[0])
+            )
+            return None if titles and short.organizations.isdisjoint(narrowed[0].organizations) else narrowed[0]
+    return None
+
+
+def _corroborated(a: _Spelling, b: _Spelling) -> bool:
+    return not (a.organizations.isdisjoint(b.organizations) and a.documents.isdisjoint(b.documents))
+
+
+def _same_or_shorter(short: _Spelling, full: _Spelling) -> str | None:
+    a, b = short.person, full.person
+    if a.middle == b.middle:
+        if a.reordered != b.reordered:
+            return "name order" if a.reordered else None
+        return "same name" if short.use.key != full.use.key and short.use.order > full.use.order else None
+    if len("".join(a.middle)) >= len("".join(b.middle)) or not middles_agree(a.middle, b.middle):
+        return None
+    # A spelled-out middle name is often there to tell its bearer from a namesake.
+    plain = len(a.first) > 1 and (a.middle or len(b.middle[0]) == 1)
+    return "middle name" if plain or _corroborated(short, full) else None
+
+
+def _leading_pairs(spelling: _Spelling) -> set[tuple[str, str]]:
+    return {(reading.first, reading.last) for reading in (spelling.person, spelling.person.surname_first())}
+
+
+def _reordered(listed: _Spelling, full: _Spelling) -> str | None:
+    a, b = listed.person.surname_first(), full.person
+    if listed.person.reordered or (a.first, a.last) != (b.first, b.last) or not middles_agree(a.middle, b.middle):
+        return None
+    # With two words each either could be the one turned round; a register's is the one with an identifier or capitals.
+    if not a.middle and not b.middle and _register_marks(listed.use) < _register_marks(full.use):
+        return None
+    return "name order" if _corroborated(listed, full) or (listed.use.identifier and a.middle and b.middle) else None
+
+
+def _register_marks(use: Use) -> tuple[bool, bool, int]:
+    return bool(use.identifier), use.text.isupper(), use.order
+
+
+def _first_name_differs(short: _Spelling, full: _Spelling) -> str | None:
+    if not middles_agree(short.person.middle, full.person.middle):
+        return None
+    return first_name_variant(short.person.first, full.person.first)

@@ -1,0 +1,126 @@
+"""Entity resolution: which uses, across all documents, are one entity.
+
+The rules run from the surest to the least sure, each over the uses in one fixed order, so the result does not depend
+on the order of ingestion. Every rule looks candidates up by a key; none compares all names with all.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from hoptrail.graph.clusters import Cluster, Clusters, identifier_key
+from hoptrail.graph.person_rules import join_people
+from hoptrail.graph.short_forms import join_short_forms
+from hoptrail.graph.timeline import is_before
+from hoptrail.graph.uses import Use, grouped
+from hoptrail.types import Chunk, Fact, Manifest
+
+RENAME = "FORMERLY_KNOWN_AS"
+# Nothing stands in one of these relations to itself, so the two sides are two entities.
+_BETWEEN_TWO = frozenset({"SUBSIDIARY_OF", "OWNS", "ACQUIRED"})
+
+
+class Statement(NamedTuple):
+    """A fact where it was stated."""
+
+    fact: Fact
+    subject: Use
+    object: Use
+    chunk: Chunk
+    date: str | None  # of the document
+
+
+def resolve(uses: Sequence[Use], statements: Sequence[Statement], manifests: Mapping[str, Manifest]) -> Clusters:
+    clusters = Clusters(uses)
+    asserted = [statement for statement in statements if statement.fact.modality == "asserted"]
+    for statement in asserted:
+        if statement.fact.relation in _BETWEEN_TWO:
+            clusters.keep_apart(statement.subject, statement.object)
+
+    names = [use for use in uses if not use.stands_for]
+    for group in grouped((identifier_key(use.identifier), use) for use in names if use.identifier).values():
+        for use in group[1:]:
+            clusters.join(use, group[0], "identifier", stated=True)
+    for use in uses:
+        if use.stands_for:
+            rule = "defined alias" if use.defined else "short form in the document"
+            clusters.join(use, use.stands_for, rule, stated=True)
+    placed = _join_within_documents(clusters, uses)
+
+    # A name with no legal form may mean a different company in each document, so those wait until each use of them
+    # has had its chance to join a fuller name.
+    names = [use for use in names if use not in placed]
+    _join_same_names(clusters, (use for use in names if use.written.form))
+    bare = [use for use in names if not use.written.form]
+    placed = join_short_forms(clusters, uses, bare)
+    _join_same_names(clusters, (use for use in bare if use not in placed))
+
+    _join_renamed(clusters, [statement for statement in asserted if statement.fact.relation == RENAME], manifests)
+    join_people(clusters, uses, ((statement.subject, statement.object) for statement in statements))
+    return clusters
+
+
+def _join_within_documents(clusters: Clusters, uses: Sequence[Use]) -> set[Use]:
+    """Join plain names to what their own document means by the same words: an alias, or a scoped name."""
+    meanings = grouped((f"{use.document}\n{use.written.key}", use) for use in uses if use.defined or use.scope)
+    placed = set()
+    for use in uses:
+        if use.stands_for or use.scope or use.identifier:
+            continue
+        found = clusters.distinct(meanings.get(f"{use.document}\n{use.written.key}", ()))
+        if len(found) != 1 or (target := found[0].stands_for or found[0]).key == use.key:
+            continue
+        if clusters.join(use, target, "defined alias" if found[0].defined else "same name in the document"):
+            use.quote = found[0].quote
+            placed.add(use)
+    return placed
+
+
+def _join_same_names(clusters: Clusters, uses: Iterable[Use]) -> None:
+    for group in grouped((use.key, use) for use in uses).values():
+        identified = [use for use in group if clusters[use].identifiers]
+        if all(clusters.join(use, identified[0], "same name") for use in identified[1:]):
+            for use in group[1:]:
+                clusters.join(use, group[0], "same name")
+            continue
+        # Namesakes with different identifiers: a use with none can only go by its own document.
+        local = grouped((use.document, use) for use in identified)
+        unknown = None
+        for use in group:
+            if not clusters[use].identifiers:
+                here = clusters.distinct(local.get(use.document, ()))
+                target = here[0] if len(here) == 1 else (unknown := unknown or use)
+                clusters.join(use, target, "same name")
+
+
+def _join_renamed(clusters: Clusters, renames: Sequence[Statement], manifests: Mapping[str, Manifest]) -> None:
+    claims: defaultdict[Cluster, list[Statement]] = defaultdict(list)
+    taken: defaultdict[Cluster, list[str | None]] = defaultdict(list)  # when something else took this name
+    for rename in renames:
+        if clusters[rename.subject] is not clusters[rename.object]:
+            claims[clusters[rename.object]].append(rename)
+            taken[clusters[rename.subject]].append(rename.fact.valid_from)
+
+    pending = []
+    for old, stated in claims.items():
+        given_up = min(filter(None, (rename.fact.valid_to or rename.date for rename in stated)), default=None)
+        in_use = [manifests[use.document].date for use in old.members if use.filer] + taken.get(old, [])
+        if not any(is_before(given_up, date) for date in in_use):
+            pending.append(stated)
+    # Two names that claim one former name may turn out to be one entity's, through another rename.
+    for stated in sorted(pending, key=lambda stated: len(clusters.distinct(rename.subject for rename in stated))):
+        if len(clusters.distinct(rename.subject for rename in stated)) == 1:
+            clusters.join(stated[0].object, stated[0].subject, "former name", stated=True)
+
+    former: dict[tuple[Cluster, str], Statement] = {}
+    for rename in renames:
+        if clusters[rename.subject] is clusters[rename.object] and rename.subject.key != rename.object.key:
+            former.setdefault((clusters[rename.object], rename.object.key), rename)
+    for cluster in dict.fromkeys(cluster for cluster, _ in former):
+        for use in cluster.members:
+            if found := former.get((cluster, use.key)):
+                use.former = True
+                if use is found.object or use.rule == "former name":
+                    use.rule, use.joined, use.quote = "former name", found.subject, found.fact.quote

@@ -1,0 +1,172 @@
+"""Ends the claims that later ones replace, and nothing else."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from hoptrail.graph.claims import Claim
+from hoptrail.graph.names import words
+from hoptrail.graph.resolution import Statement
+from hoptrail.graph.roles import ONE_HOLDER, offices, posts, principal
+from hoptrail.graph.timeline import is_before
+from hoptrail.types import Relation
+
+# How many later claims of one series are tried as a claim's successor, which keeps the cost linear.
+_MOST_TRIED = 200
+
+_Series = tuple[str, ...]
+
+
+def end_replaced(claims: Sequence[Claim], ontology: Mapping[str, Relation], places: Mapping[str, str]) -> list[Claim]:
+    """The claims, with `valid_to` set on those that were replaced, and new ones for what held again afterwards.
+
+    `places` gives the name of each entity that is a place.
+    """
+    return _Succession(claims, ontology, places).run()
+
+
+class _Succession:
+    def __init__(self, claims: Sequence[Claim], ontology: Mapping[str, Relation], places: Mapping[str, str]) -> None:
+        self._claims = list(claims)
+        self._exclusive = {name for name, relation in ontology.items() if relation.exclusive}
+        self._places = places
+        self._links = {claim.link[:3] for claim in claims if claim.modality == "asserted"}
+        # The dates on which something starts or is called off, for each series of claims that can replace one another.
+        self._events: defaultdict[_Series, list[tuple[str, Claim]]] = defaultdict(list)
+        for claim in claims:
+            if claim.modality == "terminated" and (date := claim.valid_to or claim.first_seen):
+                self._events["ending", *claim.link].append((date, claim))
+            elif claim.modality == "asserted":
+                for series in self._series(claim):
+                    self._events[series] += ((date, claim) for date in _starts(claim))
+        for events in self._events.values():
+            events.sort(key=lambda event: event[0])
+
+    def run(self) -> list[Claim]:
+        for claim in self._claims:  # grows as claims resume
+            if claim.modality == "asserted" and not claim.valid_to:
+                endings = [*self._terminations(claim), *self._successors(claim)]
+                if endings:
+                    date = min(date for date, _ in endings)
+                    self._end(claim, date, [cause for when, cause in endings if not is_before(date, when)])
+        return self._claims
+
+    def _series(self, claim: Claim) -> Iterator[_Series]:
+        link = claim.link
+        if link.relation in self._exclusive:
+            yield "object", link.subject, link.relation
+        if claim.percent is not None:
+            yield "percent", *link
+        if claim.role and link.relation in ("OFFICER_OF", "DIRECTOR_OF"):
+            yield from (("office", link.object, office) for office in ONE_HOLDER if office in posts(claim.role))
+
+    def _terminations(self, claim: Claim) -> Iterator[tuple[str, Claim]]:
+        for date, ending in self._events.get(("ending", *claim.link), [])[-_MOST_TRIED:]:
+            left, held = posts(ending.role), posts(claim.role)
+            if left and (held or claim.link.relation == "DIRECTOR_OF") and left.isdisjoint(held):
+                continue
+            if ending.percent not in (None, claim.percent) and claim.percent is not None:
+                continue
+            # "Former" with no date, beside a statement that the post is held, is about an earlier spell or a mistake.
+            if not ending.valid_to and claim.start and not is_before(claim.start, date):
+                continue
+            if not is_before(date, claim.valid_from) and len(_later(claim, date, ending)) < len(claim.evidence):
+                yield date, ending
+
+    def _successors(self, claim: Claim) -> Iterator[tuple[str, Claim]]:
+        if not (start := claim.start):
+            return
+        for series in self._series(claim):
+            events = self._events[series]
+            first = bisect_left(events, start + "~", key=lambda event: event[0])
+            for date, rival in islice((events[at] for at in range(first, len(events))), _MOST_TRIED):
+                if self._are_rivals(series, claim, rival) and not _is_reaffirmed(claim, date, rival):
+                    yield date, rival
+                    break
+
+    def _are_rivals(self, series: _Series, old: Claim, new: Claim) -> bool:
+        if series[0] == "percent":
+            return old.percent != new.percent
+        if series[0] == "office":
+            return old.link.subject != new.link.subject
+        a, relation, b = old.link.object, old.link.relation, new.link.object
+        # A parent's parent is no rival to the parent.
+        if a == b or (a, relation, b) in self._links or (b, relation, a) in self._links:
+            return False
+        if a in self._places and b in self._places:
+            known = {self._places.get(other.link.object, "") for _, other in self._events[series][:_MOST_TRIED]}
+            return not _places_overlap(self._places[a], self._places[b], known)
+        return True
+
+    def _end(self, claim: Claim, date: str, causes: list[Claim]) -> None:
+        later = _later(claim, date, causes[0])
+        if later and len(later) < len(claim.evidence):
+            self._claims.append(_period(claim, claim.role, None, later))
+            moved = set(map(id, later))
+            earlier = _period(claim, claim.role, None, [each for each in claim.evidence if id(each) not in moved])
+            claim.evidence, claim.last_seen = earlier.evidence, earlier.last_seen
+        elif kept := _offices_kept(claim, causes):
+            self._claims.append(_period(claim, kept, date, claim.evidence))
+        claim.valid_to, claim.ended_by = date, causes[0]
+
+
+def _starts(claim: Claim) -> list[str]:
+    """A claim's start, and each later date on which a document says that it holds."""
+    if not (start := claim.start):
+        return []
+    seen = {each.date for each in claim.evidence if each.date and not (each.fact.valid_from or each.fact.valid_to)}
+    return [start, *sorted(date for date in seen if is_before(start, date) and not is_before(claim.valid_to, date))]
+
+
+def _is_reaffirmed(claim: Claim, date: str, rival: Claim) -> bool:
+    """Whether the claim is said to hold on the very date that a rival is only seen to: a conflict, not a change."""
+    if date == rival.valid_from:
+        return False
+    return any(
+        each.date and not is_before(each.date, date) and (each.fact.valid_from or not is_before(date, each.date))
+        for each in claim.evidence
+    )
+
+
+def _later(claim: Claim, date: str, cause: Claim) -> list[Statement]:
+    """The evidence that the claim holds after `date`. A document that reports the change is not such evidence."""
+    reporting = (
+        {each.chunk.document_id for each in cause.evidence} if date in (cause.valid_from, cause.valid_to) else ()
+    )
+    return [
+        each
+        for each in claim.evidence
+        if is_before(date, each.date) and not each.fact.valid_from and each.chunk.document_id not in reporting
+    ]
+
+
+def _period(claim: Claim, role: str | None, valid_from: str | None, evidence: list[Statement]) -> Claim:
+    period = Claim(claim.link, claim.modality, claim.percent, role, valid_from, None)
+    for statement in evidence:
+        period.add(statement)
+    return period
+
+
+def _offices_kept(claim: Claim, causes: list[Claim]) -> str | None:
+    """What is left of a role of several offices. Lesser offices go with the main one; the chair does not."""
+    held = posts(claim.role)
+    if len(held) < 2 or not all(posts(cause.role) for cause in causes):
+        return None
+    left = held.difference(*(posts(cause.role) for cause in causes))
+    if principal(held) not in left:
+        left &= {"chair"}
+    if left == held:
+        return None
+    return " and ".join(wording for key, wording in offices(claim.role or "") if key in left) or None
+
+
+def _places_overlap(a: str, b: str, known: set[str]) -> bool:
+    """Whether one place could be the other or lie in it, going by their names and the subject's other places."""
+    (town_a, _, region_a), (town_b, _, region_b) = a.partition(","), b.partition(",")
+    if words(town_a) == words(town_b) and region_a.strip()[:1] == region_b.strip()[:1]:
+        return True
+    both = {*words(a), *words(b)}
+    return any(both <= set(words(place)) for place in (a, b, *known))

@@ -1,0 +1,120 @@
+"""The unit of entity resolution: one written name in one document."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+from hoptrail.graph.names import Written, parse, words
+from hoptrail.graph.people import Person, parse_person
+from hoptrail.types import DOCUMENT_SCOPE, Chunk, Manifest, Mention, Name
+
+_QUOTE_MARGIN = 100
+# Ties in a vote go to the type that says more.
+_TYPE_ORDER = ("other", "work", "place", "agreement", "person", "organization")
+
+
+@dataclass(eq=False, slots=True)
+class Use:
+    document: str
+    text: str
+    scope: str
+    identifier: str
+    written: Written
+    stands_for: Use | None = None  # set for a second name that the document gives to another use
+    defined: bool = False  # that second name is an alias, not just a shorter wording
+    votes: dict[str, int] = field(default_factory=dict)
+    mentions: int = 0
+    about: bool = False
+    filer: bool = False
+    quote: str = ""
+    # Filled when all uses are known.
+    order: int = 0
+    type: str = "other"
+    namespace: str = ""  # the scope, folded, and made particular to the document where it is local
+    person: Person | None = None
+    maybe_organization: bool = False
+    # Filled by resolution.
+    former: bool = False
+    rule: str = ""
+    joined: Use | None = None
+
+    @property
+    def key(self) -> str:
+        """Equal for names that differ only in how they are written."""
+        name = self.written
+        # In a title the article counts: "The Harbour" and "Harbour" are two films.
+        article = "the " if name.article and self.type in ("work", "other") else ""
+        return f"{article}{name.stem}|{' '.join(name.form)}|{self.namespace}"
+
+
+def winning_type(votes: Mapping[str, int]) -> str:
+    return max(votes, key=lambda kind: (kind != "other", votes[kind], _TYPE_ORDER.index(kind)), default="other")
+
+
+class Uses:
+    """Collects the uses of a corpus. `finish` puts them in an order that does not depend on that of arrival."""
+
+    def __init__(self, manifests: Mapping[str, Manifest]) -> None:
+        self._manifests = manifests
+        self._uses: dict[tuple[str, ...], Use] = {}
+        self._parse = cache(parse)
+
+    def of_name(self, document: str, name: Name) -> Use:
+        key = (document, name.text, name.scope, name.identifier)
+        if (use := self._uses.get(key)) is None:
+            use = self._uses[key] = Use(*key, self._parse(name.text))
+        use.votes[name.type] = use.votes.get(name.type, 0) + 1
+        return use
+
+    def of_mention(self, chunk: Chunk, mention: Mention) -> Use:
+        use = self.of_name(chunk.document_id, mention.name)
+        if mention.via != "reference" and mention.surface != use.text and mention.surface.strip():
+            use = self._second_name(use, mention, chunk)
+        use.mentions += 1
+        return use
+
+    def _second_name(self, full: Use, mention: Mention, chunk: Chunk) -> Use:
+        key = (full.document, mention.surface, full.scope, "", full.text, full.identifier)
+        if (use := self._uses.get(key)) is None:
+            use = self._uses[key] = Use(*key[:4], self._parse(mention.surface), stands_for=full)
+        if mention.via == "alias" and not use.defined:
+            use.defined = True
+            start = max(chunk.text.find(mention.surface), 0)
+            use.quote = chunk.text[max(start - _QUOTE_MARGIN, 0) : start + len(mention.surface) + _QUOTE_MARGIN // 4]
+        return use
+
+    def finish(self) -> list[Use]:
+        uses = [self._uses[key] for key in sorted(self._uses)]
+        votes: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        for use in uses:
+            if use.scope:
+                local = use.scope == DOCUMENT_SCOPE
+                use.namespace = f"{DOCUMENT_SCOPE} {use.document}" if local else " ".join(words(use.scope)) or use.scope
+            tally = votes[use.written.key, use.namespace]
+            for kind, count in use.votes.items():
+                tally[kind] += count
+        types = {key: winning_type(tally) for key, tally in votes.items()}
+        person_of = cache(parse_person)
+        for order, use in enumerate(uses):
+            use.order = order
+            key = (use.written.key, use.namespace)
+            use.type = "organization" if use.written.form and types[key] not in ("work", "agreement") else types[key]
+            # Taggers often take a company for a person or a place, but seldom nearly always.
+            use.maybe_organization = use.type in ("organization", "other") or (
+                4 * votes[key]["organization"] >= votes[key].total()
+            )
+            subject = self._manifests[use.document].subject
+            use.filer = bool(subject) and not use.stands_for and self._parse(subject).key == use.written.key
+            if use.type == "person" and not use.stands_for:
+                use.person = person_of(use.text)
+        return uses
+
+
+def grouped(pairs: Iterator[tuple[str, Use]]) -> dict[str, list[Use]]:
+    groups: dict[str, list[Use]] = {}
+    for key, use in pairs:
+        groups.setdefault(key, []).append(use)
+    return groups
