@@ -1,1 +1,57 @@
 """hoptrail answers multi-hop questions over your documents, with a quote for every hop."""
+
+from typing import TYPE_CHECKING, Any
+
+from hoptrail.errors import AmbiguousEntityError, GraphError, HoptrailError, ModelError, QueryError, ReadError
+from hoptrail.types import (
+    Answer,
+    Budget,
+    Citation,
+    Document,
+    Entity,
+    Event,
+    Hop,
+    IngestReport,
+    Notice,
+    Passage,
+    Relation,
+    Usage,
+)
+
+if TYPE_CHECKING:
+    from hoptrail.knowledge_base import KnowledgeBase
+
+__all__ = [
+    "AmbiguousEntityError",
+    "Answer",
+    "Budget",
+    "Citation",
+    "Document",
+    "Entity",
+    "Event",
+    "GraphError",
+    "Hop",
+    "HoptrailError",
+    "IngestReport",
+    "KnowledgeBase",
+    "ModelError",
+    "Notice",
+    "Passage",
+    "QueryError",
+    "ReadError",
+    "Relation",
+    "Usage",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # The databases take seconds to import, which `hoptrail --help` and ingestion workers should not pay.
+    if name == "KnowledgeBase":
+        from hoptrail.knowledge_base import KnowledgeBase
+
+        return KnowledgeBase
+    raise AttributeError(f"module 'hoptrail' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Metrics and baselines for a set of questions with known answers."""

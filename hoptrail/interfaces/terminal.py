@@ -1,0 +1,87 @@
+"""Results as text for a terminal, and conditions as they are typed in one."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pydantic_core import to_json
+
+from hoptrail.errors import HoptrailError
+from hoptrail.types import Answer, IngestReport, Passage
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CONDITION = re.compile(r"([^=<>!]+)(!=|<=|>=|=|<|>)(.*)", re.DOTALL)
+# A document must not be able to send escape sequences to the terminal.
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def parse_conditions(given: Sequence[str] | None) -> dict[str, Any] | None:
+    """`kind=10-K kind=10-Q` means either kind; other conditions must all hold."""
+    where: dict[str, dict[str, Any]] = {}
+    for item in given or []:
+        if not (match := CONDITION.fullmatch(item)):
+            raise HoptrailError(f"--where takes a condition such as kind=10-K or date>=2020, not {item!r}.")
+        field, sign, value = (part.strip() for part in match.groups())
+        signs = where.setdefault(field, {})
+        signs[sign] = [*signs.get(sign, []), value]
+    return where or None
+
+
+def _print(text: str, indent: str = "", hanging: str | None = None) -> None:
+    width = min(shutil.get_terminal_size((120, 24)).columns, 120)
+    for line in CONTROL_CHARACTERS.sub(" ", text).split("\n"):
+        following = indent if hanging is None else hanging
+        wrapped = textwrap.wrap(
+            line, width, initial_indent=indent, subsequent_indent=following, break_long_words=False, break_on_hyphens=False
+        )
+        print("\n".join(wrapped))
+
+
+def print_json(value: object) -> None:
+    print(to_json(value, indent=2, ensure_ascii=True).decode())
+
+
+def print_answer(answer: Answer, *, with_question: bool = False) -> None:
+    if with_question:
+        _print(f"\n=== {answer.question}")
+    _print(answer.text, hanging="  ")
+    if answer.citations:
+        print("\nSources")
+    for number, citation in enumerate(answer.citations, 1):
+        _print(f"[{number}] {citation.location}", "  ", "      ")
+        _print(f'"{citation.quote}"', "      ")
+    print(f"\nTrail ({answer.status}, confidence {answer.confidence:.2f}, {answer.usage.seconds:.1f} s)")
+    for number, hop in enumerate(answer.trail, 1):
+        after = f" (after {', '.join(str(parent + 1) for parent in hop.parents)})" if hop.parents else ""
+        _print(f"{number}. {hop.goal}{after}" + (f" -> {hop.finding}" if hop.finding else ""), "  ", "     ")
+        _print(f"{hop.verdict} {hop.score:.2f}, by {hop.tool}: {hop.reason}", "     ")
+
+
+def print_passages(passages: Sequence[Passage]) -> None:
+    if not passages:
+        print("No passage matches.")
+    for number, passage in enumerate(passages, 1):
+        place = ", ".join(filter(None, [passage.document_id, passage.page and f"page {passage.page}", passage.section]))
+        _print(f"{number}. {place} ({passage.score:.3f})")
+        _print(passage.text + "\n", "   ")
+
+
+def print_report(report: IngestReport) -> None:
+    outcomes = ("added", "updated", "unchanged", "removed", "failed")
+    print(", ".join(f"{len(getattr(report, outcome))} {outcome}" for outcome in outcomes))
+    for label, notices in (("failed", report.failed), ("warning", report.warnings)):
+        for notice in notices:
+            _print(f"{label}: {notice.source}: {notice.reason}", hanging="  ")
+
+
+def print_table(table: pd.DataFrame, as_json: bool) -> None:
+    if as_json:
+        print(table.to_json(orient="records", indent=2, date_format="iso"))
+    else:
+        print("No rows." if table.empty else CONTROL_CHARACTERS.sub(" ", table.to_string(index=False, na_rep="-")))

@@ -1,0 +1,1 @@
+"""The LanceDB record, and search over it."""

@@ -1,0 +1,167 @@
+"""The record: one LanceDB table of documents, chunks and decisions.
+
+One table, because LanceDB commits to one table at a time: a document's manifest and chunks then change together.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import lancedb
+import numpy as np
+import pyarrow as pa
+from lancedb.index import FTS, BTree
+
+from hoptrail.models.network import Floats
+from hoptrail.retrieval.filters import sql_in
+from hoptrail.types import Chunk, Decision, Extraction, Manifest, Value
+
+TABLE = "record"
+CHUNK_COLUMNS = list(Chunk.model_fields)
+# Readers that began before an addition may finish on the version that they opened.
+OLD_VERSIONS_KEPT = timedelta(hours=1)
+
+
+class StoredDocument(Value):
+    """A manifest, with what ingestion needs to tell whether its source has changed."""
+
+    manifest: Manifest
+    origin: str = ""  # the file's absolute path
+    file_hash: str = ""  # empty when the file must be read again next time
+    recipe: str = ""  # the versions of the readers and the extractor
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The costly part of a chunk. `key` covers all that it depends on."""
+
+    key: str
+    extraction: str  # JSON
+    vector: Floats
+
+
+@dataclass
+class Entry:
+    """One document, ready to commit."""
+
+    document: StoredDocument
+    chunks: list[Chunk]
+    analyses: list[Analysis] = field(default_factory=list)
+
+
+def _schema(width: int) -> pa.Schema:
+    texts = ["id", "row", "document_id", "kind", "text", "context", "subject", "section", "indexed_text", "key", "body"]
+    return pa.schema(
+        [(name, pa.string()) for name in texts]
+        + [(name, pa.int64()) for name in ("position", "start", "end", "page")]
+        + [("page_breaks", pa.list_(pa.list_(pa.int64()))), ("vector", pa.list_(pa.float32(), width))]
+    )
+
+
+def vectors_of(rows: pa.Table) -> Floats:
+    column = rows["vector"].combine_chunks()
+    vectors: Floats = column.flatten().to_numpy().reshape(len(rows), column.type.list_size)
+    return vectors
+
+
+def chunks_of(rows: pa.Table) -> list[Chunk]:
+    return [Chunk(**row) for row in rows.select(CHUNK_COLUMNS).to_pylist()]
+
+
+class Record:
+    """The table at its latest version, for the writer, or at a published one, for readers."""
+
+    def __init__(self, folder: Path, version: int | None = None) -> None:
+        self.table = lancedb.connect(folder).open_table(TABLE)
+        if version is not None:
+            self.table.checkout(version)
+
+    @classmethod
+    def create(cls, folder: Path, width: int) -> Record:
+        lancedb.connect(folder).create_table(TABLE, schema=_schema(width), exist_ok=True)
+        return cls(folder)
+
+    @property
+    def version(self) -> int:
+        return int(self.table.version)
+
+    def select(self, condition: str, columns: list[str]) -> pa.Table:
+        return self.table.search().where(condition).select(columns).limit(None).to_arrow()
+
+    def documents(self, ids: Collection[str] | None = None) -> dict[str, StoredDocument]:
+        condition = "row = 'document'" if ids is None else sql_in("id", [f"document:{one}" for one in ids])
+        stored = map(StoredDocument.model_validate_json, self.select(condition, ["body"])["body"].to_pylist())
+        return {item.manifest.id: item for item in stored}
+
+    def extractions(self) -> Iterator[tuple[Chunk, Extraction]]:
+        query = self.table.search().where("row = 'chunk'").select([*CHUNK_COLUMNS, "body"]).limit(None)
+        for rows in query.to_batches():
+            yield from zip(chunks_of(rows), map(Extraction.model_validate_json, rows["body"].to_pylist()), strict=True)
+
+    def sample_texts(self, limit: int) -> list[str]:
+        """Up to about `limit` chunks, drawn by their content's hash so that the order of ingestion does not matter."""
+        share = limit / max(self.table.count_rows("row = 'chunk'"), 1)
+        condition = "row = 'chunk'" if share >= 1 else f"row = 'chunk' AND key < '{int(share * 16**6):06x}'"
+        return list(self.select(condition, ["indexed_text"])["indexed_text"].to_pylist())
+
+    def analyses(self, keys: Collection[str]) -> dict[str, Analysis]:
+        rows = self.select(sql_in("key", keys), ["key", "body", "vector"])
+        found = zip(rows["key"].to_pylist(), rows["body"].to_pylist(), vectors_of(rows), strict=True)
+        return {key: Analysis(key, body, vector) for key, body, vector in found}
+
+    def decisions(self) -> list[Decision]:
+        rows = self.select("row = 'decision'", ["position", "body"]).sort_by("position")
+        return [Decision.model_validate_json(body) for body in rows["body"].to_pylist()]
+
+    def add_decision(self, decision: Decision) -> None:
+        position = self.table.count_rows("row = 'decision'")
+        row = {"id": f"decision:{position}", "row": "decision", "position": position}
+        self.table.add(self._as_table([row | {"body": decision.model_dump_json()}]), on_bad_vectors="null")
+
+    def commit(self, entries: Sequence[Entry]) -> None:
+        """Add or replace these documents, all in one commit."""
+        rows: list[dict[str, Any]] = []
+        for entry in entries:
+            owner = entry.document.manifest.id
+            body = entry.document.model_dump_json()
+            rows.append({"id": f"document:{owner}", "row": "document", "document_id": owner, "body": body})
+            rows += (
+                chunk.model_dump()
+                | {"row": "chunk", "indexed_text": chunk.indexed_text}
+                | {"key": analysis.key, "body": analysis.extraction, "vector": np.asarray(analysis.vector)}
+                for chunk, analysis in zip(entry.chunks, entry.analyses, strict=True)
+            )
+        merge = self.table.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
+        replaced = sql_in("document_id", [entry.document.manifest.id for entry in entries])
+        merge.when_not_matched_by_source_delete(replaced).execute(self._as_table(rows), on_bad_vectors="null")
+
+    def remove(self, document_ids: Collection[str]) -> None:
+        self.table.delete(sql_in("document_id", document_ids))
+
+    def reindex(self, *, erase: bool) -> None:
+        """Compact the table and bring its indexes up to date. `erase` rewrites whatever holds deleted text."""
+        if erase:
+            for index in self.table.list_indices():
+                self.table.drop_index(index.name)
+        options = {"materialize_deletions_threshold": 0.0}
+        self.table.optimize(cleanup_older_than=OLD_VERSIONS_KEPT, compaction_options=options)
+        indexed = {column for index in self.table.list_indices() for column in index.columns}
+        for column, config in (("indexed_text", FTS(stem=True, remove_stop_words=True)), ("id", BTree())):
+            if column not in indexed:
+                self.table.create_index(column, config=config)
+
+    def drop_old_versions(self) -> None:
+        """Delete every file that the latest version does not use. Only the holder of the writer lock may."""
+        with warnings.catch_warnings():
+            # LanceDB warns that readers of those versions will fail. Ours then start again on the new one.
+            warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")
+            self.table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
+
+    def _as_table(self, rows: list[dict[str, Any]]) -> pa.Table:
+        """Only chunks have a vector, so writes must let null ones through."""
+        return pa.Table.from_pylist(rows, schema=self.table.schema)

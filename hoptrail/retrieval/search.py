@@ -1,0 +1,114 @@
+"""Vector, full-text and hybrid search over one version of the record."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, get_args
+
+from lancedb.query import MatchQuery
+
+from hoptrail.errors import HoptrailError
+from hoptrail.models.encoders import Embedder, Reranker
+from hoptrail.models.network import Floats, on_all_cores
+from hoptrail.retrieval.filters import sql_in
+from hoptrail.retrieval.record import CHUNK_COLUMNS, Record, chunks_of, vectors_of
+from hoptrail.retrieval.terms import terms
+from hoptrail.types import Chunk, SearchMode
+
+FUSION_DEPTH = 40  # how far down each list hybrid search looks
+FUSION_DAMPING = 20
+RERANK_DEPTH = 20
+MAX_QUERY_CHARACTERS = 4000
+
+
+def checked_query(text: str) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise HoptrailError(f"A question or query must be some text, not {text!r:.80}.")
+    if len(text) > MAX_QUERY_CHARACTERS:
+        raise HoptrailError(f"A question or query may have {MAX_QUERY_CHARACTERS} characters; this has {len(text)}.")
+    return text.encode(errors="replace").decode()
+
+
+@dataclass(frozen=True)
+class Hit:
+    chunk: Chunk
+    vector: Floats
+    score: float = 0.0
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms(self.chunk.indexed_text)
+
+
+@dataclass(frozen=True)
+class Searcher:
+    record: Record
+    embedder: Embedder
+    reranker: Reranker
+    scope: frozenset[str] | None = None  # the only documents to look in
+
+    def search(self, query: str, k: int, mode: SearchMode = "hybrid", rerank: bool = False) -> list[Hit]:
+        """The best `k` chunks. Reranking reorders the best 20, or `k` if that is more."""
+        if mode not in get_args(SearchMode):
+            raise HoptrailError(f"Unknown search mode {mode!r}. Use 'hybrid', 'vector' or 'text'.")
+        if not isinstance(k, int) or k < 1:
+            raise HoptrailError(f"k must be a whole number of at least 1, not {k!r}.")
+        wanted = max(k, RERANK_DEPTH) if rerank else k
+        if mode == "hybrid":
+            depth = max(wanted, FUSION_DEPTH)
+            scores = _fuse(on_all_cores(lambda find: find(query, depth), [self.by_text, self.by_vector]))
+        else:
+            scores = self.by_text(query, wanted) if mode == "text" else self.by_vector(query, wanted)
+        best = list(scores)[:wanted]
+        hits = [replace(hit, score=scores[hit.chunk.id]) for hit in self.fetch(best)]
+        if rerank:
+            logits = self.reranker.score([(query, hit.chunk.indexed_text) for hit in hits])
+            hits = [replace(hit, score=logit) for hit, logit in zip(hits, logits, strict=True)]
+            hits.sort(key=lambda hit: -hit.score)
+        return hits[:k]
+
+    def by_text(self, query: str, k: int, among: Collection[str] | None = None) -> dict[str, float]:
+        """BM25 scores by chunk id, best first."""
+        # A MatchQuery has no syntax, so quotes, brackets and operators in the query are only text.
+        search = self.record.table.search(MatchQuery(query, "indexed_text"), query_type="fts")
+        return _best_first(self._run(search, "_score", k, among))
+
+    def by_vector(self, query: str, k: int) -> dict[str, float]:
+        """Cosine similarities by chunk id, best first."""
+        search = self.record.table.search(self.embedder.embed(query), vector_column_name="vector").distance_type("dot")
+        return _best_first({one: 1 - distance for one, distance in self._run(search, "_distance", k, None).items()})
+
+    def fetch(self, chunk_ids: Sequence[str]) -> list[Hit]:
+        """These chunks in this order, less any that are out of scope."""
+        if not chunk_ids:
+            return []
+        rows = self.record.select(sql_in("id", chunk_ids), [*CHUNK_COLUMNS, "vector"])
+        hits = {chunk.id: Hit(chunk, vector) for chunk, vector in zip(chunks_of(rows), vectors_of(rows), strict=True)}
+        return [hits[one] for one in chunk_ids if self.allows(hits[one].chunk.document_id)]
+
+    def allows(self, document_id: str) -> bool:
+        return self.scope is None or document_id in self.scope
+
+    def _run(self, search: Any, column: str, k: int, among: Collection[str] | None) -> dict[str, float]:
+        limits = (("document_id", self.scope), ("id", among))
+        if conditions := [sql_in(name, values) for name, values in limits if values is not None]:
+            search = search.where(" AND ".join(conditions), prefilter=True)
+        rows = search.select(["id", column]).limit(k).to_arrow()
+        return dict(zip(rows["id"].to_pylist(), rows[column].to_pylist(), strict=True))
+
+
+def _best_first(scores: dict[str, float]) -> dict[str, float]:
+    # Ties go by id, so that the order of ingestion does not show.
+    return dict(sorted(scores.items(), key=lambda item: (-item[1], item[0])))
+
+
+def _fuse(rankings: Sequence[dict[str, float]]) -> dict[str, float]:
+    """Reciprocal rank fusion (Cormack, Clarke and Büttcher, 2009)."""
+    fused: dict[str, float] = defaultdict(float)
+    for ranking in rankings:
+        for rank, chunk_id in enumerate(ranking):
+            fused[chunk_id] += 1 / (FUSION_DAMPING + rank)
+    return _best_first(fused)

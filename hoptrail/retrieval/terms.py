@@ -1,0 +1,71 @@
+"""Stemmed words, and how rare each is in the corpus."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+import threading
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+import Stemmer
+
+STOP_WORDS = frozenset(
+    """a about after all also am an and any are as at be been before being between both but by can could did do does
+    during each for from had has have he her him his how i if in into is it its many me much my no nor not of on one or
+    other our s she should so some such than that the their them then there these they this those through to under up
+    us was we were what when where whether which while who whom whose why will with would you your""".split()  # noqa: SIM905
+)
+WORD = re.compile(r"[^\W_]+")
+_stemmer = Stemmer.Stemmer("english")
+_stemmer_lock = threading.Lock()
+
+
+@lru_cache(maxsize=200_000)
+def _stem(word: str) -> str:
+    plain = "".join(letter for letter in unicodedata.normalize("NFKD", word) if not unicodedata.combining(letter))
+    with _stemmer_lock:
+        return str(_stemmer.stemWord(plain))
+
+
+def terms(text: str) -> frozenset[str]:
+    return frozenset(map(_stem, set(WORD.findall(text.lower())) - STOP_WORDS))
+
+
+class Rarity:
+    """Inverse document frequencies, scaled so that a term of one chunk weighs about 1 in a corpus of any size."""
+
+    def __init__(self, chunks: int, counts: dict[str, int]) -> None:
+        self._chunks = chunks
+        self._counts = counts
+
+    @classmethod
+    def measure(cls, texts: Iterable[str]) -> Rarity:
+        counts: Counter[str] = Counter()
+        chunks = 0
+        for text in texts:
+            chunks += 1
+            counts.update(terms(text))
+        return cls(chunks, {term: count for term, count in counts.items() if count > 1})
+
+    @classmethod
+    def load(cls, folder: Path) -> Rarity:
+        return cls(*json.loads((folder / "terms.json").read_bytes()))
+
+    def save(self, folder: Path) -> None:
+        (folder / "terms.json").write_text(json.dumps([self._chunks, self._counts]))
+
+    def of_count(self, count: int) -> float:
+        size = self._chunks + 2
+        return math.log(size / min(max(count, 1), size - 1)) / math.log(size)
+
+    def weight(self, words: Iterable[str]) -> float:
+        return math.fsum(self.of_count(self._counts.get(term, 1)) for term in words)
+
+    def coverage(self, wanted: frozenset[str], found: frozenset[str]) -> float:
+        """The share of `wanted`, by weight, that is in `found`."""
+        return self.weight(wanted & found) / self.weight(wanted) if wanted else 0.0

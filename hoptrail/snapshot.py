@@ -1,0 +1,92 @@
+"""One published revision, open for reading."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from hoptrail.folder import Folder, Published
+from hoptrail.graph.catalog import Catalog
+from hoptrail.graph.store import GraphStore
+from hoptrail.models.encoders import Embedder, Reranker
+from hoptrail.retrieval.filters import Where, select_documents
+from hoptrail.retrieval.record import Record
+from hoptrail.retrieval.search import Searcher
+from hoptrail.retrieval.terms import Rarity
+from hoptrail.types import Chunk, Citation, Manifest, Passage
+
+
+class Snapshot:
+    """The record, the graph and what is derived from them, all at the same revision."""
+
+    def __init__(self, folder: Folder, published: Published, graph: GraphStore, reranker: Reranker) -> None:
+        generation = folder.generation(published.revision)
+        record = Record(folder.record, published.record_version)
+        self.published = published
+        self.searcher = Searcher(record, Embedder(published.settings.embedder), reranker)
+        self.catalog = Catalog(generation)
+        self.rarity = Rarity.load(generation)
+        self.graph = graph
+        graph.open(generation, published.revision)
+        self._manifests: dict[str, Manifest] = {}
+        self._has_all_manifests = False
+        self._whole: Snapshot | None = None
+
+    def within(self, where: Where | None) -> Snapshot:
+        """A view that sees only the documents that meet `where`."""
+        if where is None:
+            return self
+        view = copy.copy(self)
+        view._whole = self  # the graph closes when the whole snapshot is let go
+        view.searcher = replace(self.searcher, scope=select_documents(self.manifests().values(), where))
+        return view
+
+    def manifests(self) -> Mapping[str, Manifest]:
+        if not self._has_all_manifests:
+            self._load_manifests(None)
+            self._has_all_manifests = True
+        return self._manifests
+
+    def manifests_of(self, document_ids: set[str]) -> dict[str, Manifest]:
+        if missing := document_ids - self._manifests.keys():
+            self._load_manifests(missing)
+        return {one: self._manifests[one] for one in document_ids}
+
+    def rows(self, cypher: str, parameters: dict[str, Any], *, timeout: float, max_rows: int) -> list[dict[str, Any]]:
+        columns, rows = self.graph.query(cypher, parameters, timeout=timeout, max_rows=max_rows)
+        return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    def passages(self, scored: list[tuple[Chunk, float]]) -> list[Passage]:
+        manifests = self.manifests_of({chunk.document_id for chunk, _ in scored})
+        return [
+            Passage(
+                document_id=chunk.document_id,
+                chunk_id=chunk.id,
+                text=chunk.text,
+                score=score,
+                title=manifests[chunk.document_id].title,
+                section=chunk.section,
+                page=chunk.page,
+            )
+            for chunk, score in scored
+        ]
+
+    def manifest(self, document_id: str) -> Manifest:
+        return self.manifests_of({document_id})[document_id]
+
+    def cite(self, chunk: Chunk, quote: str) -> Citation:
+        page = chunk.page_of(quote)
+        return Citation(
+            document_id=chunk.document_id,
+            document_hash=self.manifest(chunk.document_id).hash,
+            chunk_id=chunk.id,
+            quote=quote,
+            page=page,
+            location=", ".join(filter(None, [chunk.document_id, page and f"page {page}", chunk.section])),
+        )
+
+    def _load_manifests(self, ids: set[str] | None) -> None:
+        stored = self.searcher.record.documents(ids)
+        self._manifests.update({one: document.manifest for one, document in stored.items()})
