@@ -15,7 +15,7 @@ from hoptrail.models.cache import cached_folder
 if TYPE_CHECKING:
     from spacy.language import Language
 
-PIPELINE = "en_core_web_md"
+PIPELINE = "en_core_web_sm"
 VERSION = "3.8.0"
 
 
