@@ -14,12 +14,11 @@ from hoptrail.errors import GraphError, QueryError
 from hoptrail.graph.store import (
     DEFAULT_MAX_ROWS,
     DEFAULT_TIMEOUT,
+    Request,
     Result,
     admit,
     link_tables,
     node_tables,
-    timed_out,
-    too_many_rows,
 )
 
 if TYPE_CHECKING:
@@ -91,11 +90,11 @@ class EmbeddedStore:
         timeout: float = DEFAULT_TIMEOUT,
         max_rows: int = DEFAULT_MAX_ROWS,
     ) -> Result:
-        values = admit(cypher, parameters, timeout, max_rows)
+        request = admit(cypher, parameters, timeout, max_rows)
         while reader := self._reader:
             with reader.connection(cypher) as connection:
                 if connection:  # None if another thread has just opened a newer generation
-                    return _run(connection, cypher, values, timeout, max_rows)
+                    return _run(connection, request)
         raise GraphError("The graph is not open. Open the knowledge base again.")
 
     def close(self) -> None:
@@ -176,18 +175,19 @@ def _load(connection: ladybug.Connection, kind: str, name: str, definition: list
         connection.execute(f"COPY `{name}` FROM $rows", {"rows": rows})
 
 
-def _run(connection: ladybug.Connection, cypher: str, values: dict[str, Any], timeout: float, max_rows: int) -> Result:
-    connection.set_query_timeout(min(math.ceil(timeout * 1000), 2**31))
+def _run(connection: ladybug.Connection, request: Request) -> Result:
+    connection.set_query_timeout(min(math.ceil(request.timeout * 1000), 2**31))
     try:
-        result = connection.execute(cypher, values)
+        result = connection.execute(request.query.cypher, request.parameters)
         assert not isinstance(result, list)  # the guard lets one statement through
         with result:
-            if result.get_num_tuples() > max_rows:
-                raise too_many_rows(max_rows)
-            return result.get_column_names(), [[_plain(value) for value in row] for row in result.get_all()]
+            if result.get_num_tuples() > request.max_rows:
+                raise request.too_many_rows()
+            rows = [[_plain(value) for value in row] for row in result.get_all()]
+            return request.columns(result.get_column_names()), rows
     except (RuntimeError, ValueError, TypeError, IndexError, OverflowError, MemoryError) as error:
         if str(error).startswith("Interrupted"):
-            raise timed_out(timeout) from None
+            raise request.timed_out() from None
         if "buffer pool is full" in str(error):
             raise QueryError("The query needs more memory than the graph may use. Narrow it, or add a LIMIT.") from None
         raise QueryError(f"The query failed: {error}") from None

@@ -1,13 +1,14 @@
 """The Cypher guard: lets one read-only statement through, and refuses all else before a database sees it.
 
 Read-only modes are not enough on their own: both databases still read and write files in them. So the guard splits
-the query into tokens as they do, and refuses what they might split differently.
+the query into tokens as they do, blanks the comments, and refuses what they might still split differently.
 """
 
 from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple, NoReturn
 
 from hoptrail.errors import QueryError
@@ -17,10 +18,10 @@ MAX_QUERY_LENGTH = 100_000
 MAX_NESTING = 40
 
 _TOKEN = re.compile(
-    r"""(?P<space>[ \t\r\n]+|//[^\r\n]*|/\*.*?\*/)
+    r"""(?P<space>\s+|//[^\r\n]*|/\*.*?\*/)
       |(?P<string>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")
       |(?P<quoted>(?:`[^`]*`)+)
-      |(?P<parameter>\$\w+)
+      |(?P<parameter>\$(?:\w+|`[^`]*`))
       |(?P<number>0[xX][0-9a-fA-F]+|[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)
       |(?P<word>[^\W\d]\w*)
       |(?P<unclosed>['"`]|/\*)
@@ -41,8 +42,14 @@ _REFUSED = {
     }.items()
     for keyword in keywords.split()
 }
-# After one of these comes a value or a name, never a clause.
-_BEFORE_A_VALUE = word_set("AS RETURN WITH WHERE BY AND OR XOR NOT DISTINCT UNWIND WHEN THEN ELSE CASE")
+_BEFORE_A_NAME = word_set(
+    "AS RETURN WITH WHERE BY AND OR XOR NOT IN DISTINCT UNWIND CASE WHEN THEN ELSE , = < > + - * /"
+)
+_AFTER_A_NAME = word_set(
+    "AS RETURN WITH WHERE ORDER SKIP LIMIT MATCH OPTIONAL UNWIND UNION AND OR XOR IS IN ASC DESC CONTAINS STARTS ENDS "
+    "WHEN THEN ELSE END ["
+)
+_NEVER_AFTER_A_KEYWORD = word_set(": . , ) ] } = < > * / % ^ | + -")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 PROCEDURES = word_set(
     "db.labels db.relationshiptypes db.propertykeys db.schema.nodetypeproperties db.schema.reltypeproperties "
@@ -51,25 +58,33 @@ PROCEDURES = word_set(
 _FUNCTION_NAMESPACES = word_set("date datetime localdatetime localtime time duration point")
 
 
+class Checked(NamedTuple):
+    cypher: str  # what to send: the query with its comments blanked
+    columns: tuple[str, ...]  # as RETURN writes them, since each database names a column its own way
+    parameters: frozenset[str]
+
+
 class _Token(NamedTuple):
     kind: str
-    text: str
+    text: str  # of a word, in capitals
+    start: int = 0
+    end: int = 0
 
 
 _EDGE = _Token("edge", "")
 
 
-def check_query(cypher: str) -> None:
+def check_query(cypher: str) -> Checked:
     """Raise `QueryError` unless this is one statement that only reads the graph."""
     if not isinstance(cypher, str):
         raise QueryError(f"A Cypher query must be text, not {type(cypher).__name__}.")
     if len(cypher) > MAX_QUERY_LENGTH:
         _refuse(f"it is longer than {MAX_QUERY_LENGTH:,} characters. Pass long values as parameters")
-    _check(cypher)
+    return _check(cypher)
 
 
 @lru_cache(maxsize=512)
-def _check(cypher: str) -> None:
+def _check(cypher: str) -> Checked:
     tokens = _tokens(cypher)
     if tokens and tokens[-1].text == ";":
         tokens.pop()
@@ -77,31 +92,33 @@ def _check(cypher: str) -> None:
         _refuse("it is empty")
     if any(token.text == ";" for token in tokens):
         _refuse("it has more than one statement. Send them one at a time")
-    _check_brackets(tokens)
+    outermost = _outermost(tokens)
 
-    tokens = [_EDGE, *tokens, _EDGE]
-    name_expected = False
-    for at in range(1, len(tokens) - 1):
-        token, before, after = tokens[at], tokens[at - 1], tokens[at + 1]
-        if token.text == "(" and before.kind in ("word", "quoted"):
+    tokens = [_EDGE, *tokens, _EDGE, _EDGE]
+    for at, token in enumerate(tokens):
+        if token.text == "(" and tokens[at - 1].kind in ("word", "quoted"):
             _check_function(tokens, at)
-        if token.kind != "word":
-            name_expected = token.kind == "symbol" and token.text in ".:,([|&=<>+-/%^"
-            continue
-        keyword = token.text.upper()
-        # A name may look like a keyword. No clause can start where a name is due, or be followed by these symbols.
-        is_name = name_expected or after.text in (":", ".", ",", ")", "]", "}")
-        if not is_name and keyword in _REFUSED:
-            _refuse(f"{keyword} is not allowed, as {_REFUSED[keyword]}. If it is a name, put it in backticks")
-        if not is_name and keyword == "CALL":
+        elif token.text in _REFUSED and not _is_name(tokens, at):
+            _refuse(f"{token.text} is not allowed, as {_REFUSED[token.text]}. If it is a name, put it in backticks")
+        elif token.text == "CALL" and not _is_name(tokens, at):
             _check_call(tokens, at + 1)
-        # A keyword that was itself a name ("RETURN n.as", "WITH 1 AS with") does not make the next word one.
-        if name_expected and before.text.upper() not in (".", ":", "AS") and keyword in _BEFORE_A_VALUE:
-            name_expected = False
-        else:
-            name_expected = not name_expected and keyword in _BEFORE_A_VALUE
-    if tokens[1].text.upper() not in _OPENERS:
+    if tokens[1].text not in _OPENERS:
         _refuse("it must start with MATCH, OPTIONAL MATCH, WITH, UNWIND, RETURN or CALL")
+    blanked = "".join(" " * (b.start - a.end) + cypher[b.start : b.end] for a, b in pairwise(tokens[:-2]))
+    parameters = frozenset(token.text[1:].strip("`") for token in tokens if token.kind == "parameter")
+    return Checked(blanked, _columns(blanked, outermost), parameters)
+
+
+def _is_name(tokens: list[_Token], at: int) -> bool:
+    """Whether a word that looks like a keyword stands where no clause could: `n.set`, `AS copy`, `{load: 1}`."""
+    before, after = tokens[at - 1], tokens[at + 1]
+    if at == 1 or (tokens[at].text, after.text, tokens[at + 2].text) == ("LOAD", "WITH", "HEADERS"):
+        return False
+    if before.text == ":" or (before.text == "." and tokens[at - 2].kind != "number"):
+        return True
+    if after is _EDGE or after.text in _NEVER_AFTER_A_KEYWORD:
+        return before.text != "IN" or not tokens[at].text.startswith("TRANSACTION")
+    return before.text in _BEFORE_A_NAME and after.text in _AFTER_A_NAME
 
 
 def _tokens(cypher: str) -> list[_Token]:
@@ -121,16 +138,15 @@ def _tokens(cypher: str) -> list[_Token]:
             _refuse(f"the {text} at character {match.start() + 1} is never closed")
         if kind == "number" and cypher[at : at + 1].isidentifier():
             _refuse(f"the number {text} runs into a word")
-        # The embedded database reads a star together with the character after it, and so misses the end of "**/".
-        if kind == "space" and text.startswith("/*") and text[2:].endswith("**/"):
-            _refuse("a comment ends in **/, which databases read differently. End it with a single star")
         if kind != "space":
-            tokens.append(_Token(kind, text))
+            tokens.append(_Token(kind, text.upper() if kind == "word" else text, *match.span()))
     return tokens
 
 
-def _check_brackets(tokens: list[_Token]) -> None:
+def _outermost(tokens: list[_Token]) -> list[_Token]:
+    """The tokens that are inside no brackets. The brackets must pair up."""
     due: list[str] = []
+    outermost = []
     for token in tokens:
         if token.text in _CLOSERS:
             due.append(_CLOSERS[token.text])
@@ -138,8 +154,34 @@ def _check_brackets(tokens: list[_Token]) -> None:
                 _refuse(f"its brackets are nested more than {MAX_NESTING} deep")
         elif token.text in _CLOSERS.values() and (not due or due.pop() != token.text):
             _refuse(f"a {token.text} closes nothing")
+        if len(due) <= (token.text in _CLOSERS):
+            outermost.append(token)
     if due:
         _refuse(f"a {due[-1]} is missing")
+    return outermost
+
+
+def _columns(cypher: str, tokens: list[_Token]) -> tuple[str, ...]:
+    items: list[list[_Token]] = []
+    for before, token in pairwise([_EDGE, *tokens]):
+        keyword = "" if before.text in (".", "AS") else token.text
+        if keyword == "RETURN":
+            items = [[]]
+        elif items and items[-1] and keyword in ("ORDER", "SKIP", "OFFSET", "LIMIT", "UNION"):
+            break
+        elif items and keyword == ",":
+            items.append([])
+        elif items and (keyword != "DISTINCT" or items != [[]]):
+            items[-1].append(token)
+    if any(not item or item[0].text == "*" for item in items):
+        return ()
+    named = (item[-1:] if len(item) > 2 and item[-2].text == "AS" else item for item in items)
+    return tuple(
+        cypher[item[0].start + 1 : item[0].end - 1].replace("``", "`")
+        if [token.kind for token in item] == ["quoted"]
+        else cypher[item[0].start : item[-1].end]
+        for item in named
+    )
 
 
 def _check_function(tokens: list[_Token], bracket: int) -> None:

@@ -57,10 +57,10 @@ def join_people(clusters: Clusters, uses: Sequence[Use], related: Iterable[tuple
                             found[short][full] = reason
         # The fullest names settle first, so that a shorter one sees them as one candidate.
         for short in sorted(found, key=lambda each: (-len("".join(each.person.middle)), each.use.order)):
-            full = _only(clusters, short, sorted(found[short], key=lambda each: each.use.order))
-            if not full or not clusters.join(short.use, full.use, found[short][full], stated=stated):
+            only = _only(clusters, short, sorted(found[short], key=lambda each: each.use.order))
+            if not only or not clusters.join(short.use, only.use, found[short][only], stated=stated):
                 continue
-            if found[short][full] == "name order" and not short.person.reordered:
+            if found[short][only] == "name order" and not short.person.reordered:
                 short.use.person = short.person.surname_first()
 
     apply(lambda each: [(each.person.first, each.person.last)], _same_or_shorter)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from hoptrail.errors import GraphError, HoptrailError, QueryError
-from hoptrail.graph.guard import check_query
+from hoptrail.graph.guard import Checked, check_query
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -92,18 +92,37 @@ def link_tables(projection: Projection) -> list[Links]:
     return links
 
 
-def admit(cypher: str, parameters: Mapping[str, Any] | None, timeout: float, max_rows: int) -> dict[str, Any]:
-    """Check a query and its limits, and return its parameters as the plain values that both databases take."""
-    check_query(cypher)
+class Request(NamedTuple):
+    """A query that has passed the guard, with its limits."""
+
+    query: Checked
+    parameters: dict[str, Any]
+    timeout: float
+    max_rows: int
+
+    def columns(self, reported: Sequence[str]) -> list[str]:
+        return list(self.query.columns if len(self.query.columns) == len(reported) else reported)
+
+    def too_many_rows(self) -> QueryError:
+        return QueryError(f"The query returns more than {self.max_rows:,} rows. Add a LIMIT, or raise max_rows.")
+
+    def timed_out(self) -> QueryError:
+        return QueryError(f"The query ran past its timeout of {self.timeout:g} s. Narrow it, or raise the timeout.")
+
+
+def admit(cypher: str, parameters: Mapping[str, Any] | None, timeout: float, max_rows: int) -> Request:
+    """Check a query and its limits, and turn its parameters into the plain values that both databases take."""
+    query = check_query(cypher)
     if not isinstance(timeout, int | float) or not 0 < timeout < math.inf:
         raise QueryError(f"The timeout must be a positive number of seconds, not {timeout!r}.")
     if not isinstance(max_rows, int) or max_rows < 0:
         raise QueryError(f"max_rows must be a whole number, 0 or more, not {max_rows!r}.")
-    if parameters is None:
-        return {}
-    if not isinstance(parameters, Mapping):
+    if not isinstance(parameters, Mapping | None):
         raise QueryError(f"Parameters must be a dict of names and values, not {type(parameters).__name__}.")
-    return {str(name): _plain_parameter(name, value) for name, value in parameters.items()}
+    values = {str(name): _plain_parameter(name, value) for name, value in (parameters or {}).items()}
+    if missing := query.parameters - values.keys():
+        raise QueryError(f"The query needs a value for ${', $'.join(sorted(missing))}. Give it in the parameters.")
+    return Request(query, {name: values[name] for name in sorted(query.parameters)}, timeout, max_rows)
 
 
 def _plain_parameter(name: str, value: Any) -> Any:
@@ -118,11 +137,3 @@ def _plain_parameter(name: str, value: Any) -> Any:
     if hasattr(value, "tolist"):  # a NumPy value, or a column of a DataFrame
         return _plain_parameter(name, value.tolist())
     raise QueryError(f"The parameter {name!r} holds a {type(value).__name__}. Use text, numbers, lists and dicts.")
-
-
-def too_many_rows(max_rows: int) -> QueryError:
-    return QueryError(f"The query returns more than {max_rows:,} rows. Add a LIMIT, or raise max_rows.")
-
-
-def timed_out(timeout: float) -> QueryError:
-    return QueryError(f"The query ran past its timeout of {timeout:g} seconds. Narrow it, or raise the timeout.")
