@@ -34,21 +34,25 @@ def describe(groups: Sequence[list[Use]], manifests: Mapping[str, Manifest]) -> 
     entities = []
     for members in groups:
         members.sort(key=lambda use: use.order)
-        head = members[0] if len(members) == 1 else _head(members, manifests)
+        head = members[0] if len({(use.text, use.key) for use in members}) == 1 else _head(members, manifests)
         entities.append(Resolved("", head, _type(head, members), members))
     # An id comes from the name alone, so it stands while other documents come and go. Of namesakes, the one that no
     # user split off and that has no identifier keeps it.
     taken: set[str] = set()
-    for entity in sorted(entities, key=lambda each: (each.head.rule == "split by a user", each.head.identifier)):
+    for entity in sorted(entities, key=lambda each: (each.head.rule == "split by a user", _identifier(each))):
         entity.id = digest(entity.head.key)
         while entity.id in taken:
-            entity.id = digest(entity.id, entity.head.identifier or entity.head.document)
+            entity.id = digest(entity.id, _identifier(entity) or entity.head.document)
         taken.add(entity.id)
     return sorted(entities, key=lambda entity: entity.id)
 
 
+def _identifier(entity: Resolved) -> str:
+    return max(use.identifier for use in entity.members)
+
+
 def _type(head: Use, members: list[Use]) -> str:
-    if head.written.form or len(members) == 1:
+    if head.written.form or all(use.type == head.type for use in members):
         return head.type
     votes: Counter[str] = Counter()
     for use in members:

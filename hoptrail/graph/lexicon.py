@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from hoptrail.graph.names import WORD, fold, parse, split_qualifier, word_set, words
+from hoptrail.graph.uses import Use, grouped
 from hoptrail.types import DOCUMENT_SCOPE
 
 if TYPE_CHECKING:
@@ -35,33 +36,35 @@ def lexicon_rows(entities: Sequence[Resolved]) -> list[tuple[str, str, int, bool
     rows = []
     for index, entity in enumerate(entities):
         about = any(use.about for use in entity.members)
+        spellings = grouped((f"{use.text}\n{use.scope}", use) for use in entity.members)
         found: dict[tuple[str, str], tuple[bool, int]] = {}
-        for phrase, key, written, mentions in _phrases(entity, about):
-            was_written, count = found.get((" ".join(phrase), key), (False, 0))
-            found[" ".join(phrase), key] = (written or was_written, count + mentions)
+        for uses in spellings.values():
+            for phrase, key, written, mentions in _phrases(uses, entity.type):
+                names = (" ".join(phrase), key)
+                was_written, count = found.get(names, (False, 0))
+                found[names] = (written or was_written, count + mentions)
         rows += [(*names, index, written, about, count) for names, (written, count) in found.items()]
     return sorted(rows, key=lambda row: (row[0], not row[4], not row[3], -row[5], row[2], row[1]))
 
 
-def _phrases(entity: Resolved, about: bool) -> Iterator[tuple[tuple[str, ...], str, bool, int]]:
-    for use in entity.members:
-        name = use.written
-        yield name.words, name.key, True, use.mentions
-        if name.article and entity.type not in ("work", "other"):
-            yield name.words[1:], name.key, True, 0
-        if name.form:
-            core = name.words[name.article : name.article + len(name.core)]
-            for kept in range(len(name.form)):
-                yield core + name.form[:kept], name.stem + "".join(name.form[:kept]), False, 0
-        if person := use.person:
-            for parts in ((person.first, person.last), (person.first, *person.middle, person.last)):
-                yield parts, "".join(parts), False, 0
-        if use.scope not in ("", DOCUMENT_SCOPE):
-            yield name.words + words(use.scope), parse(f"{use.text} ({use.scope})").key, True, 0
-        if about and use.about and not name.form:
-            title = split_qualifier(use.text)[0]
-            for short in {title, title.partition(", ")[0]} - {use.text}:
-                yield words(short), parse(short).key, False, 0
+def _phrases(uses: list[Use], kind: str) -> Iterator[tuple[tuple[str, ...], str, bool, int]]:
+    """The words, key, `written` and `mentions` of each way to find one spelling of a name."""
+    use, name = uses[0], uses[0].written
+    yield name.words, name.key, True, sum(each.mentions for each in uses)
+    if name.article and kind not in ("work", "other"):
+        yield name.words[1:], name.key, True, 0
+    core = name.words[name.article : name.article + len(name.core)]
+    for kept in range(len(name.form)):
+        yield core + name.form[:kept], name.stem + "".join(name.form[:kept]), False, 0
+    for person in {each.person for each in uses if each.person}:
+        for parts in ((person.first, person.last), (person.first, *person.middle, person.last)):
+            yield parts, "".join(parts), False, 0
+    if use.scope not in ("", DOCUMENT_SCOPE):
+        yield name.words + words(use.scope), parse(f"{use.text} ({use.scope})").key, True, 0
+    if not name.form and any(each.about for each in uses):
+        title = split_qualifier(use.text)[0]
+        for short in {title, title.partition(", ")[0]} - {use.text}:
+            yield words(short), parse(short).key, False, 0
 
 
 class Match(NamedTuple):

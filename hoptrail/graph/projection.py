@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from hoptrail.graph.claims import Claim, assign_ids, gather
@@ -21,6 +23,19 @@ __all__ = ["Projection", "project"]
 _Row = tuple[Any, ...]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A projection makes millions of objects and frees few, so Python's cycle collector would triple its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def project(
     manifests: Sequence[Manifest],
     chunks: Iterable[tuple[Chunk, Extraction]],
@@ -33,24 +48,24 @@ def project(
     rejected = {target for decision in decisions if decision.kind == "reject" for target in decision.targets}
     ordered = sorted(chunks, key=lambda pair: (pair[0].document_id, pair[0].position, pair[0].id))
 
-    collector = Uses(documents)
+    collected = Uses(documents)
     mentioned: list[tuple[str, Use]] = []
     subjects: list[tuple[str, Use]] = []
     statements: list[Statement] = []
     for chunk, extraction in ordered:
         document = documents[chunk.document_id]
-        mentioned += [(chunk.id, collector.of_mention(chunk, mention)) for mention in extraction.mentions]
+        mentioned += [(chunk.id, collected.of_mention(chunk, mention)) for mention in extraction.mentions]
         for name in extraction.about:
-            use = collector.of_name(document.id, name)
+            use = collected.of_name(document.id, name)
             use.about = True
             subjects.append((chunk.id, use))
         for fact in extraction.facts:
-            subject, target = collector.of_name(document.id, fact.subject), collector.of_name(document.id, fact.object)
+            subject, target = collected.of_name(document.id, fact.subject), collected.of_name(document.id, fact.object)
             mentioned += [(chunk.id, subject), (chunk.id, target)]
             if not rejected or fact_key(fact, subject, target) not in rejected:
                 statements.append(Statement(fact, subject, target, chunk, document.date))
 
-    uses = collector.finish()
+    uses = collected.finish()
     entities = describe(apply_rulings(resolve(uses, statements, documents), uses, decisions, documents), documents)
     entity_of = {use: entity.id for entity in entities for use in entity.members}
     names = {entity.id: entity.head.text for entity in entities}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from hoptrail.graph.clusters import Clusters
+from hoptrail.graph.clusters import Cluster, Clusters
 from hoptrail.graph.names import acronyms, is_drawn_from
 from hoptrail.graph.uses import Use, grouped
 
@@ -16,14 +16,14 @@ _SHORTEST_ACRONYM_ELSEWHERE = 4
 class _Candidates:
     """Full names by a key, with one use for each entity: overall, among filers, and in each document."""
 
-    def __init__(self, clusters: Clusters, keyed: Iterable[tuple[str, Use]], present: dict[Use, set[str]]) -> None:
-        self.anywhere = {key: clusters.distinct(group) for key, group in grouped(iter(keyed)).items()}
+    def __init__(self, clusters: Clusters, keyed: Iterable[tuple[str, Use]], present: dict[Cluster, set[str]]) -> None:
+        self.anywhere = {key: clusters.distinct(group) for key, group in grouped(keyed).items()}
         self.filers = {key: [use for use in group if clusters[use].filer] for key, group in self.anywhere.items()}
         self._local = grouped(
             (f"{document}\n{key}", use)
             for key, group in self.anywhere.items()
             for use in group
-            for document in present[clusters[use].members[0]]
+            for document in present[clusters[use]]
         )
 
     def here(self, key: str, document: str) -> list[Use]:
@@ -37,20 +37,20 @@ def join_short_forms(clusters: Clusters, uses: Sequence[Use], bare: Sequence[Use
     wanted = {use.written.stem for use in bare}
     full = [use for use in names if use.written.form]
     # One use stands for all of the same name, so that a name that many documents use is one candidate.
-    first = {key: group[0] for key, group in grouped((use.key, use) for use in names).items()}
-    documents = {key: {use.document for use in group} for key, group in grouped((u.key, u) for u in names).items()}
+    same = grouped((use.key, use) for use in names)
 
     def index(keyed: Iterable[tuple[str, Use]]) -> _Candidates:
-        kept = [(key, use if use.written.form else first[use.key]) for key, use in keyed if key in wanted]
+        kept = [(key, use if use.written.form else same[use.key][0]) for key, use in keyed if key in wanted]
         present = {
-            cluster.members[0]: {member.document for member in cluster.members} | documents[use.key]
+            cluster: {member.document for member in (*cluster.members, *same[use.key])}
             for cluster, use in {clusters[use]: use for _, use in kept}.items()
         }
         return _Candidates(clusters, kept, present)
 
     suffixed = index((use.written.stem, use) for use in full)
     aliases = index(_portable_aliases(clusters, uses))
-    initials = index((key, use) for use in names if use.type == "organization" for key in sorted(acronyms(use.written)))
+    organizations = [group[0] for group in same.values() if group[0].type == "organization"]
+    initials = index((key, use) for use in organizations for key in sorted(acronyms(use.written)))
     filer_of = {use.document: use for use in names if use.filer}
 
     def meanings(use: Use) -> Iterator[tuple[str, list[Use]]]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -34,6 +33,7 @@ class Use:
     order: int = 0
     type: str = "other"
     namespace: str = ""  # the scope, folded, and made particular to the document where it is local
+    key: str = ""  # equal for names that differ only in how they are written
     person: Person | None = None
     maybe_organization: bool = False
     # Filled by resolution.
@@ -41,16 +41,10 @@ class Use:
     rule: str = ""
     joined: Use | None = None
 
-    @property
-    def key(self) -> str:
-        """Equal for names that differ only in how they are written."""
-        name = self.written
-        # In a title the article counts: "The Harbour" and "Harbour" are two films.
-        article = "the " if name.article and self.type in ("work", "other") else ""
-        return f"{article}{name.stem}|{' '.join(name.form)}|{self.namespace}"
-
 
 def winning_type(votes: Mapping[str, int]) -> str:
+    if len(votes) == 1:
+        return next(iter(votes))
     return max(votes, key=lambda kind: (kind != "other", votes[kind], _TYPE_ORDER.index(kind)), default="other")
 
 
@@ -61,6 +55,7 @@ class Uses:
         self._manifests = manifests
         self._uses: dict[tuple[str, ...], Use] = {}
         self._parse = cache(parse)
+        self._parse_person = cache(parse_person)
 
     def of_name(self, document: str, name: Name) -> Use:
         key = (document, name.text, name.scope, name.identifier)
@@ -88,32 +83,40 @@ class Uses:
 
     def finish(self) -> list[Use]:
         uses = [self._uses[key] for key in sorted(self._uses)]
-        votes: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        for use in uses:
+        namesakes: dict[tuple[str, str], list[Use]] = {}
+        for order, use in enumerate(uses):
+            use.order = order
             if use.scope:
                 local = use.scope == DOCUMENT_SCOPE
                 use.namespace = f"{DOCUMENT_SCOPE} {use.document}" if local else " ".join(words(use.scope)) or use.scope
-            tally = votes[use.written.key, use.namespace]
-            for kind, count in use.votes.items():
-                tally[kind] += count
-        types = {key: winning_type(tally) for key, tally in votes.items()}
-        person_of = cache(parse_person)
-        for order, use in enumerate(uses):
-            use.order = order
-            key = (use.written.key, use.namespace)
-            use.type = "organization" if use.written.form and types[key] not in ("work", "agreement") else types[key]
-            # Taggers often take a company for a person or a place, but seldom nearly always.
-            use.maybe_organization = use.type in ("organization", "other") or (
-                4 * votes[key]["organization"] >= votes[key].total()
-            )
             subject = self._manifests[use.document].subject
             use.filer = bool(subject) and not use.stands_for and self._parse(subject).key == use.written.key
-            if use.type == "person" and not use.stands_for:
-                use.person = person_of(use.text)
+            namesakes.setdefault((use.written.key, use.namespace), []).append(use)
+        for group in namesakes.values():
+            self._classify(group)
         return uses
 
+    def _classify(self, namesakes: list[Use]) -> None:
+        """A tagger's types are noisy, so all uses of a name get one type, by vote."""
+        votes: dict[str, int] = {}
+        for use in namesakes:
+            for kind, count in use.votes.items():
+                votes[kind] = votes.get(kind, 0) + count
+        voted = winning_type(votes)
+        # Taggers often take a company for a person or a place, but seldom nearly always.
+        often_organization = 4 * votes.get("organization", 0) >= sum(votes.values())
+        for use in namesakes:
+            name = use.written
+            use.type = "organization" if name.form and voted not in ("work", "agreement") else voted
+            use.maybe_organization = often_organization or use.type in ("organization", "other")
+            # In a title the article counts: "The Harbour" and "Harbour" are two films.
+            article = "the " if name.article and use.type in ("work", "other") else ""
+            use.key = f"{article}{name.stem}|{' '.join(name.form)}|{use.namespace}"
+            if use.type == "person" and not use.stands_for:
+                use.person = self._parse_person(use.text)
 
-def grouped(pairs: Iterator[tuple[str, Use]]) -> dict[str, list[Use]]:
+
+def grouped(pairs: Iterable[tuple[str, Use]]) -> dict[str, list[Use]]:
     groups: dict[str, list[Use]] = {}
     for key, use in pairs:
         groups.setdefault(key, []).append(use)
