@@ -16,9 +16,11 @@ WHOLE_WORDS = 230  # a document or a sentence up to this long is not cut
 SHORT_WORDS = 45  # less than this is not worth a chunk of its own, so it runs on past a heading
 LONGEST_WORD = 40  # text with no spaces is measured in characters instead
 CELL_SEPARATOR = " | "
+_OPENING_CHARACTERS = 300
 
 _EXHIBIT = re.compile(r"(?i:exhibit|ex-) ?\d{1,3}(?:\.\d{1,3})?(?:\(?[a-zA-Z]\)?)?(?:\s*$|\n| [-–—:] |(?= [A-Z]{4}))")
-_SIGNATURE_LINE = re.compile(r"\W*(?:/s/|(?i:by|name|title|its|date)\s*[:|])")
+_SIGNATURE_LINE = re.compile(r"\W*(?:/s/|(?i:by|name|title|its|date)\s*[:|])|\s*\([A-Z][a-zA-Z]{3}|We have served as")
+_FIELDS = re.compile(r"(?:[A-Z][\w ]{1,70}: [^\n]*\n){2}")
 _CLAUSE_END = re.compile(r"[;:,] ")
 
 
@@ -62,6 +64,7 @@ class _Cutter:
         self.pages: list[int] = []
         self.headings: list[tuple[int, str]] = []
         self.part = 0
+        self.exhibit = ""
         self.open: tuple[int, int] | None = None
         self.open_words = 0
         self.open_section = ""
@@ -81,10 +84,14 @@ class _Cutter:
         return " > ".join(text for _, text in self.headings[-2:])
 
     def _add_block(self, block: Block, text: str, offset: int) -> None:
-        if block.kind != "table" and offset and _EXHIBIT.match(text) and _size(text) < 30 and not self.whole:
-            self._close()
-            self.part += 1
-            self.headings = []
+        if block.kind != "table" and (exhibit := _EXHIBIT.match(text)) and _size(text) < 30 and not self.whole:
+            # The number may open the file itself, or recur at the top of every page of its exhibit.
+            number = re.sub(r"[^\d.]", "", exhibit.group())
+            if offset > _OPENING_CHARACTERS and number != self.exhibit:
+                self._close()
+                self.part += 1
+                self.headings = []
+            self.exhibit = number
         if block.kind == "heading":
             if self.open_words >= SHORT_WORDS and not self.whole:
                 self._close()
@@ -96,7 +103,7 @@ class _Cutter:
             self._add_table(block, offset)
             return
         size = _size(text)
-        if size <= SHORT_WORDS * 2 or (size <= CHUNK_WORDS and self.open_words >= SHORT_WORDS * 2):
+        if size <= SHORT_WORDS * 2 or (size <= CHUNK_WORDS and (self.open_words >= SHORT_WORDS * 2 or _FIELDS.match(text))):
             self._add_span(offset, offset + len(text), keep=bool(_SIGNATURE_LINE.match(text)))
             return
         for start, end in sentence_spans(text):

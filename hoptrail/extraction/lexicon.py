@@ -19,7 +19,8 @@ UPPER = "A-Z" + "".join(chr(code) for code in (*range(0xC0, 0x530), *range(0x1E0
 
 # Forms that need no context. Those that are also ordinary words or initials are matched in capitals only.
 LEGAL_FORM = (
-    r"(?:(?i:incorporated(?! (?:in|under|by|on|as|into|herein)\b)|corporation|l\.?l\.?l?\.?p\b\.?|p?l\.?l\.?c\b\.?"
+    r"(?:Incorporated(?! (?:in|under|by|on|as|into|herein)\b)|INCORPORATED|Corporation|CORPORATION"
+    r"|(?i:l\.?l\.?l?\.?p\b\.?|p?l\.?l\.?c\b\.?"
     r"|p\.?l\.?c\b\.?|g?gmbh(?: & co\.? kg(?:aa)?)?|inc\b\.?|corp\b\.?|(?:pty|pte|pvt)\b\.?|ltda?\b\.?|sdn\.? bhd\b\.?"
     r"|s\.? de r\.?l\.?(?: de c\.?v\b\.?)?|s\.?a\.?(?:b\.?|p\.?i\.?)? de c\.?v\b\.?|s\.?[aà]\.? ?r\.?l\b\.?"
     r"|s\.?r\.?l\b\.?|s\.p\.a\b\.?|sp\.? z ?o\.? ?o\b\.?|s\.?r\.o\b\.?|d\.o\.o\b\.?|aktiengesellschaft|kabushiki kaisha)"
@@ -94,6 +95,15 @@ OF_HEADS = words(
     "academy association bank battle board bureau cathedral chamber church city college commonwealth corporation "
     "council county court department diocese district duchy federation gulf hospital house institute isle kingdom "
     "league ministry museum order province republic school sea society states treaty union university"
+)
+# What an officer is in charge of, as against the company that employs them.
+DEPARTMENT_WORDS = words(
+    "administration affairs americas analysis asia business client cloud commercial communications compliance "
+    "computing consumer corporate customer design development devices digital division emea engineering enterprise "
+    "europe field finance functions global graphics hardware human innovation international legal logistics "
+    "manufacturing marketing operations pacific people planning platform platforms product products quality regulatory "
+    "relations research resources retail safety sales segment server services software strategy supply chain "
+    "sustainability technology tools treasury unit worldwide north america region performance solutions"
 )
 AGREEMENT_HEADS = words("agreement indenture contract lease guaranty deed")
 

@@ -2,54 +2,86 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from hoptrail.extraction.claims import Claims
 from hoptrail.extraction.mentions import find_names, longer_readings
+from hoptrail.extraction.references import read_sentences
+from hoptrail.extraction.rules.agreements import read_agreements
+from hoptrail.extraction.rules.deals import read_deals
+from hoptrail.extraction.rules.forms import read_forms
+from hoptrail.extraction.rules.identity import read_identity
+from hoptrail.extraction.rules.open_relations import read_open_relations
+from hoptrail.extraction.rules.phrases import PhraseRules
+from hoptrail.extraction.rules.posts import read_posts
+from hoptrail.extraction.rules.signatures import read_signatures
+from hoptrail.extraction.rules.stakes import read_stakes
+from hoptrail.extraction.rules.tables import read_notes, read_tables
+from hoptrail.extraction.rules.trade import read_trade
 from hoptrail.extraction.scope import Scope
+from hoptrail.extraction.sentence import Sentence
 from hoptrail.models.language import PIPELINE, VERSION, load_language
-from hoptrail.types import OPEN_RELATION, Chunk, Extraction, Fact, Mention, Relation, digest
+from hoptrail.types import Chunk, Extraction, Mention, Relation, digest
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-RULES_VERSION = "0"
+# Raise this with any change to what the rules find, so that stored extractions are made again.
+RULES_VERSION = "1"
+_BATCH = 32
+_WORDY_CELL = 9  # words; a table with no longer cell has no sentence to parse
 
 
 class LocalExtractor:
+    """Mentions and facts from chunks. The result for a chunk depends on its text, kind and scope, and on nothing else."""
+
     def __init__(self, ontology: Sequence[Relation]) -> None:
         self.version = digest(RULES_VERSION, PIPELINE, VERSION, *(relation.model_dump_json() for relation in ontology))
+        self._ontology = {relation.name: relation for relation in ontology}
+        # From the most exact to the most general: the first reading of some words stands.
+        self._rules: tuple[Callable[[Sentence, Claims], None], ...] = (
+            read_notes,
+            read_posts,
+            read_stakes,
+            read_deals,
+            read_identity,
+            read_agreements,
+            read_trade,
+            PhraseRules(ontology),
+            read_open_relations,
+        )
 
     def extract(self, chunks: Sequence[Chunk], scopes: Sequence[Scope]) -> list[Extraction]:
-        docs = load_language().pipe((chunk.text for chunk in chunks), batch_size=32)
-        return [self._extract(chunk, scope, doc) for chunk, scope, doc in zip(chunks, scopes, docs, strict=True)]
+        wanted = [_needs_parse(chunk, scope) for chunk, scope in zip(chunks, scopes, strict=True)]
+        docs = self._parse([chunk.text for chunk, is_wanted in zip(chunks, wanted, strict=True) if is_wanted])
+        return [
+            self._extract(chunk, scope, next(docs) if is_wanted else None)
+            for chunk, scope, is_wanted in zip(chunks, scopes, wanted, strict=True)
+        ]
 
-    def _extract(self, chunk: Chunk, scope: Scope, doc: Doc) -> Extraction:
+    def _parse(self, texts: list[str]) -> Iterator[Doc]:
+        yield from load_language().pipe(texts, batch_size=_BATCH)
+
+    def _extract(self, chunk: Chunk, scope: Scope, doc: Doc | None) -> Extraction:
         text = chunk.text
+        claims = Claims(text, scope, self._ontology)
         names = find_names(text, doc, scope)
-        found = [*names, *longer_readings(text, names)]
-        mentions = dict.fromkeys(Mention(name=f.name, surface=text[f.start : f.end], via=f.via) for f in found)
-        at = {offset: f.name for f in names for offset in range(f.start, f.end)}
-        facts = []
-        for verb in doc:
-            if verb.pos_ != "VERB":
-                continue
-            subjects = [at[c.idx] for c in verb.children if c.dep_.startswith("nsubj") and c.idx in at]
-            objects = [(verb.text, c) for c in verb.children if c.dep_ == "dobj"]
-            for prep in verb.children:
-                if prep.dep_ in ("prep", "agent"):
-                    objects += [(f"{verb.text} {prep.text}", c) for c in prep.children if c.dep_ == "pobj"]
-            facts += [
-                Fact(
-                    subject=s,
-                    relation=OPEN_RELATION,
-                    object=at[o.idx],
-                    predicate=p,
-                    quote=verb.sent.text,
-                    confidence=0.5,
-                )
-                for s in subjects
-                for p, o in objects
-                if o.idx in at and at[o.idx] != s
-            ]
-        return Extraction(about=list(scope.about), mentions=list(mentions), facts=facts)
+        read_forms(claims)
+        read_tables(claims, is_table=chunk.kind == "table")
+        read_signatures(claims, names)
+        for sentence in read_sentences(text, names, doc, scope):
+            if sentence.names or scope.person:
+                claims.enter(sentence)
+                for rule in self._rules:
+                    rule(sentence, claims)
+        if not scope.kind:
+            claims.mentions += [Mention(name=found.name, surface=text[found.start : found.end]) for found in longer_readings(text, names)]
+        return claims.result()
+
+
+def _needs_parse(chunk: Chunk, scope: Scope) -> bool:
+    if chunk.kind != "table" or not scope.kind:
+        return True
+    rows = chunk.text.split("\n")
+    return any(cell.count(" ") >= _WORDY_CELL and cell.rstrip().endswith(".") for row in rows for cell in row.split("|"))

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from hoptrail.extraction.fields import FIELD
 from hoptrail.extraction.lexicon import FUNCTION_WORDS, POST, UPPER
 from hoptrail.extraction.names import (
     has_legal_form,
+    is_department,
     is_generic,
     is_placeholder,
     name_runs,
@@ -17,7 +19,9 @@ from hoptrail.extraction.names import (
     trim,
     type_by_shape,
 )
+from hoptrail.extraction.places import jurisdiction
 from hoptrail.extraction.scope import Scope, Via
+from hoptrail.extraction.titles import Title, agreement_name, find_titles
 from hoptrail.types import DOCUMENT_SCOPE, EntityType, Name
 
 if TYPE_CHECKING:
@@ -34,6 +38,7 @@ _TYPES: dict[str, EntityType] = {
 }
 _QUOTED = re.compile(rf"(?:[\"“]|``) ?([{UPPER}\d][^\"“”`\n]{{1,80}}?)[,.]? ?(?:[\"”]|'')")
 _POST = re.compile(POST)
+_PLAIN_FIELD = re.compile(r"(?i)street|zip|code|flag|type|state|title|class|number|role|^is |proceedings|act$|citizenship|^organization|indirect|nature")
 _POSSESSIVE = re.compile(r" ?['’]s?$")
 _NOT_IN_NAME = re.compile(r"[\n|()\"“”;•]|``")
 _NOBLE = re.compile(r"(?:King|Queen|Prince|Princess|Emperor|Empress|Pope|Lord|Lady|Count|Duke|General|Saint) (?=\S+ )")
@@ -49,6 +54,8 @@ class Found:
     name: Name
     via: Via = "name"
     sure: bool = False  # the type comes from the name's form or the document, not from the tagger's guess
+    doubtful: bool = False  # only its capitals say that it is a name, and business documents capitalise freely
+    amends: Name | None = None
 
 
 def find_names(text: str, doc: Doc | None, scope: Scope) -> list[Found]:
@@ -57,21 +64,39 @@ def find_names(text: str, doc: Doc | None, scope: Scope) -> list[Found]:
     for term in scope.terms:
         for start in _occurrences(text, term.surface):
             end = start + len(term.surface)
-            candidates.append((start, end, 0, term.name and Found(start, end, term.name, term.via, sure=True)))
+            candidates.append((start, end, 0, term.name and Found(start, end, term.name, term.via, term.name.type != "other")))
+    for title in find_titles(text):
+        known = scope.meaning(text[title.start : title.end]) or scope.meaning(title.text)
+        name = known if known and (not title.date or known.scope == title.date) else title.name
+        amends = (scope.meaning(title.amends) or agreement_name(title.amends, None)) if title.amends else None
+        if scope.kind or title.date or not _is_treaty(text, title):
+            via: Via = "name" if name.text.lower() == title.text.lower() else "reference"
+            candidates.append((title.start, title.end, -1, Found(title.start, title.end, name, via, True, amends=amends)))
     entities = [(e.start_char, e.end_char, e.label_) for e in doc.ents] if doc is not None else []
     labels = {offset: label for start, end, label in entities for offset in range(start, end)}
     firm = [(start, end) for start, end, _, _ in candidates]
     for start, end in name_runs(text):
-        if found := _from_run(text, start, end, doc, labels):
+        if any(first < end and start < last and rank < 0 for first, last, rank, _ in candidates):
+            continue
+        if " " in text[start:end] and is_generic(text[start:end]) and not is_placeholder(text[start:end]):
+            candidates.append((start, end, 1, None))  # "Company Common Stock" does not mention the company
+        elif found := _from_run(text, start, end, doc, labels):
+            found.doubtful = bool(scope.kind) and not found.sure and not _is_vouched_for(found, labels)
             candidates.append((found.start, found.end, 1, found))
             if found.sure:
                 firm.append((found.start, found.end))
     for found in _from_entities(text, entities):
+        if scope.kind and (" and " in found.name.text or is_department(found.name.text)):
+            continue
         if not any(start < found.end and found.start < end for start, end in firm):
             candidates.append((found.start, found.end, 2, found))
     if not scope.kind:
         candidates += [(found.start, found.end, 0, found) for found in _quoted_titles(text)]
     taken = bytearray(len(text))
+    if scope.kind.startswith(("form ", "schedule ")) or "Central index key: " in text:
+        for field in FIELD.finditer(text):
+            end = field.end() if _PLAIN_FIELD.search(field["label"]) else field.start("value")
+            taken[field.start() : end] = b"\1" * (end - field.start())
     chosen = []
     for start, end, _, candidate in sorted(candidates, key=lambda item: (item[0] - item[1], item[2])):
         if not any(taken[start:end]):
@@ -100,6 +125,16 @@ def longer_readings(text: str, names: list[Found]) -> Iterator[Found]:
                     yield Found(start, last.end, Name(text=tidy(text[start : last.end]), type=first.name.type))
 
 
+def _is_treaty(text: str, title: Title) -> bool:
+    """In general text, an agreement that nobody is said to be party to is a proper name, shared by all documents."""
+    return not re.search(r"\b(?:between|among|part(?:y|ies) to|entered into|amend\w*)\b|signed (?:an?|the) ", text[max(0, title.start - 30) : title.end + 30])
+
+
+def _is_vouched_for(found: Found, labels: dict[int, str]) -> bool:
+    is_tagged = labels.get(found.start) in _TYPES and labels.get(found.end - 1) in _TYPES
+    return (is_tagged or found.name.type == "organization") and not is_department(found.name.text)
+
+
 def _occurrences(text: str, surface: str) -> Iterator[int]:
     start = text.find(surface)
     while start >= 0:
@@ -125,7 +160,11 @@ def _from_run(text: str, start: int, end: int, doc: Doc | None, labels: dict[int
     label = labels.get(end - 1) or labels.get(start)
     if is_generic(surface) or (label and label not in _TYPES and " " not in surface and not surface.isalpha()):
         return None
+    if (place := jurisdiction(surface)) and label != "PERSON":
+        return Found(start, end, Name(text=place, type="place"), sure=True)
     shape = type_by_shape(surface)
+    if shape == "agreement":
+        shape = "other"
     name = Name(text=tidy(surface), type=shape or _TYPES.get(label or "", "other"))
     return Found(start, end, name, sure=has_legal_form(surface))
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from hoptrail.extraction.lexicon import (
     AGREEMENT_HEADS,
     CALENDAR,
+    DEPARTMENT_WORDS,
     FUNCTION_WORDS,
     GENERIC_WORDS,
     HONORIFICS,
@@ -105,6 +106,16 @@ def is_generic(name: str) -> bool:
     return all(
         word in GENERIC_WORDS or word in FUNCTION_WORDS or word in CALENDAR or len(word) < 2 or word.isdigit()
         for word in re.findall(r"\w+", name.lower())
+    )
+
+
+def is_department(name: str) -> bool:
+    """Whether a name is of a function or a business line, such as "Worldwide Sales"."""
+    parts = re.findall(r"\w+", name.lower())
+    if not parts or has_legal_form(name):
+        return False
+    return parts[-1] in ("division", "segment", "unit", "department", "committee") or all(
+        part in DEPARTMENT_WORDS or part in GENERIC_WORDS or part in FUNCTION_WORDS for part in parts
     )
 
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 
 from hoptrail.extraction.blocks import ParsedDocument
 from hoptrail.extraction.chunking import cut
+from hoptrail.extraction.context.reading import DocumentContext
 from hoptrail.extraction.scope import Scope
-from hoptrail.extraction.topic import find_topic
 from hoptrail.types import Chunk, Manifest, digest
 
 
@@ -17,25 +16,30 @@ from hoptrail.types import Chunk, Manifest, digest
 class Prepared:
     manifest: Manifest
     chunks: list[Chunk]
-    scopes: list[Scope]
+    scopes: list[Scope]  # one for each chunk
 
 
 def prepare(parsed: ParsedDocument) -> Prepared:
+    """Cut a document into chunks and work out its context. No model runs here."""
     pieces = cut(parsed.blocks)
-    subject, terms = find_topic(parsed.title, "\n".join(piece.text for piece in pieces[:6]))
-    chunks, scopes = [], []
+    context = DocumentContext(parsed, pieces)
+    scopes = list(context.scopes())
+    subject = context.subject.text if context.subject else ""
+    title = parsed.title or _made_title(context, subject)
+    chunks = []
     repeats: Counter[str] = Counter()
-    for position, piece in enumerate(pieces):
+    for position, (piece, scope) in enumerate(zip(pieces, scopes, strict=True)):
         repeats[piece.text] += 1
-        title = parsed.title or (subject.text if subject else "")
+        labels = [title or subject, *([_made_title(context, subject)] if parsed.title else [])]
+        labels += [scope.agreement.text if scope.agreement and piece.part else "", piece.section]
         chunks.append(
             Chunk(
                 id=digest(parsed.id, piece.text, str(repeats[piece.text])),
                 document_id=parsed.id,
                 position=position,
                 text=piece.text,
-                context=" | ".join(dict.fromkeys(filter(None, (title, piece.section)))),
-                subject=subject.text if subject else "",
+                context=" | ".join(dict.fromkeys(filter(None, labels))),
+                subject=scope.speaker.text if scope.speaker else subject,
                 section=piece.section,
                 kind=piece.kind,
                 start=piece.start,
@@ -44,18 +48,26 @@ def prepare(parsed: ParsedDocument) -> Prepared:
                 page_breaks=piece.page_breaks,
             )
         )
-        used = tuple(term for term in terms if term.surface in piece.text)
-        person = subject if subject and subject.type == "person" else None
-        scopes.append(Scope(subject=subject, about=(subject,) if subject else (), terms=used, person=person))
-    date = re.match(r"\d{4}(?:-\d\d){0,2}", str(parsed.metadata.get("date", "")))
     manifest = Manifest(
         id=parsed.id,
-        title=parsed.title,
+        title=title,
         hash=parsed.hash,
-        subject=subject.text if subject else "",
-        date=date.group() if date else None,
+        subject=subject,
+        kind=context.kind,
+        date=context.date,
         metadata=parsed.metadata,
         warnings=parsed.warnings,
         chunks=len(chunks),
     )
     return Prepared(manifest, chunks, scopes)
+
+
+def _made_title(context: DocumentContext, subject: str) -> str:
+    """What a business document is, such as "Acme Corp. 10-K 2021"; empty for general text."""
+    if not context.kind:
+        return ""
+    year = context.year or ""
+    if context.agreement:
+        parties = "; ".join(party.text for party in context.parties) or subject
+        return " ".join(filter(None, (context.agreement.text, year, parties and f"({parties})")))
+    return " ".join(filter(None, (subject, context.kind, year)))

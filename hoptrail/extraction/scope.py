@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 from hoptrail.types import Name, digest
 
 Via = Literal["name", "alias", "reference"]
+# The kinds of document in which a company reports on itself.
+REPORTS = ("10-K", "10-Q", "8-K", "20-F", "40-F", "6-K", "S-1", "S-3", "S-4", "F-1", "annual report", "proxy statement")
+NOTE_MARK = re.compile(r"^(\(\w{1,2}\)|\*{1,3})", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -26,14 +30,28 @@ class Scope:
     kind: str = ""  # of the document, or of the exhibit that the chunk is in
     subject: Name | None = None
     speaker: Name | None = None  # who "we" is
+    is_inferred: bool = False  # the document never names its subject
     about: tuple[Name, ...] = ()
     terms: tuple[Term, ...] = ()  # only those that the chunk uses
     person: Name | None = None  # who "he" or "she" is as the chunk opens
+    holder: Name | None = None  # whose cover page of an ownership schedule runs on into the chunk
     agreement: Name | None = None  # the one that the chunk is part of
-    topic: str = ""  # what a list or table is of: "subsidiaries", "owners", "officers", "directors", "signatures"
-    notes: tuple[tuple[str, str], ...] = ()  # a footnote's mark and the name of a row that carries it
-    date: str | None = None  # only where a fact takes its date from the document
+    topic: str = ""  # what a list or table is of: "subsidiaries"; or "audit", where "we" is the auditor
+    notes: tuple[tuple[str, Name], ...] = ()  # a footnote's mark and the name of a row that carries it
+    pending: tuple[str, ...] = ()  # first words of the companies whose purchase is announced and not completed
 
     @property
     def key(self) -> str:
         return digest(repr(self))
+
+    @property
+    def is_report(self) -> bool:
+        return self.kind in REPORTS
+
+    def meaning(self, surface: str) -> Name | None:
+        return next((term.name for term in self.terms if term.surface == surface), None)
+
+    def noted(self, text: str, offset: int) -> list[Name]:
+        """The names whose mark opens the line that `offset` is in."""
+        mark = NOTE_MARK.match(text, text.rfind("\n", 0, offset) + 1) if self.notes else None
+        return [name for known, name in self.notes if mark and known == mark[1]]

@@ -1,0 +1,148 @@
+"""Where the rules put what they find, and the checks that every fact passes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TypedDict, Unpack
+
+from hoptrail.extraction.mentions import Found
+from hoptrail.extraction.names import person_name
+from hoptrail.extraction.scope import Scope
+from hoptrail.extraction.sentence import Sentence
+from hoptrail.types import OPEN_RELATION, EntityType, Extraction, Fact, Mention, Modality, Name, Relation
+
+FIELD_CONFIDENCE = 0.95  # a form's field, a cover page, a table's row, a signature
+PROSE_CONFIDENCE = 0.85
+INFERRED_CONFIDENCE = 0.7  # one party is not in the quote or its heading
+OPEN_CONFIDENCE = 0.5
+MAJORITY = 50
+
+
+class Details(TypedDict, total=False):
+    modality: Modality
+    percent: float | None
+    role: str | None
+    valid_from: str | None
+    valid_to: str | None
+
+
+class Claims:
+    """The facts and mentions of one chunk."""
+
+    def __init__(self, text: str, scope: Scope, ontology: Mapping[str, Relation]) -> None:
+        self.text, self.scope, self.ontology = text, scope, ontology
+        self.mentions: list[Mention] = []
+        self._facts: dict[tuple[object, ...], Fact] = {}
+        self._types: dict[str, EntityType] = {}
+        self._pairs: set[frozenset[str]] = set()
+        self._dropped = 0
+        self._doubtful: list[Mention] = []
+        self.recent_organization: Name | None = None  # the last one that a fact was about
+
+    def enter(self, sentence: Sentence) -> None:
+        """Record the names of a sentence as mentions. One that only its capitals suggest needs a fact to confirm it."""
+        for found in sentence.names:
+            surface = self.text[found.start : found.end]
+            if surface.lower() not in ("it", "its"):
+                mention = Mention(name=found.name, surface=surface, via=found.via)
+                (self._doubtful if found.doubtful else self.mentions).append(mention)
+
+    def add(
+        self,
+        subject: Name,
+        relation: str,
+        target: Name,
+        predicate: str,
+        quote: str,
+        confidence: float = FIELD_CONFIDENCE,
+        **details: Unpack[Details],
+    ) -> None:
+        if subject.text.lower() == target.text.lower() and subject.scope == target.scope:
+            return
+        if relation != OPEN_RELATION and relation not in self.ontology:
+            return
+        if not quote.strip() or quote not in self.text:
+            self._dropped += 1
+            return
+        fact = Fact(
+            subject=subject,
+            relation=relation,
+            object=target,
+            predicate=predicate,
+            quote=quote.strip(),
+            confidence=confidence,
+            **details,
+        )
+        if relation != OPEN_RELATION:
+            self._pairs.add(frozenset((subject.text, target.text)))
+            self.recent_organization = next((name for name in (subject, target) if name.type == "organization"), None)
+            self._types.update({name.text: name.type for name in (subject, target) if name.type != "other"})
+        # Rules run from the most exact to the most general, so the first reading of the same words stands.
+        key = (subject.text, relation, target.text, fact.quote, fact.role, predicate if relation == OPEN_RELATION else "")
+        self._facts.setdefault(key, fact)
+
+    def say(
+        self,
+        sentence: Sentence,
+        subjects: Iterable[Found],
+        relation: str,
+        targets: Iterable[Found],
+        predicate: str,
+        confidence: float = PROSE_CONFIDENCE,
+        **details: Unpack[Details],
+    ) -> bool:
+        """Add what a sentence says of each subject and target that can be of the relation's types."""
+        if (known := self.ontology.get(relation)) is None:
+            return False
+        said, targets = False, list(targets)
+        for subject in subjects:
+            for target in targets:
+                first, second = typed(subject, known.subject_types), typed(target, known.object_types)
+                if first and second:
+                    quote = sentence.quote(subject, target)
+                    self.add(first, relation, second, " ".join(predicate.split()), quote, confidence, **details)
+                    said = True
+        return said
+
+    def relates(self, first: Name, second: Name) -> bool:
+        return frozenset((first.text, second.text)) in self._pairs
+
+    def mention(self, name: Name, surface: str = "") -> Name:
+        """Record a name that a rule has read from a field or a cell."""
+        if self.scope.meaning(surface) is None:
+            self.mentions.append(Mention(name=name, surface=surface or name.text))
+        return name
+
+    def result(self) -> Extraction:
+        """Everything found, with each name given the type that its part in a fact shows it to have."""
+
+        def settled(name: Name) -> Name:
+            kind = self._types.get(name.text, name.type)
+            return name if kind == name.type else name.model_copy(update={"type": kind})
+
+        facts = list(self._facts.values())
+        mentions = self.mentions + [mention for mention in self._doubtful if mention.name.text in self._types]
+        if self._types:
+            facts = [fact.model_copy(update={"subject": settled(fact.subject), "object": settled(fact.object)}) for fact in facts]
+            mentions = [mention.model_copy(update={"name": settled(mention.name)}) for mention in mentions]
+        unique = {(mention.name.text, mention.name.scope, mention.surface): mention for mention in mentions}
+        return Extraction(about=list(self.scope.about), mentions=list(unique.values()), facts=facts, dropped=self._dropped)
+
+
+def typed(found: Found, allowed: tuple[EntityType, ...]) -> Name | None:
+    """A name as one of the allowed types, or None if it cannot be one. The tagger's guess yields to the wording."""
+    name = found.name
+    if not allowed or name.type in allowed:
+        return name
+    if found.sure or name.type == "agreement":
+        return None
+    could_be_person = bool(person_name(name.text)) or (name.text.istitle() and name.text.isalpha())
+    for kind in allowed:
+        if kind != "agreement" and (kind != "person" or could_be_person):
+            return name.model_copy(update={"type": kind})
+    return None
+
+
+def standing(name: Name | None) -> list[Found]:
+    """A party that the document supplies, such as its filer, in the form that `say` takes."""
+    return [Found(-1, -1, name, "reference", sure=True)] if name else []

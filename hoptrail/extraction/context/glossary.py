@@ -1,0 +1,167 @@
+"""Every way in which one document names its companies, people and agreements, mapped to the fullest name."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from hoptrail.extraction.chunking import Piece
+from hoptrail.extraction.context.definitions import defined_terms, definitions
+from hoptrail.extraction.context.people import People
+from hoptrail.extraction.fields import records
+from hoptrail.extraction.lexicon import ORGANIZATION_HEADS
+from hoptrail.extraction.names import (
+    has_legal_form,
+    is_generic,
+    is_placeholder,
+    name_runs,
+    person_name,
+    tidy,
+    type_by_shape,
+    without_legal_form,
+)
+from hoptrail.extraction.places import NATIONALITIES, jurisdiction
+from hoptrail.extraction.scope import Term
+from hoptrail.extraction.titles import agreement_name, find_titles
+from hoptrail.types import Name
+
+_WORD = re.compile(r"\w+")
+_LONG_FORMS = {"corporation": "corp", "incorporated": "inc", "limited": "ltd", "company": "co"}
+
+
+def _key(name: str) -> str:
+    """The same for spellings that differ only in case, punctuation or an abbreviated legal form."""
+    *parts, last = _WORD.findall(name.lower().replace(".", "")) or [""]
+    return "".join([*parts, _LONG_FORMS.get(last, last)])
+
+
+def _first_word(surface: str) -> str:
+    return match.group() if (match := _WORD.search(surface)) else ""
+
+
+class Glossary:
+    """Terms by part of the document. An exhibit's own terms come first, then those of the main document."""
+
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self._pieces = pieces
+        self._spans = [list(name_runs(piece.text)) for piece in pieces]
+        self._runs = Counter(piece.text[start:end] for piece, spans in zip(pieces, self._spans, strict=True) for start, end in spans)
+        self.companies = Counter({run: count for run, count in self._runs.items() if has_legal_form(run) and not is_placeholder(run)})
+        self.people = People(pieces, self._spans)
+        self.parties: dict[int, list[Name]] = defaultdict(list)  # the names that each part defines, in order
+        self._terms: dict[int, dict[str, dict[str, Term]]] = defaultdict(lambda: defaultdict(dict))
+        self._names: dict[str, Name] = {}
+        for run in sorted(self.companies, key=lambda run: (run.isupper(), -len(run), -self.companies[run], run)):
+            self._names.setdefault(_key(run), Name(text=tidy(run), type="organization"))
+
+    def company(self, written: str, identifier: str = "") -> Name:
+        """The fullest name in the document for a company, which from now on carries `identifier`."""
+        name = self._names.get(_key(written))
+        if name is None and not has_legal_form(written):
+            longer = [run for run in self.companies if _key(without_legal_form(run)) == _key(written)]
+            name = self._names[_key(max(longer, key=self.companies.__getitem__))] if longer else None
+        name = name or Name(text=tidy(written), type="organization")
+        if identifier:
+            name = name.model_copy(update={"identifier": identifier})
+        self._names[_key(name.text)] = name
+        return name
+
+    def define(self, term: Term, part: int = 0) -> None:
+        """Add a term, unless the part has it already."""
+        self._terms[part][_first_word(term.surface)].setdefault(term.surface, term)
+
+    def meaning(self, surface: str, part: int) -> Name | None:
+        first = _first_word(surface)
+        term = self._terms[part][first].get(surface) or self._terms[0][first].get(surface)
+        return term.name if term else None
+
+    def used_in(self, piece: Piece) -> list[Term]:
+        present = set(_WORD.findall(piece.text))
+        found: dict[str, Term] = {}
+        for terms in (self._terms[0], self._terms[piece.part]):
+            for word in present & terms.keys():
+                found.update({surface: term for surface, term in terms[word].items() if surface in piece.text})
+        return [found[surface] for surface in sorted(found)]
+
+    def read_forms(self) -> None:
+        for piece in self._pieces:
+            for record in records(piece.text):
+                for _, written, name in record.parties():
+                    if name.type == "person":
+                        name = self.people.add(name)
+                        self.define(Term(written, name, "alias" if written != name.text else "name"))
+                    else:
+                        self.define(Term(written, self.company(name.text, name.identifier), "name"))
+
+    def read_definitions(self, filer: Name | None, *, is_formal: bool) -> None:
+        """Take in what the text defines, then the short forms that it uses without defining them."""
+        dates: dict[tuple[int, str], set[str]] = defaultdict(set)
+        for piece, runs in zip(self._pieces, self._spans, strict=True):
+            text = piece.text
+            titles = list(find_titles(text))
+            for title in titles:
+                if title.date:
+                    dates[piece.part, title.text].add(title.date)
+            spans = [(title.start, title.end, True) for title in titles]
+            spans += [(start, end, False) for start, end in runs if not any(t.start < end and start < t.end for t in titles)]
+            if "(" not in text and ", or " not in text and " mean" not in text:
+                continue
+            spans.sort()
+            names = {title.start: title.name for title in titles}
+            for surface, index, via in definitions(text, spans):
+                start, end, _ = spans[index]
+                name = names.get(start) or self._named(text[start:end], piece.part, is_party=via == "reference")
+                if name.type == "agreement" and surface in ("Agreement", "Amendment", "Contract"):
+                    continue
+                self.define(Term(surface, name, via), piece.part)
+                if name.type in ("organization", "person") and name not in self.parties[piece.part][:8]:
+                    self.parties[piece.part].append(name)
+        for (part, title_text), known in dates.items():
+            if len(known) == 1:
+                self.define(Term(title_text, agreement_name(title_text, min(known)), "name"), part)
+        for run in self.companies:
+            self.define(Term(run, self._names[_key(run)], "name"))
+        for term in (*self._short_forms(filer), *self.people.terms()):
+            self.define(term)
+        if is_formal:
+            for piece in self._pieces:
+                for surface in defined_terms(piece.text):
+                    if not self.meaning(surface, piece.part) and not type_by_shape(surface) and surface not in ("Company", "Registrant"):
+                        self.define(Term(surface, None), piece.part)
+
+    def _named(self, written: str, part: int, *, is_party: bool) -> Name:
+        if known := self.meaning(written, part):
+            return known
+        if has_legal_form(written):
+            return self.company(written)
+        if (person := person_name(written)) and (self.people.knows(person) or is_party):
+            return self.people.add(Name(text=person, type="person")) if self.people.knows(person) else Name(text=person)
+        return self.company(written) if type_by_shape(written) or is_party else Name(text=tidy(written))
+
+    def _short_forms(self, filer: Name | None) -> Iterable[Term]:
+        """ "Acme Widgets" and "Acme" for Acme Widgets, Inc., where no other company of the document could be meant."""
+        owners: dict[str, set[Name]] = defaultdict(set)
+        stems: dict[str, set[Name]] = defaultdict(set)
+        for name in {*self._names.values(), *([filer] if filer else [])}:
+            parts = without_legal_form(name.text).split()
+            stems[_key(" ".join(parts))].add(name)
+            for length in range(1, min(len(parts), 4)):
+                owners[_key(" ".join(parts[:length]))].add(name)
+            if len(parts) > 2 and (form := name.text[len(" ".join(parts)) :].strip(" ,")):
+                owners[_key(f"{parts[-1]} {form}")].add(name)  # "Springfield LLC" for Acme Hospital of Springfield, LLC
+        ordinary = {word for piece in self._pieces for word in re.findall(r"(?<![\w.@/])[a-z]{3,}(?![\w@]|\.\w)", piece.text)} if owners else set()
+        for run in self._runs:
+            key = _key(run)
+            candidates = stems.get(key) or owners.get(key)
+            if not candidates or run in self.companies and key in self._names and len(run.split()) != 2:
+                continue
+            if is_generic(run) or jurisdiction(run) or run in NATIONALITIES or self.people.is_surname(run) and key not in stems:
+                continue
+            is_filer = filer in candidates
+            if key not in stems and not is_filer and (run.lower() in ordinary or run.lower() in ORGANIZATION_HEADS or len(run) < 3):
+                continue
+            if filer and is_filer:
+                yield Term(run, filer, "alias" if key in stems else "reference")
+            elif len(candidates) == 1:
+                yield Term(run, next(iter(candidates)), "alias" if key in stems or run in self.companies else "reference")

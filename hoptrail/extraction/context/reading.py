@@ -1,0 +1,173 @@
+"""One pass through a document that gives each chunk its scope."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from hoptrail.extraction.blocks import ParsedDocument
+from hoptrail.extraction.chunking import Piece
+from hoptrail.extraction.context.glossary import Glossary
+from hoptrail.extraction.context.people import TITLED
+from hoptrail.extraction.context.profile import SUBSIDIARY_LIST, find_date, find_filer, find_kind, leading_brand, own_title
+from hoptrail.extraction.context.topic import find_topic
+from hoptrail.extraction.fields import reporting_persons
+from hoptrail.extraction.names import has_legal_form, person_name, tidy
+from hoptrail.extraction.scope import NOTE_MARK, REPORTS, Scope, Term
+from hoptrail.extraction.titles import agreement_name
+from hoptrail.types import DOCUMENT_SCOPE, Name
+
+_SELF = ("Company", "Registrant", "Corporation", "Issuer")
+_AUDIT = re.compile(r"(?i)we have (?:also )?audited|in our opinion|our audits?\b|we (?:hereby )?consent|auditor since|critical audit matter|independent (?:registered public accounting firm|auditor.?s? report)\s*$")
+_MARKED = re.compile(r"(?m)^[ |]*([^|\n]{3,120}?) ?((?:\(\w{1,2}\)[ ,]*|\*{1,3}){1,4})(?= \||$| [A-Z])")
+_ADDRESSEE = re.compile(r"(?m)^([^\n]{4,50})\n(?:[^\n]{0,60}\n){0,7}?Dear (?:M[rs]s?\.? )?(\w{3})")
+_PENDING = re.compile(
+    r"(?:(?:agreement|intent\w*|plans?|offer|agreed) to acquire|(?:proposed|pending|planned) acquisition of) ([A-Z][\w&-]+)"
+)
+_BIOGRAPHY = re.compile(r"(?m)^(?:• )?([A-Z][^\n,|]{3,45}?)(?:$|,? \(?(?:age )?\d\d\b| \| |\n| (?:has|is|was|joined|served|serves|became|currently)\b)")
+
+
+@dataclass
+class _Part:
+    """The main document or one exhibit."""
+
+    kind: str
+    date: str | None
+    agreement: Name | None = None
+    speaker: Name | None = None
+
+
+class DocumentContext:
+    def __init__(self, parsed: ParsedDocument, pieces: Sequence[Piece]) -> None:
+        self._pieces = pieces
+        self._glossary = glossary = Glossary(pieces)
+        texts = {part: "\n\n".join(piece.text for piece in group) for part, group in groupby(pieces, lambda piece: piece.part)}
+        whole = "\n\n".join(texts.values())
+        self.kind = find_kind(whole, parsed.metadata)
+        self.date = find_date(whole, self.kind, parsed.metadata)
+        period = re.search(r"(?i)for the (?:fiscal year|quarterly period) ended[^\n]{0,20}?(\d{4})", whole[:40_000])
+        self.year = period[1] if period and self.kind in REPORTS else (self.date or "")[:4]
+        self._is_inferred = False
+        filer = self._filer(whole, parsed)
+        self._parts = {number: self._part(number, text) for number, text in texts.items()}
+        topic, terms = (None, []) if self.kind or filer else find_topic(parsed.title, whole)
+        for term in terms:
+            glossary.define(term)
+        if self.kind.startswith(("form ", "schedule ")) or "form" in parsed.metadata:
+            glossary.read_forms()
+        glossary.read_definitions(filer, is_formal=bool(self.kind))
+        for number, part in self._parts.items():
+            part.speaker = glossary.meaning("Company", number) or filer
+            if part.speaker is None and part.agreement:
+                companies = [name for name in glossary.parties[number] if name.type == "organization"]
+                part.speaker = self._letterhead(texts[number]) if not companies else None
+        main = self._parts.get(0, _Part("", None))
+        self.agreement = main.agreement
+        self.parties = glossary.parties[0][:3] if main.agreement else []
+        self.subject = filer or topic or main.speaker or next(iter(self.parties), None)
+        if owner := filer or main.speaker:
+            for surface in _SELF:
+                glossary.define(Term(surface, owner))
+        completed = set(re.findall(r"(?:(?:completed|closed)[\w ]{0,12} acquisition of|\bacquired) ([A-Z][\w&-]+)", whole))
+        self._pending = set(_PENDING.findall(whole)) - completed
+        addressed = _ADDRESSEE.search(whole, 0, 1500) if self.kind in ("letter", "agreement") else None
+        person = person_name(addressed[1]) if addressed and addressed[2] in addressed[1] else None
+        self._addressee = Name(text=person, type="person") if person else None
+
+    def _filer(self, text: str, parsed: ParsedDocument) -> Name | None:
+        glossary = self._glossary
+        if written := find_filer(text, self.kind, parsed.metadata, glossary.companies):
+            cik = str(parsed.metadata.get("cik") or "").lstrip("0")
+            return glossary.company(written, f"cik:{cik}" if cik else "")
+        if self.kind != "subsidiary list":
+            return None
+        self._is_inferred = True
+        brand = leading_brand(glossary.companies)
+        return Name(text=brand, type="organization") if brand else Name(text="Registrant", type="organization", scope=DOCUMENT_SCOPE)
+
+    def _letterhead(self, text: str) -> Name | None:
+        """The company that writes an agreement in the form of a letter."""
+        written = find_filer(text, "letter", {}, self._glossary.companies) if re.search(r"(?m)^Dear ", text[:1500]) else ""
+        return self._glossary.company(written) if written else None
+
+    def _part(self, number: int, text: str) -> _Part:
+        kind = find_kind(text, {}) if number else self.kind
+        part = _Part(kind if kind in ("agreement", "subsidiary list", "press release") else self.kind, self.date)
+        if kind == "agreement" and (title := own_title(text)):
+            part.date = find_date(text, kind, {}) or (None if number else self.date)
+            part.agreement = agreement_name(title.text, part.date)
+            for surface in (title.text, title.text.upper(), *(f"{this} {noun}" for this in ("this", "This") for noun in ("Agreement", "agreement", "Amendment"))):
+                self._glossary.define(Term(surface, part.agreement, "name" if surface.lower() == title.text.lower() else "reference"), number)
+        return part
+
+    def scopes(self) -> Iterator[Scope]:
+        person = self._addressee or (self.subject if self.subject and self.subject.type == "person" else None)
+        resting = person
+        holder: Name | None = None
+        marked: dict[str, list[Name]] = defaultdict(list)
+        previous: Piece | None = None
+        topic = ""
+        for piece in self._pieces:
+            part = self._parts[piece.part]
+            if previous and piece.part != previous.part:
+                marked.clear()
+            terms = self._glossary.used_in(piece) + self._glossary.people.titled_terms(piece.text, [person] if person else [])
+            topic = self._topic(piece, previous, part, topic)
+            if topic == "subsidiaries":
+                for row in _MARKED.finditer(piece.text):
+                    for mark in re.findall(r"\(\w+\)|\*+", row[2]):
+                        marked[mark].append(self._glossary.company(tidy(row[1])))
+            heading = self._glossary.meaning(tidy(piece.section.rsplit(" > ", 1)[-1]), piece.part)
+            if heading and heading.type == "person":
+                person = heading
+            elif previous and piece.section != previous.section:
+                person = resting
+            lives = self._lives(piece, terms) if self.kind else []
+            about = [self.subject, part.agreement, heading if heading and heading.type != "other" else None, *lives]
+            is_cover = "ERCENT OF CLASS" in piece.text.upper()
+            yield Scope(
+                kind=part.kind,
+                subject=self.subject,
+                speaker=part.speaker,
+                is_inferred=self._is_inferred,
+                about=tuple(dict.fromkeys(name for name in about if name)),
+                terms=tuple(terms),
+                person=person if not self.kind or re.search(r"•|\b(?:[Hh]e|[Ss]he|[Hh]is|[Hh]er|position|[Yy]ou|[Ss]ince)\b", piece.text) else None,
+                holder=holder if is_cover else None,
+                agreement=part.agreement,
+                topic=topic,
+                notes=tuple((mark, name) for mark in NOTE_MARK.findall(piece.text) for name in marked.get(mark, ())) if marked else (),
+                pending=tuple(sorted(word for word in self._pending if word in piece.text)),
+            )
+            person = lives[-1] if lives else person if not self.kind or heading or piece.text.count("•") > 1 else resting
+            holder = next((name for _, name in reversed(list(reporting_persons(piece.text)))), holder) if self.kind.startswith("schedule") else None
+            previous = piece
+
+    def _lives(self, piece: Piece, terms: list[Term]) -> list[Name]:
+        """The people whose biographies open in a chunk, in order."""
+        people = {term.surface: term.name for term in terms if term.name and term.name.type == "person"}
+        if not people or piece.kind == "table" and len(set(people.values())) > 2 or "/s/" in piece.text:
+            return []
+        openings = [re.sub(r"^(?:Dr|Sir)\.? (?=\S+ )", "", match[1]) for match in _BIOGRAPHY.finditer(piece.text)]
+        lives = [people[opening] for opening in openings if opening in people]
+        return lives or [people[match.group()] for match in TITLED.finditer(piece.text) if match.start() == 0 and match.group() in people]
+
+    def _topic(self, piece: Piece, previous: Piece | None, part: _Part, earlier: str) -> str:
+        if part.kind == "subsidiary list":
+            return "subsidiaries"
+        if part.kind in REPORTS and (_AUDIT.search(piece.text) or _AUDIT.search(piece.section)):
+            return "audit"
+        lead_in = f"{piece.section.rsplit(' > ', 1)[-1]}\n{previous.text[-250:] if previous else ''}"
+        if piece.kind == "table" and part.kind != "agreement":
+            header = piece.text.split("\n", 1)[0].lower()
+            is_run_on = previous is not None and previous.kind == "table" and previous.section == piece.section
+            if "subsidiar" in header and re.search("jurisdiction|incorporat|country|owne", header):
+                return "subsidiaries"
+            if SUBSIDIARY_LIST.search(lead_in) and sum(map(has_legal_form, map(tidy, re.split(r"[\n|]", piece.text)))):
+                return "subsidiaries"
+            if is_run_on and earlier == "subsidiaries":
+                return earlier
+        return ""

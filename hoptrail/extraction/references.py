@@ -1,0 +1,100 @@
+"""Pronouns, surnames and phrases such as "the company", resolved within a chunk."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from hoptrail.extraction.grammar import main_subject
+from hoptrail.extraction.mentions import Found
+from hoptrail.extraction.names import surname
+from hoptrail.extraction.scope import Scope
+from hoptrail.extraction.sentence import Sentence
+from hoptrail.extraction.sentences import sentence_spans
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+_REFERENCE = re.compile(
+    r"\b(?:(?P<we>[Ww]e|[Oo]ur|us)|(?P<person>[Hh]e|[Ss]he|[Hh]is|[Hh]er|him)|(?P<thing>[Ii]ts?)"
+    r"|[Tt]he (?:(?P<firm>company|firm|group|corporation|bank|registrant)|(?P<topic>film|album|song|novel|book|series|band))"
+    r"(?![ -](?:of|that|which|industry)\b))\b"
+)
+_TITLED = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Messrs|Sir|Prof)\.? $")
+
+
+def read_sentences(text: str, names: list[Found], doc: Doc | None, scope: Scope) -> Iterator[Sentence]:
+    """The sentences of a chunk, each with its names and resolved references."""
+    names = _with_surnames(text, names)
+    starts = [found.start for found in names]
+    person = Found(0, 0, scope.person, sure=True) if scope.person else None
+    is_biography = scope.subject is not None and scope.subject == scope.person
+    topic = scope.speaker or (scope.subject if scope.subject and scope.subject.type != "person" else None)
+    thing = Found(0, 0, topic, sure=topic.type != "other") if topic else None
+    for start, end in _whole_names(sentence_spans(text), names):
+        own = names[bisect_left(starts, start) : bisect_left(starts, end)]
+        resolved = list(own)
+        for match in _REFERENCE.finditer(text, start, end):
+            if any(found.start < match.end() and match.start() < found.end for found in own):
+                continue
+            before = [found for found in resolved if found.end <= match.start()]
+            before.sort(key=lambda found: found.start)
+            meant: Found | None
+            if match["we"] and (scope.topic == "audit" or scope.kind.startswith(("schedule", "form "))):
+                continue
+            if match["we"] or (match["firm"] and scope.speaker):
+                meant = Found(0, 0, scope.speaker, sure=True) if scope.speaker else None
+            elif match["person"]:
+                near = None if is_biography else next((found for found in before if found.name.type == "person"), None)
+                meant = near or person
+            elif match["topic"]:
+                meant = Found(0, 0, scope.subject) if scope.subject and scope.subject.type != "person" else None
+            else:
+                things = [found for found in before if _is_thing(found)]
+                meant = things[0] if things and match["thing"] else thing
+            if meant:
+                resolved.append(replace(meant, start=match.start(), end=match.end(), via="reference"))
+        sentence = Sentence(text, start, end, sorted(resolved, key=lambda found: found.start), doc)
+        yield sentence
+        subject = main_subject(sentence) or (own[0] if len(own) == 1 and end - start < 60 else None)
+        if subject and subject.name.type == "person" and not is_biography:
+            person = subject
+        elif person is None or not (subject or is_biography or scope.kind):
+            person = next((found for found in own if found.name.type == "person"), person)
+        if subject and _is_thing(subject) and (subject.name.type == "organization" or not topic):
+            thing = subject
+        elif subject and not subject.sure and not topic and " " not in subject.name.text:
+            thing = subject  # an invented name that the tagger took for a person or a town
+
+
+def _is_thing(found: Found) -> bool:
+    return found.name.type in ("organization", "work") or (found.name.type == "other" and not found.name.text.endswith(("an", "ish", "ese")))
+
+
+def _whole_names(spans: list[tuple[int, int]], names: list[Found]) -> Iterator[tuple[int, int]]:
+    """Sentence spans, joined where a full stop inside a name has cut one."""
+    inside = {offset for found in names if "." in found.name.text for offset in range(found.start + 1, found.end)}
+    opened = None
+    for start, end in spans:
+        opened = start if opened is None else opened
+        if end not in inside:
+            yield opened, end
+            opened = None
+
+
+def _with_surnames(text: str, names: list[Found]) -> list[Found]:
+    """Names, with a lone surname taken as the person of that name who was last mentioned in full."""
+    people: dict[str, Found] = {}
+    resolved = []
+    for found in names:
+        if found.name.type == "person" and " " in found.name.text:
+            people[surname(found.name.text)] = found
+        elif not found.sure and (full := people.get(found.name.text)):
+            found = replace(found, name=full.name, via="reference", sure=full.sure)
+        elif not found.sure and _TITLED.search(text, max(0, found.start - 8), found.start):
+            found = replace(found, name=found.name.model_copy(update={"type": "person"}), sure=True)
+        resolved.append(found)
+    return resolved

@@ -1,0 +1,1 @@
+"""The rules that read facts from sentences, tables, forms and signature blocks."""

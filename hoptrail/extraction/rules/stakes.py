@@ -1,0 +1,106 @@
+"""Stakes with a size: "owns 60% of", "a 25% interest in", "is 80% owned by"."""
+
+from __future__ import annotations
+
+import re
+
+from hoptrail.extraction.claims import MAJORITY, Claims, Details
+from hoptrail.extraction.grammar import event_date, holders, modality, objects, state_period
+from hoptrail.extraction.mentions import Found
+from hoptrail.extraction.sentence import Sentence, pattern
+
+_NUMBER_WORDS = dict(
+    zip("five ten fifteen twenty thirty forty fifty sixty seventy eighty ninety".split(), (5, 10, 15, 20, 30, 40, 50, 60, 70, 80, 90), strict=True)
+) | {"one hundred": 100}
+PERCENT = rf"(?<![\d.])(?:\d{{1,3}}(?:\.\d+)?|{'|'.join(_NUMBER_WORDS)})[ -]?(?:%|percent|per cent)"
+_PERCENT = re.compile(PERCENT)
+_ABOUT = r"(?:(?:approximately|about|roughly|around|nearly|some|only|just|an?|the|aggregate(?: of)?|total of|direct|indirect|further|additional|remaining|combined|directly or indirectly,?),? ){0,4}"
+_BOUND = r"(?P<bound>(?:more|less|greater) than |over |at least |up to |in excess of )?"
+_HOLDING = (
+    r"(?:(?:of|in|the|all|total|issued|and|outstanding|then|voting|common|ordinary|capital|share|shares|stock|equity|ownership"
+    r"|membership|partnership|limited|general|partner|economic|beneficial|controlling|non-?controlling|minority|majority|power|rights"
+    r"|interests?|stake|shareholding|holding|units|securities|[Cc]lass [A-C]|Common Stock)[ -]){1,12}"
+)
+_SIZE = rf"{_ABOUT}{_BOUND}(?P<size>{PERCENT}|all(?= of the (?:issued|outstanding))|(?:majority|minority|controlling)(?= (?:equity )?(?:stake|interest)))"
+_SHARES = r"(?:[^%;]{0,20}[\d,.]+ (?:million )?[^%;]{0,70}?(?:representing|or|constituting|equal to) )?"
+_OWNS = pattern(
+    r"\b(?P<verb>own(?:s|ed|ing)?|hold(?:s|ing)?|held|ha[sd]|have|controls?|controlled|retain(?:s|ed)?|(?:owner|holder) of"
+    rf"|(?P<bought>acquir(?:e[sd]?|ing)|buy(?:s|ing)?|bought|purchas(?:e[sd]?|ing)|took|takes?)),? {_SHARES}{_SIZE} {_HOLDING}(?P<object><Ns>)"
+    r"(?P<theirs>'s (?:\w+ ){0,3}(?:stock|shares|equity|capital|securities))?"
+)
+_FURTHER = pattern(rf",? (?:and )?{_SIZE} {_HOLDING}(?P<object><N>)")
+_POSSESSED = pattern(rf"(?P<holder><N>)'s {_SIZE} {_HOLDING}(?P<object><N>)")
+_IN_WHICH = pattern(
+    rf"(?P<object><N>), (?:an? <w>{{0,60}})?(?:in|of) which (?P<holder><N>) (?:\w+ly )?(?P<verb>owns?|holds?|ha(?:s|ve)) {_SIZE}"
+)
+_OWNED_BY = pattern(
+    rf"(?P<size>{PERCENT}|wholly|majority)[ -](?:\w+ly )?(?P<verb>owned|held)(?:,? \w+ly(?: or \w+ly)?,?)? by (?P<holder><N>)"
+)
+_ALSO_BY = pattern(rf",? (?:and )?(?P<size>{PERCENT}) (?:owned |held )?by (?P<holder><N>)")
+_PART_OWNED_BY = pattern(
+    rf"{_SIZE} {_HOLDING}(?P<object><N>) (?:is|are|was|were) (?:\w+ly )?(?P<verb>owned|held) by (?P<holder><N>)"
+)
+
+
+def stated_share(words: str) -> float | None:
+    """The percentage that some words give, "wholly owned" included."""
+    if match := _PERCENT.search(words):
+        number = re.sub(r"[ -]?(?:%|percent|per cent)", "", match.group())
+        share = float(_NUMBER_WORDS.get(number) or number)
+        return share if share <= 100 else None
+    return 100.0 if re.search(r"\b(?:wholly|all\b|sole (?:owner|shareholder|stockholder|member))", words) else None
+
+
+def read_stakes(sentence: Sentence, claims: Claims) -> None:
+    text = sentence.text
+    if not any(cue in text for cue in ("%", "percent", "per cent", "wholly", "majority", "minority", "controlling", "all of the")):
+        return
+    for match in _OWNS.finditer(text):
+        held = holders(sentence, match.start(), verb=not match["verb"].endswith(" of"))
+        if match["verb"].startswith("ha") and not re.search(r"interest|stake|holding|ownership", match.group()):
+            continue
+        targets = sentence.names_in(match["object"]) if match["theirs"] else objects(sentence, match)
+        _stake(sentence, claims, held.names, targets, match, held.start)
+        end = match.end()
+        while further := _FURTHER.match(text, end):
+            _stake(sentence, claims, held.names, objects(sentence, further), further, held.start)
+            end = further.end()
+    for rule in (_POSSESSED, _IN_WHICH, _PART_OWNED_BY):
+        for match in rule.finditer(text):
+            if rule is _POSSESSED and re.search(r"\b(?:sold|sale|sell|divest|dispos)", sentence.lower[: match.start()]):
+                continue
+            targets = objects(sentence, match) if rule is _POSSESSED else sentence.names_in(match["object"])
+            _stake(sentence, claims, sentence.names_in(match["holder"]), targets, match, match.start())
+    for match in _OWNED_BY.finditer(text):
+        held = holders(sentence, match.start())
+        targets = held.names
+        share: re.Match[str] | None = match
+        while share:
+            _stake(sentence, claims, objects(sentence, share, "holder"), targets, share, held.start)
+            share = _ALSO_BY.match(text, share.end())
+
+
+def _stake(
+    sentence: Sentence, claims: Claims, owners: list[Found], targets: list[Found], match: re.Match[str], start: int
+) -> None:
+    groups = match.groupdict()
+    if (mode := modality(sentence, start, match.end())) is None:
+        return
+    percent = None if groups.get("bound") else stated_share(match["size"])
+    words = sentence.written(groups.get("verb") or "owns")
+    details = Details(modality=mode, percent=percent)
+    if groups.get("bought"):
+        details["valid_from"] = event_date(sentence, start, match.end()) if mode == "asserted" else None
+        is_rest = "remaining" in match.group()
+        if is_rest or (percent or 0) > MAJORITY or match["size"] in ("majority", "controlling"):
+            claims.say(sentence, owners, "ACQUIRED", targets, words, **details)
+        if is_rest or re.search("further|additional", match.group()):
+            details["percent"] = None  # the figure is what changed hands, not what is held
+        if match["size"] == "all":
+            return
+    else:
+        details["valid_from"], details["valid_to"] = state_period(sentence, start, match.end())
+    claims.say(sentence, owners, "OWNS", targets, words, **details)
+    if match["size"] in ("wholly", "majority") and not groups.get("bought"):
+        parents = [owner for owner in owners if owner.name.type == "organization"]
+        claims.say(sentence, targets, "SUBSIDIARY_OF", parents, words, **details)

@@ -1,0 +1,137 @@
+"""Lists of subsidiaries with their footnotes, and tables of shareholders."""
+
+from __future__ import annotations
+
+import re
+
+from hoptrail.extraction.claims import FIELD_CONFIDENCE, INFERRED_CONFIDENCE, MAJORITY, Claims, standing
+from hoptrail.extraction.fields import party_name
+from hoptrail.extraction.names import has_legal_form, is_generic, name_runs, person_name, tidy, type_by_shape
+from hoptrail.extraction.places import JURISDICTION, STATES, jurisdiction
+from hoptrail.extraction.rules.stakes import PERCENT, stated_share
+from hoptrail.extraction.sentence import Sentence, pattern
+from hoptrail.types import Name
+
+_SHARE = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(%?)(?: ?\(\w\))?")
+_RUN_TOGETHER = re.compile(
+    rf"(?P<name>\S.{{2,120}}?)[ ,.…–—-]+(?:(?P<before>\d{{1,3}}(?:\.\d+)?) ?%? )?(?:\(|an? |incorporated in )?(?P<place>{JURISDICTION})"
+    r"(?:, [A-Z][\w. ]{1,20})?(?: (?:corporation|(?:limited )?(?:liability )?(?:company|partnership)))?\)?(?: (?P<after>\d{1,3}(?:\.\d+)?) ?%?)?(?= |$|[.;])"
+)
+_CAPTION = re.compile(r"(?i)subsidiar|jurisdiction|\bname\b|^entity|incorporation|organi[sz]ation|^exhibit|^total|\bas of\b")
+_NOTE_SHARE = pattern(rf"(?P<size>{PERCENT}|(?i:wholly))[ -](?:\w+ly )?(?:owned|held)(?: \w+ly)? by (?P<holder><N>)")
+_NOTE_PARENT = pattern(r"^\W*(?:An? )?(?P<how>(?:[\w-]+ ){0,3}?)[Ss]ubsidiary of (?P<holder><N>)")
+_HOLDER_COLUMN = re.compile(r"(?i)beneficial owner|beneficially owned|(?:share|stock|unit)holder|^(?:name of )?(?:holder|owner|investor)")
+_PERCENT_COLUMN = re.compile(r"(?i)percent|%|stake|ownership")
+_NOT_A_HOLDER = re.compile(r"(?i)\bas a group\b|^all\b|^total|^other|officers|directors|public|float")
+
+
+def read_tables(claims: Claims, *, is_table: bool) -> None:
+    owner = claims.scope.speaker or claims.scope.subject
+    if owner is None or owner.type == "person":
+        return
+    rows = [(line, [cell.strip() for cell in line.split("|")]) for line in claims.text.split("\n") if line.strip()]
+    if claims.scope.topic == "subsidiaries":
+        _read_subsidiaries(claims, rows, owner)
+    elif is_table and claims.scope.kind != "agreement":
+        _read_shareholders(claims, rows, owner)
+
+
+def _place_in(cell: str) -> str | None:
+    cell = tidy(cell)
+    return jurisdiction(cell) or STATES.get(cell) or jurisdiction(re.split(r",| \(", cell)[0])
+
+
+def _read_subsidiaries(claims: Claims, rows: list[tuple[str, list[str]]], parent: Name) -> None:
+    header = next((cells for _, cells in rows[:2] if len(cells) > 1 and _CAPTION.search(" ".join(cells))), [])
+    parent_column = next((index for index, cell in enumerate(header) if re.search(r"(?i)^(?:\w+ )?parent|(?:owned|held) by$", cell)), None)
+    for number, (line, cells) in enumerate(rows):
+        filled = [cell for cell in cells if cell]
+        if len(filled) > 1:
+            written = next((cell for cell in filled if not _place_in(cell) and re.search(r"[^\W\d]{2}", cell)), "")
+            place = next(filter(None, map(_place_in, filled)), None)
+            shares = [share for cell in filled if (share := _SHARE.fullmatch(cell)) and (share[2] or cell != filled[0])]
+            direct = cells[parent_column] if parent_column is not None and parent_column < len(cells) else ""
+            owner = _company(claims, direct) if has_legal_form(tidy(direct)) else parent
+            if place or shares or has_legal_form(tidy(written)):
+                _subsidiary(claims, written, owner, line, place, float(shares[0][1]) if shares else None)
+        elif filled and not re.match(r"\(\w{1,2}\)|\*", line):
+            entry = filled[0].removeprefix("• ")
+            following = _place_in(rows[number + 1][0]) if number + 1 < len(rows) else None
+            if has_legal_form(tidy(entry)) and len(entry.split()) <= 12 and not re.search(r" [a-z]{4,} [a-z]+ ", entry):
+                _subsidiary(claims, entry, parent, line, following, None)
+                continue
+            position = 0
+            while (match := _run_together(entry, position)) and not re.search(r" [a-z]{3,} [a-z]{2,} ", match["name"]):
+                share = match["before"] or match["after"]
+                _subsidiary(claims, match["name"], parent, match.group(), jurisdiction(match["place"]), float(share) if share else None)
+                position = match.end() + 1
+
+
+def _run_together(entry: str, position: int) -> re.Match[str] | None:
+    """The next "name place" of a line. A place inside the name ("Acme Canada Inc. Ontario") does not end it."""
+    if not (match := _RUN_TOGETHER.match(entry, position)):
+        return None
+    for start, end in name_runs(entry[position : position + 160]):
+        if start == 0 and has_legal_form(entry[position : position + end]) and position + end > match.end("name") + 1:
+            rest = _RUN_TOGETHER.match(entry[:position] + "x" * end + entry[position + end :], position)
+            return rest and re.compile(_RUN_TOGETHER.pattern.replace(".{2,120}?", f".{{{rest.end('name') - position - 1}}}")).match(entry, position)
+        break
+    return match
+
+
+def _company(claims: Claims, written: str) -> Name:
+    written = tidy(re.sub(r"^\d{1,3}\. |\.{3,}$", "", written))
+    known = claims.scope.meaning(written)
+    is_same = known is not None and has_legal_form(written)
+    return claims.mention(known if known and is_same else Name(text=written, type="organization"), written)
+
+
+def _subsidiary(claims: Claims, written: str, parent: Name, quote: str, place: str | None, share: float | None) -> None:
+    if not tidy(written) or _CAPTION.search(written) and not has_legal_form(tidy(written)) or is_generic(written) or len(written) > 140:
+        return
+    if re.search(r"(?i)subsidiaries", written) or (share is not None and share > 100):
+        return
+    company = _company(claims, written)
+    confidence = INFERRED_CONFIDENCE if claims.scope.is_inferred else FIELD_CONFIDENCE
+    quote = quote.strip(" |")
+    if share is None or share > MAJORITY:
+        claims.add(company, "SUBSIDIARY_OF", parent, "listed as a subsidiary of", quote, confidence, percent=share)
+    if share:
+        claims.add(parent, "OWNS", company, "lists a stake in", quote, confidence, percent=share)
+    if place:
+        claims.add(company, "INCORPORATED_IN", claims.mention(Name(text=place, type="place")), "organized in", quote)
+
+
+def read_notes(sentence: Sentence, claims: Claims) -> None:
+    """A footnote to a list of subsidiaries, which speaks of the rows that carry its mark."""
+    rows = [found for name in claims.scope.noted(claims.text, sentence.start) for found in standing(name)]
+    if not rows:
+        return
+    for match in _NOTE_SHARE.finditer(sentence.text):
+        holder, share = sentence.names_in(match["holder"]), stated_share(match["size"].lower())
+        claims.say(sentence, holder, "OWNS", rows, "owned by", percent=share)
+        if share and share > MAJORITY:
+            claims.say(sentence, rows, "SUBSIDIARY_OF", holder, "owned by", percent=share)
+    if parent := _NOTE_PARENT.match(sentence.text):
+        share = stated_share(parent["how"].lower())
+        claims.say(sentence, rows, "SUBSIDIARY_OF", sentence.names_in(parent["holder"]), "subsidiary of", percent=share)
+
+
+def _read_shareholders(claims: Claims, rows: list[tuple[str, list[str]]], issuer: Name) -> None:
+    header = [cells for _, cells in rows[:3] if not any(_SHARE.fullmatch(cell) for cell in cells)]
+    if not any(_HOLDER_COLUMN.search(cell) for cells in header for cell in cells):
+        return
+    columns = sorted({index for cells in header for index, cell in enumerate(cells) if index and _PERCENT_COLUMN.search(cell)})
+    for line, cells in rows[len(header) :]:
+        shares = [share for index in columns if index < len(cells) and (share := _SHARE.fullmatch(cells[index]))]
+        shares = [share for cell in cells[1:] if (share := _SHARE.fullmatch(cell)) and share[2]] or shares[-1:]
+        first = next((cell for cell in cells if cell), "")
+        first = re.sub(r"^(?:Entities|Funds) (?:affiliated|associated) with ", "", first)
+        run = next(name_runs(first), None)
+        if not columns or not shares or not run or _NOT_A_HOLDER.search(first) or not 0 < float(shares[0][1]) <= 100:
+            continue
+        written = first[run[0] : run[1]]
+        known = claims.scope.meaning(written)
+        if known or type_by_shape(written) or person_name(written) or (written == tidy(first) and not is_generic(written)):
+            holder = claims.mention(known or party_name(written), written)
+            claims.add(holder, "OWNS", issuer, "holds", line.strip(" |"), percent=float(shares[0][1]))
