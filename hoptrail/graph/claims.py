@@ -43,16 +43,26 @@ class Claim:
     def start(self) -> str | None:
         return start_of(self.valid_from, self.valid_to, self.first_seen)
 
+    @property
+    def posts(self) -> frozenset[str]:
+        return posts(self.role, self.link.relation)
+
+    def is_stated_by(self, statement: Statement) -> bool:
+        """Whether a statement gives this percent and post, rather than just fitting them."""
+        said, held = _posts(statement), self.posts
+        return statement.fact.percent == self.percent and (bool(said), principal(said)) == (bool(held), principal(held))
+
     def add(self, statement: Statement) -> None:
         self.evidence.append(statement)
         if date := statement.date:
             self.last_seen = max(self.last_seen or date, date)
             # An early document that gives no percent or post does not show that this one held then.
-            fact = statement.fact
-            if not self.first_seen or (
-                fact.percent == self.percent and bool(posts(fact.role)) == bool(posts(self.role))
-            ):
+            if len(self.evidence) == 1 or self.is_stated_by(statement):
                 self.first_seen = min(self.first_seen or date, date)
+
+
+def _posts(statement: Statement) -> frozenset[str]:
+    return posts(statement.fact.role, statement.fact.relation)
 
 
 def gather(
@@ -72,10 +82,10 @@ def gather(
         else:
             link = Link(subject, OPEN_RELATION, target, " ".join(words(fact.predicate)))
         groups[link, fact.modality].append(statement)
-    return [claim for (link, modality), group in groups.items() for claim in _claims(link, modality, group)]
+    return [claim for (link, modality), group in groups.items() for claim in claims_of(link, modality, group)]
 
 
-def _claims(link: Link, modality: str, statements: list[Statement]) -> list[Claim]:
+def claims_of(link: Link, modality: str, statements: list[Statement]) -> list[Claim]:
     claims: list[Claim] = []
     # The fullest statements found the claims; barer ones then join the claim that they fit.
     for statement in sorted(statements, key=_fullest_first) if len(statements) > 1 else statements:
@@ -95,12 +105,12 @@ def _claims(link: Link, modality: str, statements: list[Statement]) -> list[Clai
 def _fullest_first(statement: Statement) -> tuple[bool, int, int, str, int]:
     fact = statement.fact
     dates = bool(fact.valid_from) + bool(fact.valid_to)
-    return fact.percent is None, -len(posts(fact.role)), -dates, statement.date or "", -len(fact.role or "")
+    return fact.percent is None, -len(_posts(statement)), -dates, statement.date or "", -len(fact.role or "")
 
 
 def _supports(statement: Statement, claim: Claim) -> bool:
     fact = statement.fact
-    said, held = posts(fact.role), posts(claim.role)
+    said, held = _posts(statement), claim.posts
     if fact.percent not in (None, claim.percent) or not said <= held:
         return False
     for mine, theirs in ((fact.valid_from, claim.valid_from), (fact.valid_to, claim.valid_to)):
@@ -129,7 +139,7 @@ def _shares_document(statement: Statement, claim: Claim) -> bool:
 def _closeness(statement: Statement, claim: Claim) -> tuple[bool, bool, bool, str]:
     """Best is a claim that holds on the statement's date, then one that says the same, then the latest to start."""
     started = not is_before(statement.date, claim.start)
-    same = posts(statement.fact.role) == posts(claim.role)
+    same = _posts(statement) == claim.posts
     return not is_before(claim.valid_to, statement.date), started, same, (claim.start or "") if started else ""
 
 
@@ -137,7 +147,7 @@ def assign_ids(claims: Iterable[Claim]) -> None:
     """An id comes from what is claimed. Dates enter only to tell later periods from the first."""
     taken: set[str] = set()
     for claim in sorted(claims, key=lambda claim: (claim.start or "", claim.valid_to or "")):
-        held = posts(claim.role)
+        held = claim.posts
         claim.id = digest(*claim.link, claim.modality, repr(claim.percent), principal(held) or ",".join(sorted(held)))
         while claim.id in taken:
             claim.id = digest(claim.id, claim.start or "", claim.valid_to or "")

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 FILE_NAME = "graph.lbug"
 # Ladybug's defaults reserve most of the machine's memory and 8 TB of address space.
 _SMALLEST_POOL = 256 << 20
+_THREADS = 4  # each takes its own share of the pool
 _COLUMN_TYPES = {"string": "STRING", "int64": "INT64", "double": "DOUBLE", "list<item: string>": "STRING[]"}
 # A connection keeps the plan of every query that it has run, so it is replaced after this many different ones.
 _MOST_PLANS = 256
@@ -161,6 +162,8 @@ def _database(path: Path, pool: int, *, read_only: bool) -> ladybug.Database:
         read_only=read_only,
         buffer_pool_size=pool,
         max_db_size=1 << (4 * pool).bit_length(),  # must be a power of two
+        max_num_threads=_THREADS,
+        # Ladybug has been seen to read an edge's DOUBLE back as 0.0. Uncompressed, there is nothing to decode wrongly.
         compression=False,
     )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from hoptrail.graph.names import WORD, fold, parse, split_qualifier, word_set, words
@@ -76,14 +77,15 @@ class Match(NamedTuple):
 class Lexicon:
     def __init__(self, table: pa.Table) -> None:
         self._table = table
+        self._seen: dict[str, list[Entry]] = {}
 
     @cached_property
     def _phrases(self) -> list[str]:
         return list(self._table["phrase"].to_pylist())
 
     @cached_property
-    def _first_words(self) -> set[str]:
-        return {phrase.partition(" ")[0] for phrase in self._phrases}
+    def _openings(self) -> set[str]:
+        return {" ".join(phrase.split(" ", 2)[:2]) for phrase in self._phrases}
 
     @cached_property
     def _columns(self) -> list[list[int]]:
@@ -102,19 +104,27 @@ class Lexicon:
     def with_key(self, key: str) -> list[Entry]:
         return [self._entry(row) for row in self._rows_by_key.get(key, ())]
 
+    def _with_phrase(self, phrase: str) -> list[Entry]:
+        if phrase not in self._seen:
+            rows = range(bisect_left(self._phrases, phrase), bisect_right(self._phrases, phrase))
+            self._seen[phrase] = [self._entry(row) for row in rows]
+        return self._seen[phrase]
+
     def scan(self, text: str) -> list[Match]:
         """The leftmost-longest phrases in a text. A title wins over a name that overlaps it and is no longer."""
         tokens = list(WORD.finditer(text))
         folded = [fold(token[1]) for token in tokens]
+        openings = self._openings
         found: dict[int, tuple[int, Match]] = {}
-        for at, word in enumerate(folded):
-            if word in self._first_words and (longest := self._longest(folded, at)):
+        for at, (word, following) in enumerate(pairwise([*folded, ""])):
+            # Most words start no name; a set says so faster than a search of the phrases.
+            alone = word in openings and not tokens[at][1].islower()
+            if (alone or f"{word} {following}" in openings) and (longest := self._longest(folded, at)):
                 length, phrase = longest
                 start, end = tokens[at].start(), tokens[at + length - 1].end(1)
                 if text[start:end].islower():
                     continue
-                rows = range(bisect_left(self._phrases, phrase), bisect_right(self._phrases, phrase))
-                entries = [self._entry(row) for row in rows]
+                entries = self._with_phrase(phrase)
                 if phrase in _STOP_WORDS and not _is_meant_as_name(text, start, end, entries[0].about):
                     continue
                 if text[end : end + 1] == ")" and "(" in text[start:end]:
@@ -123,8 +133,8 @@ class Lexicon:
 
         matches, free = [], 0
         for at, (length, match) in found.items():
-            overlapping = (found[other] for other in range(at + 1, at + length) if other in found)
-            beaten = any(size >= length and other.entries[0].about for size, other in overlapping)
+            overlapping = [found[other] for other in range(at + 1, at + length) if other in found]
+            beaten = overlapping and any(size >= length and other.entries[0].about for size, other in overlapping)
             if at >= free and (match.entries[0].about or not beaten):
                 matches.append(match)
                 free = at + length

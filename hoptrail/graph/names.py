@@ -37,6 +37,7 @@ _SPELLED_OUT_FORMS = {
     ("s", "de", "rl"): "srl",
     ("sp", "z", "oo"): "spzoo",
     ("de", "cv"): "cv",
+    ("a", "s"): "as",
 }
 
 
@@ -45,11 +46,13 @@ def word_set(listing: str) -> frozenset[str]:
 
 
 _LEGAL_FORMS = word_set(
-    "co corp inc ltd llc llp lllp lp plc pllc ulc gmbh mbh ag kg kgaa bv nv cv sarl sas srl sro spzoo ltda pty pte pvt "
+    "co corp inc ltd llc llp lllp lp plc pllc ulc gmbh mbh ag kg kgaa bv sarl sas srl sro spzoo ltda pty pte pvt "
     "sdn bhd kk oy oyj aps pjsc jsc ojsc kft"
 )
-# These are also words or names, so they count only when written as abbreviations: "Acme S.p.A.", not "Lakeside Spa".
-_SHORT_FORMS = word_set("sa se spa ab as asa na pc sl gk")
+# These are also words, regions or products, so they count only as "Acme S.p.A." or "Acme AB" writes them, and not as
+# "Lakeside Spa" or "Eastmere, NV" does. The last two count only with their dots.
+_AS_A_FORM = re.compile(r"(?:(?<!,) (?:S[AEL]|S[pP]A|A[BS]|ASA|GK|[NC]V)|\b\w\. ?\w[\w.]*)$")
+_SHORT_FORMS = word_set("sa se spa ab as asa sl gk nv cv na pc")
 _LINKING_WORDS = word_set("and of the for de")
 
 
@@ -87,13 +90,13 @@ class Written(NamedTuple):
 
 
 def parse(text: str) -> Written:
-    found = WORD.findall(text)
-    plain = tuple(fold(word) for word, _ in found)
+    found = list(WORD.finditer(text))
+    plain = tuple(fold(match[1]) for match in found)
     # The possessive stays here: "Marlowe's" the shop is not "Marlowe".
-    core = [word + "s" if possessive else word for word, (_, possessive) in zip(plain, found, strict=True)]
+    core = [word + "s" if match[2] else word for word, match in zip(plain, found, strict=True)]
     article = len(core) > 1 and core[0] == "the"
     form: list[str] = []
-    while len(core) > 1 + article and (ending := _ending_form(core, found[len(core) - 1][0])):
+    while len(core) > 1 + article and (ending := _ending_form(core, text[: found[len(core) - 1].end()])):
         form.insert(0, ending[0])
         del core[-ending[1] :]
     if form and len(core) > 1 + article and core[-1] == "and":
@@ -104,12 +107,12 @@ def parse(text: str) -> Written:
     return Written(plain, tuple(core[article:]), tuple(form), stem, stem + "".join(form), article)
 
 
-def _ending_form(core: list[str], last_written: str) -> tuple[str, int] | None:
+def _ending_form(core: list[str], written: str) -> tuple[str, int] | None:
     """The legal form that ends these words, and how many words it takes."""
     for length in (3, 2):
         if len(core) > length and (form := _SPELLED_OUT_FORMS.get(tuple(core[-length:]))):
             return form, length
-    if core[-1] in _LEGAL_FORMS or (core[-1] in _SHORT_FORMS and not last_written.replace(".", "_x").istitle()):
+    if core[-1] in _LEGAL_FORMS or (core[-1] in _SHORT_FORMS and _AS_A_FORM.search(written[-10:])):
         return core[-1], 1
     return None
 

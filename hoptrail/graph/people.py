@@ -68,7 +68,9 @@ def parse_person(text: str) -> Person | None:
     person = Person(parts[0], tuple(parts[1:-1]), parts[-1], generation, len(sides) == 2)
     if len(person.last) > 1:
         return person
-    return person.surname_first() if person.middle and len(person.first) > 1 else None
+    # A final initial shows a name that is listed surname first, unless it is a numeral.
+    numeral = text.endswith((" I", " V", " X")) and not text.isupper()
+    return person.surname_first() if person.middle and len(person.first) > 1 and not numeral else None
 
 
 def _name_parts(written: str) -> list[str]:

@@ -72,12 +72,15 @@ def _only(clusters: Clusters, short: _Spelling, candidates: list[_Spelling]) -> 
     """The one candidate that there is, or else the one that shares a document or an organisation."""
     for narrowed in (candidates, [full for full in candidates if _corroborated(short, full)]):
         if len(clusters.distinct(full.use for full in narrowed)) == 1:
-            # Two documents that each have one of the names as their title are about two people.
-            titles = all(
-                clusters[each.use].about and not clusters[each.use].identifiers for each in (short, narrowed[0])
-            )
-            return None if titles and short.organizations.isdisjoint(narrowed[0].organizations) else narrowed[0]
+            return None if _are_two_subjects(clusters, short, narrowed[0]) else narrowed[0]
     return None
+
+
+def _are_two_subjects(clusters: Clusters, short: _Spelling, full: _Spelling) -> bool:
+    """A title gives a fuller name than usual to tell its subject from a namesake: one with a title, or better known."""
+    if not clusters[full.use].about or not short.organizations.isdisjoint(full.organizations):
+        return False
+    return clusters[short.use].about or (len(short.documents) > len(full.documents) and not _corroborated(short, full))
 
 
 def _corroborated(a: _Spelling, b: _Spelling) -> bool:
@@ -92,9 +95,9 @@ def _same_or_shorter(short: _Spelling, full: _Spelling) -> str | None:
         return "same name" if short.use.key != full.use.key and short.use.order > full.use.order else None
     if len("".join(a.middle)) >= len("".join(b.middle)) or not middles_agree(a.middle, b.middle):
         return None
-    # A spelled-out middle name is often there to tell its bearer from a namesake.
+    # A spelled-out middle name is often there to tell its bearer from a relative in the same text.
     plain = len(a.first) > 1 and (a.middle or len(b.middle[0]) == 1)
-    return "middle name" if plain or _corroborated(short, full) else None
+    return "middle name" if plain or not short.organizations.isdisjoint(full.organizations) else None
 
 
 def _leading_pairs(spelling: _Spelling) -> set[tuple[str, str]]:

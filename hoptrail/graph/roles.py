@@ -70,9 +70,15 @@ def role_keys(role: str) -> frozenset[str]:
     return frozenset(key for key, _ in offices(role))
 
 
-def posts(role: str | None) -> frozenset[str]:
-    """`role_keys` without the ranks that go with a post ("Senior Vice President"), unless there is nothing else."""
+def posts(role: str | None, relation: str) -> frozenset[str]:
+    """The offices that tell claims of one relation apart.
+
+    Ranks that go with a post ("Senior Vice President") count only where there is nothing else. Of "Chair and CEO", only
+    the chair says anything about a seat on the board.
+    """
     keys = role_keys(role or "")
+    if relation == "DIRECTOR_OF":
+        return frozenset(key for key in keys if "chair" in key or key.startswith("lead"))
     return keys - _RANKS or keys - {"director", "officer"}
 
 

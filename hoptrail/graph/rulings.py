@@ -43,7 +43,7 @@ def fact_key(fact: Fact, subject: Use, target: Use) -> str:
         fact.relation,
         fact.predicate.casefold() if fact.relation == OPEN_RELATION else "",
         fact.quote if DOCUMENT_SCOPE in (subject.scope, target.scope) else "",
-        f"{fact.modality} {fact.percent} {sorted(posts(fact.role))} {fact.valid_from} {fact.valid_to}",
+        f"{fact.modality} {fact.percent} {sorted(posts(fact.role, fact.relation))} {fact.valid_from} {fact.valid_to}",
     )
 
 

@@ -50,7 +50,7 @@ def join_short_forms(clusters: Clusters, uses: Sequence[Use], bare: Sequence[Use
     suffixed = index((use.written.stem, use) for use in full)
     aliases = index(_portable_aliases(clusters, uses))
     organizations = [group[0] for group in same.values() if group[0].type == "organization"]
-    initials = index((key, use) for use in organizations for key in sorted(acronyms(use.written)))
+    initials = index((key, use) for use in organizations for key in _telling_acronyms(use))
     filer_of = {use.document: use for use in names if use.filer}
 
     def meanings(use: Use) -> Iterator[tuple[str, list[Use]]]:
@@ -72,7 +72,11 @@ def join_short_forms(clusters: Clusters, uses: Sequence[Use], bare: Sequence[Use
             yield "short form", [full for full in here if clusters[full].filer] if len(here) > 1 else here
             yield "short form", here
             if len(defined) <= 1:
-                yield "short form", filers or suffixed.anywhere.get(key, [])
+                yield "short form", filers
+                # One word before "Company" is as often a description as a name.
+                found = suffixed.anywhere.get(key, [])
+                if len(use.written.core) > 1 or any(full.written.form != ("co",) for full in found):
+                    yield "short form", found
         if capitals >= _SHORTEST_ACRONYM_HERE:
             yield "acronym", initials.here(key, document)
         if capitals >= _SHORTEST_ACRONYM_ELSEWHERE and not use.about:
@@ -96,6 +100,11 @@ def _portable_aliases(clusters: Clusters, uses: Sequence[Use]) -> Iterator[tuple
             continue
         if (use.defined or clusters[full].filer) and is_drawn_from(use.written, full.written):
             yield use.written.stem, full
+
+
+def _telling_acronyms(use: Use) -> list[str]:
+    """Any two words and "Company" spell some well-known three letters, so a legal form's initial must be a fourth."""
+    return sorted(key for key in acronyms(use.written) if len(key) <= len(use.written.core) or len(key) > 3)
 
 
 def _fits(use: Use, full: Use) -> bool:

@@ -128,6 +128,8 @@ def admit(cypher: str, parameters: Mapping[str, Any] | None, timeout: float, max
 def _plain_parameter(name: str, value: Any) -> Any:
     if isinstance(value, int) and not -(2**63) <= value < 2**63:
         raise QueryError(f"The parameter {name!r} holds a number too large for 64 bits.")
+    if isinstance(value, str) and not value.isascii() and value.encode(errors="ignore").decode() != value:
+        raise QueryError(f"The parameter {name!r} holds broken Unicode.")
     if value is None or isinstance(value, str | int | float) or type(value).__module__ == "datetime":
         return value
     if isinstance(value, list | tuple | set | frozenset):

@@ -5,17 +5,19 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from dataclasses import replace
 
-from hoptrail.graph.claims import Claim
+from hoptrail.graph.claims import Claim, claims_of
 from hoptrail.graph.names import words
 from hoptrail.graph.resolution import Statement
-from hoptrail.graph.roles import ONE_HOLDER, offices, posts, principal
+from hoptrail.graph.roles import ONE_HOLDER, offices, principal
 from hoptrail.graph.timeline import is_before
 from hoptrail.types import Relation
 
 # How many later claims of one series are tried as a claim's successor, which keeps the cost linear.
 _MOST_TRIED = 200
+# One document gives the state or province where another gives only the country.
+_FEDERATIONS = {"united states", "united states of america", "us", "usa", "canada", "united kingdom", "uk", "australia"}
 
 _Series = tuple[str, ...]
 
@@ -61,17 +63,19 @@ class _Succession:
         if claim.percent is not None:
             yield "percent", *link
         if claim.role and link.relation in ("OFFICER_OF", "DIRECTOR_OF"):
-            yield from (("office", link.object, office) for office in ONE_HOLDER if office in posts(claim.role))
+            yield from (("office", link.object, office) for office in ONE_HOLDER if office in claim.posts)
 
     def _terminations(self, claim: Claim) -> Iterator[tuple[str, Claim]]:
         for date, ending in self._events.get(("ending", *claim.link), [])[-_MOST_TRIED:]:
-            left, held = posts(ending.role), posts(claim.role)
+            left, held = ending.posts, claim.posts
             if left and (held or claim.link.relation == "DIRECTOR_OF") and left.isdisjoint(held):
                 continue
             if ending.percent not in (None, claim.percent) and claim.percent is not None:
                 continue
+            if is_before(ending.valid_from, claim.valid_from):  # it ends an earlier spell
+                continue
             # "Former" with no date, beside a statement that the post is held, is about an earlier spell or a mistake.
-            if not ending.valid_to and claim.start and not is_before(claim.start, date):
+            if not ending.valid_to and claim.start and (not is_before(claim.start, date) or _is_seen_on(claim, date)):
                 continue
             if not is_before(date, claim.valid_from) and len(_later(claim, date, ending)) < len(claim.evidence):
                 yield date, ending
@@ -82,7 +86,7 @@ class _Succession:
         for series in self._series(claim):
             events = self._events[series]
             first = bisect_left(events, start + "~", key=lambda event: event[0])
-            for date, rival in islice((events[at] for at in range(first, len(events))), _MOST_TRIED):
+            for date, rival in events[first : first + _MOST_TRIED]:
                 if self._are_rivals(series, claim, rival) and not _is_reaffirmed(claim, date, rival):
                     yield date, rival
                     break
@@ -104,12 +108,12 @@ class _Succession:
     def _end(self, claim: Claim, date: str, causes: list[Claim]) -> None:
         later = _later(claim, date, causes[0])
         if later and len(later) < len(claim.evidence):
-            self._claims.append(_period(claim, claim.role, None, later))
+            self._claims += claims_of(claim.link, claim.modality, later)
             moved = set(map(id, later))
-            earlier = _period(claim, claim.role, None, [each for each in claim.evidence if id(each) not in moved])
-            claim.evidence, claim.last_seen = earlier.evidence, earlier.last_seen
+            claim.evidence = [each for each in claim.evidence if id(each) not in moved]
+            claim.last_seen = max(filter(None, (each.date for each in claim.evidence)), default=None)
         elif kept := _offices_kept(claim, causes):
-            self._claims.append(_period(claim, kept, date, claim.evidence))
+            self._claims.append(replace(claim, role=kept, valid_from=date))
         claim.valid_to, claim.ended_by = date, causes[0]
 
 
@@ -117,7 +121,11 @@ def _starts(claim: Claim) -> list[str]:
     """A claim's start, and each later date on which a document says that it holds."""
     if not (start := claim.start):
         return []
-    seen = {each.date for each in claim.evidence if each.date and not (each.fact.valid_from or each.fact.valid_to)}
+    seen = {
+        each.date
+        for each in filter(claim.is_stated_by, claim.evidence)
+        if each.date and not (each.fact.valid_from or each.fact.valid_to)
+    }
     return [start, *sorted(date for date in seen if is_before(start, date) and not is_before(claim.valid_to, date))]
 
 
@@ -125,9 +133,15 @@ def _is_reaffirmed(claim: Claim, date: str, rival: Claim) -> bool:
     """Whether the claim is said to hold on the very date that a rival is only seen to: a conflict, not a change."""
     if date == rival.valid_from:
         return False
+    still = (each for each in claim.evidence if each.fact.valid_from and claim.is_stated_by(each))
+    return _is_seen_on(claim, date) or any(each.date and not is_before(each.date, date) for each in still)
+
+
+def _is_seen_on(claim: Claim, date: str) -> bool:
+    """Whether a document of that date says, in the present tense, that the claim holds."""
     return any(
-        each.date and not is_before(each.date, date) and (each.fact.valid_from or not is_before(date, each.date))
-        for each in claim.evidence
+        each.date and not (each.fact.valid_from or is_before(each.date, date) or is_before(date, each.date))
+        for each in filter(claim.is_stated_by, claim.evidence)
     )
 
 
@@ -143,19 +157,12 @@ def _later(claim: Claim, date: str, cause: Claim) -> list[Statement]:
     ]
 
 
-def _period(claim: Claim, role: str | None, valid_from: str | None, evidence: list[Statement]) -> Claim:
-    period = Claim(claim.link, claim.modality, claim.percent, role, valid_from, None)
-    for statement in evidence:
-        period.add(statement)
-    return period
-
-
 def _offices_kept(claim: Claim, causes: list[Claim]) -> str | None:
     """What is left of a role of several offices. Lesser offices go with the main one; the chair does not."""
-    held = posts(claim.role)
-    if len(held) < 2 or not all(posts(cause.role) for cause in causes):
+    held = claim.posts
+    if len(held) < 2 or not all(cause.posts for cause in causes):
         return None
-    left = held.difference(*(posts(cause.role) for cause in causes))
+    left = held.difference(*(cause.posts for cause in causes))
     if principal(held) not in left:
         left &= {"chair"}
     if left == held:
@@ -167,6 +174,8 @@ def _places_overlap(a: str, b: str, known: set[str]) -> bool:
     """Whether one place could be the other or lie in it, going by their names and the subject's other places."""
     (town_a, _, region_a), (town_b, _, region_b) = a.partition(","), b.partition(",")
     if words(town_a) == words(town_b) and region_a.strip()[:1] == region_b.strip()[:1]:
+        return True
+    if _FEDERATIONS & {" ".join(words(place)).removeprefix("the ") for place in (a, b)}:
         return True
     both = {*words(a), *words(b)}
     return any(both <= set(words(place)) for place in (a, b, *known))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -77,8 +78,7 @@ class Uses:
             use = self._uses[key] = Use(*key[:4], self._parse(mention.surface), stands_for=full)
         if mention.via == "alias" and not use.defined:
             use.defined = True
-            start = max(chunk.text.find(mention.surface), 0)
-            use.quote = chunk.text[max(start - _QUOTE_MARGIN, 0) : start + len(mention.surface) + _QUOTE_MARGIN // 4]
+            use.quote = _definition(mention.surface, chunk.text)
         return use
 
     def finish(self) -> list[Use]:
@@ -108,12 +108,23 @@ class Uses:
         for use in namesakes:
             name = use.written
             use.type = "organization" if name.form and voted not in ("work", "agreement") else voted
-            use.maybe_organization = often_organization or use.type in ("organization", "other")
+            own_view = len(name.core) == 1 or "organization" in use.votes
+            use.maybe_organization = use.type in ("organization", "other") or (often_organization and own_view)
             # In a title the article counts: "The Harbour" and "Harbour" are two films.
             article = "the " if name.article and use.type in ("work", "other") else ""
-            use.key = f"{article}{name.stem}|{' '.join(name.form)}|{use.namespace}"
+            # So does the spacing of a place: "East Mere" and "Eastmere" are two towns.
+            stem = " ".join(name.core) if use.type == "place" and name.core else name.stem
+            use.key = f"{article}{stem}|{' '.join(name.form)}|{use.namespace}"
             if use.type == "person" and not use.stands_for:
                 use.person = self._parse_person(use.text)
+
+
+def _definition(alias: str, text: str) -> str:
+    """The words that lead up to an alias where it is defined, which is in brackets or quotes, or after "or"."""
+    defining = re.search(rf"[(“\"]{re.escape(alias)}[)”\"]|\bor {re.escape(alias)}\b", text)
+    end = defining.end() if defining else text.find(alias) + len(alias)
+    start = text.rfind(" ", 0, max(end - len(alias) - _QUOTE_MARGIN, 0)) + 1
+    return text[start : end + (text[end : end + 1] == ")")]
 
 
 def grouped(pairs: Iterable[tuple[str, Use]]) -> dict[str, list[Use]]:

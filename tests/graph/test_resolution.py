@@ -32,9 +32,11 @@ def resolved(a, b, *, employer=False):
         (org("Wyke Corporation"), org("Wyke")),
         (org("Wyke Corporation"), Name(text="WYKE CORPORATION", type="person")),
         (org("Brask Holt L.P."), org("BraskHolt")),
-        (org("Brask & Holt Company Limited"), org("The BRASK AND HOLT CO., LTD.".upper())),
+        (org("Brask & Holt Company Limited"), org("THE BRASK AND HOLT CO., LTD.")),
         (org("Brask Holt Company Limited"), org("Brask Holt Company")),
         (org("Société Verdane S.A."), org("Societe Verdane")),
+        (org("Verdane S.p.A."), org("VERDANE SPA")),
+        (org("Wyke Bank, N.A."), org("WYKE BANK, NATIONAL ASSOCIATION")),
         (person("Mara T. Quill"), person("Mara Quill")),
         (person("Mara T. Quill"), person("Quill Mara T.")),
         (person("Mara Quill"), person("Quill, Mara")),
@@ -57,6 +59,11 @@ def test_spellings_of_one_name_merge_under_the_best(full, other):
         (org("Wyke Inc.", identifier="cik:1"), org("Wyke Inc.", identifier="cik:2")),
         (org("Lakeside Spa"), org("Lakeside")),
         (org("Norland Inc."), place("Norland")),
+        (place("Eastmere, NV"), org("Eastmere")),
+        (place("East Mere"), place("Eastmere")),
+        (org("Wyke PC"), org("Wyke")),
+        (org("Shipping Company"), org("Shipping")),
+        (person("Owen Tove I"), person("Tove Owen")),
         (org("Mara Quill Company"), person("Mara Quill")),
         (org("Customer A", scope=DOCUMENT_SCOPE), org("Customer A", scope=DOCUMENT_SCOPE)),
         (work("Harbour", "1965 film"), work("Harbour", "2001 film")),
@@ -89,6 +96,11 @@ def test_look_alikes_stay_apart_even_at_one_company(a, b):
 def test_weaker_likenesses_need_a_shared_organisation(full, other):
     assert resolved(person(full), person(other)) is None
     assert resolved(person(full), person(other), employer=True) == full
+
+
+def test_two_titles_are_two_people():
+    found = groups(doc("a", about=person("Mara Quill")), doc("b", about=person("Mara T. Quill")))
+    assert len(set(found.values())) == 2
 
 
 def test_no_chain_joins_two_that_must_stay_apart():

@@ -158,3 +158,29 @@ def test_parse_date():
 )
 def test_role_keys(role, keys):
     assert role_keys(role) == keys
+
+
+def test_a_seat_on_the_board_outlasts_an_office():
+    seat = fact(ANN, "DIRECTOR_OF", TARN, role="CEO and Director")
+    found = edges(("2015", seat, officer(ANN, "CEO and Director")), ("2018", officer(BEN, "CEO")))
+    assert at([edge for edge in found if edge["subject"] == ANN.text], "2020", "relation") == ["DIRECTOR_OF"]
+
+
+def test_a_former_chair_who_stays_on_the_board_is_not_chair_again():
+    def seat(who, role):
+        return fact(who, "DIRECTOR_OF", TARN, role=role)
+
+    found = edges(("2015", seat(ANN, "Chair")), ("2018", seat(BEN, "Chairman")), ("2020", seat(ANN, "Director")))
+    assert at(found, "2021", "role") == ["Chairman", "Director"]
+
+
+def test_an_undated_ending_ends_only_what_was_said_before():
+    former = officer(ANN, "CFO", modality="terminated")
+    assert [edge["valid_to"] for edge in edges(("2015", officer(ANN, "CFO")), ("2018", former))] == ["2018"]
+    [edge] = edges(("2015", officer(ANN, "CFO")), ("2018", former, officer(ANN, "CFO")))
+    assert edge["valid_to"] is None
+
+
+def test_a_country_does_not_replace_its_state():
+    state, country = (fact(TARN, "HEADQUARTERED_IN", place(name)) for name in ("Vermont", "the United States"))
+    assert len(at(edges(("2015", state), ("2018", country)), "2020", "id")) == 2
