@@ -12,7 +12,8 @@ from hoptrail.extraction.readers.drafts import ITEM_START, ends_sentence
 from hoptrail.extraction.readers.pages import MAX_FURNITURE_CHARACTERS, PAGE_NUMBER
 
 _DIGITS = re.compile(r"\d{1,9}")
-_TRAILING_NUMBER = re.compile(r"\s(\d{1,3})\s*$")
+_TRAILING_NUMBER = re.compile(r"\s(\d{1,3})$")
+_TRAILING_FOLIO = re.compile(r"\s- ?(?:\d{1,3}|[ivx]{1,5}) ?-$")
 _DIVISION = re.compile(r"[|#]|(?:article|section|item|note|exhibit|schedule|chapter|part)\b", re.I)
 _STAR_PAGE = re.compile(r"\[\*{1,3}\d{1,5}\] ?")
 MIN_RECURRENCES = 3
@@ -90,6 +91,8 @@ def split_at_debris(text: str) -> list[str]:
             stretches[-1].append(line)
     pages = [page for stretch in stretches if (page := "\n".join(stretch).rstrip().lstrip("\n"))]
     # A page number may have been run into the page's last line.
+    if debris:
+        pages = [_TRAILING_FOLIO.sub("", page).rstrip() for page in pages]
     numbers = [int(found[1]) if (found := _TRAILING_NUMBER.search(page[-8:])) else -9 for page in pages]
     padded = [-9, *numbers, -9]
     return [

@@ -9,15 +9,17 @@ from dataclasses import dataclass
 from hoptrail.extraction.blocks import Block
 
 BULLETS = "•●○◦▪■□◼◾‣⁃·∙♦◆❖➢➤►▶✓✔\uf0b7\uf0a7\uf0d8\uf0fc\uf076\uf06e"
+_CHECK_BOXES = "☐☑☒oxýþ¨ÈÍ‘"  # the letters are what symbol fonts leave of them
 _BULLET = re.compile(rf"(?:[{BULLETS}]\s*|[-*–]\s+(?=[^\W\d]))")
 _ENUMERATOR = (
     r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})\)|(?:\d{1,3}|[a-zA-Z]|[IVX]{1,5})\.|\d{1,2}(?:\.\d{1,2})+\.?"
 )
 _DIVISION = r"(?i:part|item|article|section|note|exhibit|annex|schedule|appendix) [\dA-Z][\dA-Z.()-]{0,9}"
-MARKER = re.compile(rf"[{BULLETS}☐☑☒o§]|[*†‡]{{1,4}}|[-–]|{_ENUMERATOR}|{_DIVISION}:?")
+MARKER = re.compile(rf"[{BULLETS}{_CHECK_BOXES}§]|[*†‡]{{1,4}}|[-–]|{_ENUMERATOR}|{_DIVISION}:?")
 ITEM_START = re.compile(rf"[{BULLETS}]|(?:[-*]|{_ENUMERATOR})\s")
 _DIVISION_HEADING = re.compile(rf"{_DIVISION}(?:$|[\s:—–-]+[A-Z\[])")
 _TOP_DIVISIONS = ("part ", "exhibit ", "annex ", "appendix ")
+_DANGLING = re.compile(r"\b(?:of|the|and|or|an?|to|in|for|by|with|as|at|on|from|that|its|our|Mrs?\.|Ms\.|Dr\.|No\.)$")
 _SENTENCE_END = re.compile(r"[.!?:;][)\]”’\"']*$")
 _SIGNED_OR_FIELD = re.compile(r"/s/|^(?:by|name|title|its|date|dated|attn|attention)\s*:|^[(•☐☑☒$]", re.I)
 _COMPANY_NAME = re.compile(r"\b(?:inc|corp|corporation|llc|l\.l\.c|l\.?p|llp|ltd|limited|plc|n\.a|gmbh)\.?$", re.I)
@@ -37,7 +39,16 @@ class Draft(Block):
 
 
 def ends_sentence(text: str) -> bool:
-    return bool(_SENTENCE_END.search(text[-6:]))
+    return bool(_SENTENCE_END.search(text[-6:])) and not dangles(text)
+
+
+def dangles(text: str) -> bool:
+    """Whether the text stops on a word that cannot end a sentence or a heading."""
+    return bool(_DANGLING.search(text[-6:])) and not text.endswith(("; and", "; or"))
+
+
+def ends_with_company(text: str) -> bool:
+    return bool(_COMPANY_NAME.search(text[-14:]))
 
 
 def continues(text: str, following: str) -> bool:
@@ -58,7 +69,7 @@ def _heading_level(draft: Draft, body_size: float, body_bold: bool) -> int | Non
     text = draft.text
     if len(text) > MAX_HEADING_CHARACTERS or text.count("\n") > 2 or text.endswith((",", ";")):
         return None
-    if text[0].islower() or not _WORD.search(text) or _SIGNED_OR_FIELD.search(text) or _COMPANY_NAME.search(text):
+    if text[0].islower() or not _WORD.search(text) or _SIGNED_OR_FIELD.search(text) or ends_with_company(text):
         return None
     words = text.split()
     bold, larger = draft.bold and not body_bold, draft.size > body_size * LARGER > 0
@@ -86,10 +97,23 @@ def mark_headings(drafts: list[Draft]) -> None:
             draft.kind, draft.level, draft.text = "heading", level, draft.text.replace("\n", " ")
 
 
+def join_split_headings(drafts: list[Draft]) -> list[Draft]:
+    """ "Subsidiaries of" and the name on the next line are one heading."""
+    joined: list[Draft] = []
+    for draft in drafts:
+        last = joined[-1] if joined else None
+        unfinished = last and last.kind == "heading" and last.text.lower().endswith((" of", " and", " the", " to"))
+        if last and unfinished and draft.text and len(last.text) + len(draft.text) < MAX_HEADING_CHARACTERS:
+            last.text += " " + draft.text.replace("\n", " ")
+        else:
+            joined.append(draft)
+    return joined
+
+
 def with_bullet(text: str) -> str:
     """The text with its bullet, of whatever shape, as "• "."""
     found = _BULLET.match(text)
-    return f"• {text[found.end() :]}" if found and found.end() < len(text) else text
+    return "• " + text[found.end() :].replace("\n", " ") if found and found.end() < len(text) else text
 
 
 def to_blocks(drafts: list[Draft]) -> list[Block]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from hoptrail.extraction.blocks import Block
 from hoptrail.extraction.readers.characters import LineJoiner, tidy
-from hoptrail.extraction.readers.drafts import BULLETS, Draft, with_bullet
+from hoptrail.extraction.readers.drafts import BULLETS, ITEM_START, Draft, with_bullet
 from hoptrail.extraction.readers.limits import MAX_COLUMNS, MAX_PAGES, check_count
-from hoptrail.extraction.readers.pages import assemble, strip_furniture
+from hoptrail.extraction.readers.pages import MAX_JOINED_CHARACTERS, assemble, strip_furniture
 from hoptrail.extraction.readers.tables import Cell, build_table
 
 _LETTER = re.compile(r"[^\W_]")
@@ -53,6 +53,8 @@ class Flow:
         elif text and heading_level and len(text) < PROSE_CELL_CHARACTERS:
             self.drafts.append(Draft("heading", (self.bullet.lstrip("• ") + text).replace("\n", " "), heading_level))
             self.bullet = ""
+        elif text and self.drafts and not self.bullet and _runs_on(self.drafts[-1].text, text):
+            self.drafts[-1].text += f" {text}"
         elif text:
             text = with_bullet(text)
             text = text if text.startswith("• ") else self.bullet + text
@@ -95,6 +97,12 @@ class Grid:
             return [draft for content in {id(content): content for content in contents}.values() for draft in content]
         cells = [[_cell(*placed) for placed in row] for row in rows]
         return build_table(cells, sum(map(bool, self.rows[: self.header_rows])))
+
+
+def _runs_on(text: str, following: str) -> bool:
+    """Whether a converter has cut one sentence into two paragraphs."""
+    unfinished = 100 < len(text) < MAX_JOINED_CHARACTERS and text[-1].isalpha() and not text.endswith(("and", "or"))
+    return unfinished and following[0].islower() and not ITEM_START.match(following)
 
 
 def _length(content: list[Draft]) -> int:

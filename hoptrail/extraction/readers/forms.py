@@ -17,7 +17,7 @@ from hoptrail.extraction.readers.packages import local_name, parse_xml
 _NAME_PART = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[^\W\dA-Z_]+|[A-Z]|\d+")
 _SPELLED_OUT = {"rpt": "reporting", "cik": "CIK", "cusip": "CUSIP", "irs": "IRS", "sec": "SEC", "num": "number"}
 _FLAG_LABEL = re.compile(r"(?:Is|Has) |.* flag$")
-_FLAGS = {"1": "true", "y": "true", "0": "false", "n": "false"}
+_FLAGS = {"1": "true", "0": "false"}
 _SKIPPED = frozenset({"ccc", "schemaVersion", "liveTestFlag"})  # the filer's access code, and transport details
 # Tags that say nothing without their parent's.
 _WRAPPERS = frozenset({"value", "text"})

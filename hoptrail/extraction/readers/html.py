@@ -147,7 +147,9 @@ class _Reader:
             self._flows[-1].bullet = ""
         elif element.tag == "pre" and self._preformatted is not None:
             blocks, self._preformatted = read_text("".join(self._preformatted)), None
-            self._flows[-1].drafts += [Draft(**vars(block) | {"page_breaks": []}) for block in blocks]
+            self._flows[-1].drafts += [
+                Draft(b.kind, b.text, b.level, rows=b.rows, header_rows=b.header_rows) for b in blocks
+            ]
         if element.style.page_after:
             self._end_page()
 

@@ -9,17 +9,18 @@ from typing import TypeVar
 
 from hoptrail.extraction.blocks import Block
 from hoptrail.extraction.readers.characters import LineJoiner
-from hoptrail.extraction.readers.drafts import Draft, continues, mark_headings, to_blocks
+from hoptrail.extraction.readers.drafts import Draft, continues, join_split_headings, mark_headings, to_blocks
 
 Item = TypeVar("Item")
 
 PAGE_NUMBER = re.compile(
     r"(?:[Pp]age |PAGE )?[-–—\[]? ?(?:[A-Z]{1,3} ?- ?)?(?:\d{1,3}|[ivx]{1,5})(?: ?(?:of|/) ?\d{1,4})? ?[-–—\]]?"
 )
-_NAVIGATION = re.compile(r"(?:back to |return to )?(?:table of )?contents", re.I)
+_NAVIGATION = re.compile(r"(?:back to |return to )?(?:table of )?contents|.{0,100}\(continued\)", re.I)
 _NUMBER = re.compile(r"\d{1,9}")
 EDGE = 4  # how many lines at the top and at the foot of a page can be furniture
 MAX_FURNITURE_CHARACTERS = 200
+MAX_JOINED_CHARACTERS = 50_000  # keeps the copying linear
 NEARBY_PAGES = 2  # headers may alternate between left and right pages
 
 
@@ -90,7 +91,7 @@ def _open_block(drafts: list[Draft]) -> Draft | None:
     return next((draft for draft in reversed(drafts[-12:]) if not draft.footnote), None)
 
 
-def assemble(pages: list[list[Draft]], joiner: LineJoiner, *, numbered: bool, headings: bool = True) -> list[Block]:
+def assemble(pages: list[list[Draft]], joiner: LineJoiner, *, numbered: bool) -> list[Block]:
     """One run of blocks, with paragraphs rejoined across page breaks."""
     drafts: list[Draft] = []
     for number, page in enumerate(pages, 1):
@@ -102,7 +103,7 @@ def assemble(pages: list[list[Draft]], joiner: LineJoiner, *, numbered: bool, he
             if (
                 last.kind == first.kind == "paragraph"
                 and last.bold == first.bold
-                and len(last.text) < 50_000  # keeps the copying linear
+                and len(last.text) < MAX_JOINED_CHARACTERS
                 and continues(last.text, first.text)
             ):
                 last.text = joiner.before(last.text, first.text)
@@ -114,6 +115,5 @@ def assemble(pages: list[list[Draft]], joiner: LineJoiner, *, numbered: bool, he
                 # The table runs on. It stays a block of its own, to keep its page.
                 first.rows[:0], first.header_rows = last.rows[: last.header_rows], last.header_rows
         drafts.extend(page)
-    if headings:
-        mark_headings(drafts)
-    return to_blocks(drafts)
+    mark_headings(drafts)
+    return to_blocks(join_split_headings(drafts))

@@ -8,13 +8,16 @@ from itertools import pairwise
 from statistics import median
 
 from hoptrail.extraction.readers.characters import LineJoiner
-from hoptrail.extraction.readers.drafts import BULLETS, ITEM_START, MARKER, Draft, ends_sentence, with_bullet
+from hoptrail.extraction.readers.drafts import BULLETS, ITEM_START, MARKER, Draft, dangles, ends_sentence, with_bullet
 from hoptrail.extraction.readers.pdf_text import Segment
 from hoptrail.extraction.readers.tables import FIGURE, Cell, build_table
 
 Row = list[Segment]
 
 _FOOTNOTE = re.compile(r"\(?(?:\d{1,3}|\*{1,3})\)? ?[A-Z“(]")
+_NOTE_LABEL = re.compile(r"\((?:\w{1,2}|\*{1,3})\)|\*{1,3}")
+_JOINING_WORDS = ("to", "to .", "of", "and")  # after a blank to be filled in, or in a stretched line
+_ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _NOTE_MARK = re.compile(r"\(?\d{1,2}\)?|[®™*]|\([a-z]\)|st|nd|rd|th")
 # In ems:
 SAME_LINE = 0.6
@@ -29,12 +32,14 @@ def _join_fragments(segments: list[Segment]) -> list[Segment]:
     joined: list[Segment] = []
     opens_line = False
     for segment in segments:
+        if segment.text in _ORDINAL_ENDINGS and joined and not joined[-1].text[-1].isdigit():
+            continue  # a superscript that was drawn apart from its number
         last = joined[-1] if joined else None
         size = max(segment.size, last.size) if last else 0
         if last and abs(segment.y - last.y) < SAME_LINE * size and segment.left > last.right - size / 2:
             gap = segment.left - last.right
             marker = MARKER.fullmatch(last.text) and (opens_line or last.text in BULLETS) and gap < 8 * size
-            if gap < 0.5 * size or (marker and not FIGURE.fullmatch(segment.text)):
+            if gap < 0.5 * size or segment.text in _JOINING_WORDS or (marker and not FIGURE.fullmatch(segment.text)):
                 main = segment if marker or len(segment.text) > len(last.text) else last
                 touching = gap < 0.12 * size and not marker and not _NOTE_MARK.fullmatch(last.text[-4:])
                 note = segment.text.isdigit() and segment.size < 0.85 * last.size
@@ -97,12 +102,15 @@ def _table_end(rows: list[Row], start: int) -> int:
         drop = (row[0].y - max(cell.y for cell in above)) / row[0].size
         if drop > WIDEST_TABLE_GAP + 3 * (len(row[0].text) > 60) or drop < -TALLEST_ROW:
             break
+        if len(row) == 2 and _NOTE_LABEL.fullmatch(row[0].text) and not _NOTE_LABEL.fullmatch(rows[start][0].text):
+            break
         if len(row) > 1:
             end = index + 1
             continue
         last_full = rows[end - 1]
         crosses = row[0].left < last_full[0].right and row[0].right > last_full[-1].left and len(row[0].text) > 60
-        if crosses or index - end >= MAX_LABEL_ROWS:
+        centred = len(last_full) == 2 and last_full[0].right < row[0].left and row[0].right < last_full[1].left
+        if crosses or centred or index - end >= MAX_LABEL_ROWS:
             break
     # The second line of the last row: a name below its signature, or a caption below its value.
     if end < len(rows) and len(rows[end]) == 1 and _just_below(rows[end - 1][0], rows[end][0]):
@@ -117,6 +125,8 @@ def _same_block(above: Segment, line: Segment, leading: float) -> bool:
         return runs_on and 0 < drop < 1.2 * leading
     if runs_on:
         return drop < max(2.6, 1.3 * leading)  # a rise is the top of the next column
+    if dangles(above.text) and len(above.text) > 40 and not _FOOTNOTE.match(line.text) and 0 < drop < 2.6:
+        return True
     return 0 < drop < 1.22 * leading and (line.bold == above.bold or len(above.text) > 90)
 
 
@@ -138,10 +148,12 @@ def _paragraphs(lines: list[Segment], leading: float, page_right: float, joiner:
             indented = line.left > above.left + line.size and not ITEM_START.match(above.text)
             item = line.text[0] in BULLETS or (ITEM_START.match(line.text) and (closed or not full))
             styled = not full and (above.italic != line.italic or above.bold != line.bold)
-            lower = line.text[0].islower()
-            if item or (not lower and (styled or (closed and len(above.text) > 40 and (indented or not full)))):
-                groups.append(([], []))
-            elif not lower and not full and (len(line.text) > 90 or (closed and wraps)):
+            lower = line.text[0].islower() or (dangles(above.text) and len(above.text) > 40)
+            ended = closed and len(above.text) > 40 and (indented or not full)
+            heads_prose = (
+                wraps and not full and (closed or line.right + first_word > margin > above.right + 6 * line.size)
+            )
+            if item or (not lower and (styled or ended or heads_prose)):
                 groups.append(([], []))
             else:
                 groups[-1][1][-1] = joiner.before(above.text, line.text) if full or lower else above.text + "\n"
@@ -162,7 +174,9 @@ def _leading(rows: list[Row]) -> float:
         if len(above) == len(row) == 1 and row[0].text[0].islower() and len(above[0].text) > 30
         if 0.8 < (drop := (row[0].y - above[0].y) / row[0].size) < 3
     ]
-    return median(drops) if drops else USUAL_LEADING
+    # The wider of two spacings is the body's: quotations and footnotes are set closer.
+    wide = [drop for drop in drops if drop > 1.8]
+    return median(wide if len(wide) > 1 else drops) if drops else USUAL_LEADING
 
 
 def _mark_footnotes(drafts: list[Draft]) -> None:

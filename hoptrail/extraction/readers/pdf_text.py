@@ -16,6 +16,10 @@ from hoptrail.extraction.readers.debris import strip_star_pages
 # PDFium puts U+0002 or U+FFFE for a hyphen that ends a line, and no line break after it.
 _LINE = re.compile(r"[^\r\n\x02\ufffe]+[\x02\ufffe]?")
 _WORD = re.compile(r"\S+")
+_NOTE_NUMBER = re.compile(
+    r"\d\d?(?:(?<=[A-Za-z][A-Za-z.,)”]\d)|(?<=[A-Za-z][A-Za-z.,)”]\d\d))(?!\S)|^\d\d?(?=[A-Z][a-z])"
+)
+_RULE = re.compile(r"[_=]{4,}|-{6,}")
 _BOLD_FONT = re.compile(rb"bold|black|heavy|demi|-bd|cmbx", re.I)
 _ITALIC_FONT = re.compile(rb"italic|oblique|-it\b", re.I)
 _ITALIC_FLAG = 0x40
@@ -48,9 +52,13 @@ class _Characters:
 
     def start_line(self, index: int) -> float:
         """Note the direction of the line that this character is on, and return its font size."""
+        size = self.size(index)
+        self._turn = round(math.atan2(self._matrix.b, self._matrix.a) / (math.pi / 2)) % 4
+        return size
+
+    def size(self, index: int) -> float:
         matrix = self._matrix
         pdfium.FPDFText_GetMatrix(self._page, index, matrix)
-        self._turn = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4
         return float(abs(pdfium.FPDFText_GetFontSize(self._page, index)) * math.hypot(matrix.c, matrix.d)) or 10.0
 
     def extent(self, index: int) -> tuple[float, float]:
@@ -82,11 +90,21 @@ def _page_text(text_page: pypdfium2.PdfTextPage) -> str:
     return "".join(chr(code) if 0 < code < 0x110000 else " " for code in codes)
 
 
+def _bracket_notes(text: str, start: int, end: int, size: float, characters: _Characters) -> str:
+    """The text with its small footnote numbers in brackets, or they would become part of a name."""
+
+    def bracket(found: re.Match[str]) -> str:
+        small = characters.size(start + found.start()) < 0.85 * size
+        return f" ({found[0]}) " if small else found[0]
+
+    return _NOTE_NUMBER.sub(bracket, text[start:end])
+
+
 def _split_line(text: str, start: int, end: int, characters: _Characters) -> list[Segment]:
     words = [found.span() for found in _WORD.finditer(text, start, end)]
     if not words:
         return []
-    size = characters.start_line(max(words[:4], key=lambda span: span[1] - span[0])[0])
+    size = characters.start_line(sum(max(words[:4], key=lambda span: span[1] - span[0])) // 2)
     lefts = [characters.extent(first)[0] for first, _ in words]
     segments = []
     opening = 0
@@ -105,8 +123,9 @@ def _split_line(text: str, start: int, end: int, characters: _Characters) -> lis
         begin = words[opening][0]
         middle = words[(opening + index + 1) // 2][0]
         fonts = [characters.font(at) for at in {begin, middle, first}]
-        content = squeeze(repair(strip_star_pages(text[begin:last].replace("\x02", "-").replace("\ufffe", "-"))))
-        if content:
+        content = _bracket_notes(text, begin, last, size, characters).replace("\x02", "-").replace("\ufffe", "-")
+        content = squeeze(repair(strip_star_pages(content)))
+        if content and not _RULE.fullmatch(content):
             bold, italic = map(all, zip(*fonts, strict=True))
             left = lefts[opening]
             segments.append(

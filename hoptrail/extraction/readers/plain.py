@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from hoptrail.extraction.blocks import Block
 from hoptrail.extraction.readers.characters import LineJoiner, printable, repair, squeeze, unify_newlines
 from hoptrail.extraction.readers.debris import split_at_debris, strip_star_pages
-from hoptrail.extraction.readers.drafts import ITEM_START, MARKER, Draft, ends_sentence, with_bullet
+from hoptrail.extraction.readers.drafts import ITEM_START, MARKER, Draft, ends_sentence, ends_with_company, with_bullet
 from hoptrail.extraction.readers.pages import assemble, strip_furniture
 from hoptrail.extraction.readers.tables import Cell, build_table
 
@@ -17,7 +17,11 @@ _LEADER = re.compile(r"\.{4,}|(?:\. ){4,}")
 _CELL = re.compile(r"\S+(?:(?: |(?<=[.:])  )\S+)*")
 _FIELD = re.compile(r"[A-Z][\w-]{1,15}(?: \w{1,15})?:\s|/s/")
 # Converters that put a whole page on one line leave a run of spaces where a paragraph ended.
-_LOST_BREAK = re.compile(r"(?:(?<=[a-z)”][.;:])|(?<=\.[”)])|(?<=; and)|(?<=; or))\s{3,}")
+_LOST_BREAK = re.compile(
+    r"(?:(?<=[a-z)”][.;:])|(?<=\.[”)])|(?<=; and)|(?<=; or))(?<!By:)(?<!Name:)(?<!Title:)\s{3,}"
+    r"|(?<=[A-Z]{4})\s{3,}(?=[A-Z][a-z]|\d\.\d)|(?<=[a-z]{2})\s{3,}(?=[A-Z]{4})"
+    r"|(?<=[a-z]\.)\s{2}(?=\([a-z]{1,3}\) |Section \d)"
+)
 LONG_LINE = 300
 SHORT_TEXT = 3_000  # given text up to this length is a passage: it has no pages and no headings
 
@@ -63,8 +67,9 @@ def _paragraphs(lines: list[str], width: int | None, joiner: LineJoiner) -> list
     for line in lines:
         text = squeeze(line)
         fits = width is None or len(last) + len(text.partition(" ")[0]) < 0.85 * min(width, 90)
+        closed = ends_sentence(last) and not ends_with_company(last)
         item = ITEM_START.match(text) and (fits or ends_sentence(last) or text[0] in "•-*")
-        if not last or item or (fits and ends_sentence(last) and len(last) > 40 and not text[0].islower()):
+        if not last or item or (fits and closed and len(last) > 40 and not text[0].islower()):
             parts.append([])
         elif width and not _FIELD.match(text) and (not fits or text[0].islower() or len(last) < 6):
             parts[-1][-1] = joiner.before(parts[-1][-1], text)
@@ -72,7 +77,7 @@ def _paragraphs(lines: list[str], width: int | None, joiner: LineJoiner) -> list
             parts.append([])
         else:
             parts[-1].append("\n")
-        pieces = _LOST_BREAK.split(line.strip()) if len(line) > LONG_LINE else [line]
+        pieces = _LOST_BREAK.split(line.strip()) if len(line) > LONG_LINE or "/s/" in line else [line]
         parts[-1].append(squeeze(pieces[0]))
         parts.extend([squeeze(piece)] for piece in pieces[1:])
         last = text

@@ -61,7 +61,7 @@ def looks_delimited(sample: str, *, sure: bool) -> bool:
     delimiter = _delimiter(sample)
     share, width = _fit(sample, delimiter)
     rows = [row for row in islice(_csv_rows(sample, delimiter), SAMPLE_ROWS) if len(row) == width]
-    if not rows or (ends_sentence(rows[0][-1]) and max(len(cell.split()) for cell in rows[0]) > 5):
+    if not width or (ends_sentence(rows[0][-1]) and max(len(cell.split()) for cell in rows[0]) > 5):
         return False
     if not sure:
         return share >= 0.3

@@ -11,7 +11,7 @@ from hoptrail.extraction.readers.limits import MAX_CELLS, MAX_COLUMNS, check_cou
 
 _PREFIXES = frozenset({"$", "€", "£", "¥", "(", "$(", "US$"})
 _SUFFIX = re.compile(r"\)?\s?%\)?|\)")
-_NOTE_MARK = re.compile(r"(?:\([a-z\d]\),? ?){1,4}")
+_NOTE_MARK = re.compile(r"(?:\((?:[a-z]|\d{1,2})\),? ?){1,4}")
 FIGURE = re.compile(r"[-+(<$€£¥ ]{0,4}\d[\d,.]{0,24}[ %)]{0,4}|[—–]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _COLUMN_NAME = re.compile(
@@ -54,7 +54,7 @@ class _Columns:
     def __init__(self, rows: list[list[Cell]]) -> None:
         self.lefts: list[float] = []
         self.rights: list[float] = []
-        for row in sorted(reversed(rows), key=len, reverse=True):
+        for row in sorted(rows, key=lambda row: (len(row), sum(c.right - c.left for c in row)), reverse=True):
             for cell in row:
                 under = self.under(cell)
                 if not under:
@@ -89,7 +89,8 @@ def _count_header_rows(rows: list[list[Cell]]) -> int:
             or (len(row) > 1 and all(_YEAR.search(cell.text[-5:]) for cell in row[1:]) and _has_figure(rows[index + 1]))
             or (not count and len(row) > 1 and all(map(_has_figure, rows[index + 1 : index + 3])))
         ):
-            count = index + 1 if len(row) > 1 else count
+            over_values = not index and len(rows[1]) == 2 and row[0].left >= rows[1][0].right
+            count = index + 1 if len(row) > 1 or over_values else count
         elif len(row) > 1 or count:
             break
     # On a cover page the values are bold and their captions, in brackets, are below them.
@@ -105,11 +106,26 @@ def _merge_stray_columns(grid: list[list[str]], header_rows: int) -> list[list[s
             last = columns[-1]
             apart = not any(a and b for a, b in zip(last, column, strict=True))
             only_header = not any(last[top:]) or not any(column[top:])
-            if (apart and only_header) or all(_NOTE_MARK.fullmatch(text) for text in column if text):
+            notes = not any(column[:top]) and all(_NOTE_MARK.fullmatch(text) for text in column if text)
+            if (apart and only_header) or notes:
                 columns[-1] = [f"{a} {b}".strip() for a, b in zip(last, column, strict=True)]
                 continue
         columns.append(column)
     return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _merge_signatures(grid: list[list[str]]) -> list[list[str]]:
+    """Bring a title that is set lower than its signature, level with the printed name, up to the signature's row."""
+    rows: list[list[str]] = []
+    for row in grid:
+        signature = rows[-1][0] if rows and rows[-1][0].startswith("/s/") and not any(rows[-1][1:]) else ""
+        printed = not row[0] or row[0].split()[-1].lower().strip("()") in signature.lower().split()
+        if signature and printed and not any("/s/" in text for text in row):
+            name = signature if row[0].lower() in signature.lower() else f"{signature} {row[0]}"
+            rows[-1] = [name, *row[1:]]
+        else:
+            rows.append(row)
+    return rows
 
 
 def _is_list_item(row: list[Cell]) -> bool:
@@ -136,4 +152,4 @@ def build_table(cell_rows: list[list[Cell]], header_rows: int | None = None) -> 
             free = next((column for column in under if not texts[column]), under.start)
             for column in under if shared else (free,):
                 texts[column] = f"{texts[column]} {cell.text}".strip().replace("\n", " ")
-    return [Draft("table", rows=_merge_stray_columns(grid, header_rows), header_rows=header_rows)]
+    return [Draft("table", rows=_merge_signatures(_merge_stray_columns(grid, header_rows)), header_rows=header_rows)]

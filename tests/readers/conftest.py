@@ -1,0 +1,76 @@
+import io
+import zipfile
+
+import pytest
+
+from hoptrail.extraction.readers import read_file
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def read_all(save):
+    return lambda name, content: read_file(save(name, content), name)
+
+
+@pytest.fixture
+def read(read_all):
+    def only_document(name, content):
+        reading = read_all(name, content)
+        assert not reading.failed
+        (document,) = reading.documents
+        return document
+
+    return only_document
+
+
+@pytest.fixture
+def zipped():
+    def pack(members):
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in members.items():
+                archive.writestr(name, content)
+        return buffer.getvalue()
+
+    return pack
+
+
+@pytest.fixture
+def make_pdf():
+    """A PDF from pages of (x, y from the top, text) or (x, y, text, font, size). Fonts: R regular, B bold."""
+
+    def line(x, y, text, font="R", size=10):
+        escaped = text.replace("(", r"\(").replace(")", r"\)")
+        return f"BT /{font} {size} Tf {x} {792 - y} Td ({escaped}) Tj ET"
+
+    def build(pages, trailer=""):
+        fonts = (
+            "/R <</Type/Font/Subtype/Type1/BaseFont/Helvetica>> /B <</Type/Font/Subtype/Type1/BaseFont/Helvetica-Bold>>"
+        )
+        kids = " ".join(f"{3 + 2 * index} 0 R" for index in range(len(pages)))
+        objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+        for page in pages:
+            stream = "\n".join(line(*item) for item in page)
+            objects += [
+                f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<<{fonts}>>>>"
+                f"/Contents {len(objects) + 2} 0 R>>",
+                f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
+            ]
+        body, table = "%PDF-1.4\n", "0000000000 65535 f \n"
+        for number, content in enumerate(objects, 1):
+            table += f"{len(body):010} 00000 n \n"
+            body += f"{number} 0 obj\n{content}\nendobj\n"
+        size = len(objects) + 1
+        end = f"trailer\n<</Size {size}/Root 1 0 R{trailer}>>\nstartxref\n{len(body)}\n%%EOF\n"
+        return f"{body}xref\n0 {size}\n{table}{end}".encode("latin-1")
+
+    return build
