@@ -104,3 +104,12 @@ def test_word_is_read_with_tracked_changes_accepted(read, zipped):
         "</p></sdtContent></sdt></body></document>"
     )
     assert outline(read("a.docx", zipped({"word/document.xml": body}))) == [("paragraph", "It owns 60%.")]
+
+
+def test_a_director_signed_for_by_an_attorney_keeps_the_title(read):
+    rows = (
+        f"<tr><td>*<td>{title}<td>May 3, 2024<tr><td>{name}"
+        for name, title in [("Ida Voss", "Chair"), ("Tom Reed", "Director")]
+    )
+    (table,) = read("a.html", f"<table>{''.join(rows)}</table>").blocks
+    assert table.rows == [["Ida Voss*", "Chair", "May 3, 2024"], ["Tom Reed*", "Director", "May 3, 2024"]]

@@ -21,7 +21,9 @@ _DECLARED = re.compile(rb"""<(?:\?xml|meta)\b[^<>]{0,200}?(?:encoding|charset)\s
 _BINARY = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f\ufffd]")
 _HIGH_RUN = re.compile(rb"[\xa1-\xff]{3,}")
 _UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff\ufffe\uffff\ud800-\udfff]")
+_UNPRINTABLE = re.compile(
+    "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff\ufffe\uffff\ud800-\udfff]"
+)
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _C1_CONTROL = re.compile("[\x80-\x9f]")
 _MOJIBAKE = re.compile("[ÃÂ][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]|â[€\x80]")
@@ -82,7 +84,7 @@ def unify_newlines(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Without the characters that have no appearance, or that cannot be stored."""
+    """Without the characters that have no appearance (terminal colour codes too), or that cannot be stored."""
     return _UNPRINTABLE.sub("", text)
 
 

@@ -6,6 +6,7 @@ import re
 from typing import Literal
 
 from hoptrail.errors import ReadError
+from hoptrail.extraction.readers.sheets import looks_delimited
 
 TextFormat = Literal["edgar", "html", "xml", "jsonl", "mail", "markdown", "delimited", "text"]
 
@@ -69,19 +70,16 @@ def refuse_unreadable(data: bytes) -> None:
 
 def _is_mail(sample: str, suffix: str) -> bool:
     names = set()
-    for line in sample.partition("\n\n")[0].split("\n")[:-1] or [sample]:
+    for line in sample.partition("\n\n")[0].splitlines():
         if found := _HEADER.match(line):
             names.add(found[1].lower())
         elif not line.startswith((" ", "\t", "From ")):
-            return False
-    names.update(name.lower() for name in _HEADER.findall(sample.partition("\n\n")[0].rpartition("\n")[2])[:1])
+            break
     known = len(names & _MAIL_HEADERS)
     return ("from" in names and known >= 2) or known >= 4 or (suffix == ".eml" and (known > 0 or "from" in names))
 
 
 def text_format(text: str, suffix: str) -> TextFormat:
-    from hoptrail.extraction.readers.sheets import looks_delimited
-
     sample = text[:_SAMPLE].lstrip()
     if _EDGAR.search(sample[:1000]):
         return "edgar"

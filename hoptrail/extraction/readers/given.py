@@ -60,8 +60,8 @@ def _records(text: str) -> Iterable[tuple[int, Any]]:
 
 def _lines(text: str) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            yield number, _load(line.lstrip("\ufeff"))
+        if (record := line.strip("\ufeff \t,")) and not record.startswith(("```", "#", "//")):
+            yield number, _load(record)
 
 
 def _load(text: str) -> Any:

@@ -52,6 +52,10 @@ def _people(message: Message, name: str) -> str:
 
 
 def _bytes(part: Message) -> bytes:
+    encoded = part.get_payload()
+    if isinstance(encoded, str) and encoded.isascii() and "quoted" in _raw(part, "Content-Transfer-Encoding").lower():
+        # Spaces that were added in transit would hide the "=" that marks a soft line break.
+        part.set_payload(re.sub(r"=[ \t]+(?=\r?\n)", "=", encoded))
     payload = part.get_payload(decode=True)
     return payload if isinstance(payload, bytes) else b""
 

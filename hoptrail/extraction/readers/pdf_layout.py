@@ -38,7 +38,8 @@ def _join_fragments(segments: list[Segment]) -> list[Segment]:
         size = max(segment.size, last.size) if last else 0
         if last and abs(segment.y - last.y) < SAME_LINE * size and segment.left > last.right - size / 2:
             gap = segment.left - last.right
-            marker = MARKER.fullmatch(last.text) and (opens_line or last.text in BULLETS) and gap < 8 * size
+            reach = 3 if last.text == "*" else 8  # farther off, a star stands for a signature
+            marker = MARKER.fullmatch(last.text) and (opens_line or last.text in BULLETS) and gap < reach * size
             if gap < 0.5 * size or segment.text in _JOINING_WORDS or (marker and not FIGURE.fullmatch(segment.text)):
                 main = segment if marker or len(segment.text) > len(last.text) else last
                 touching = gap < 0.12 * size and not marker and not _NOTE_MARK.fullmatch(last.text[-4:])
@@ -114,7 +115,7 @@ def _table_end(rows: list[Row], start: int) -> int:
             break
     # The second line of the last row: a name below its signature, or a caption below its value.
     if end < len(rows) and len(rows[end]) == 1 and _just_below(rows[end - 1][0], rows[end][0]):
-        end += rows[end][0].right < rows[end - 1][1].left and not ITEM_START.match(rows[end][0].text)
+        end += rows[end][0].right < rows[end - 1][-1].left and not ITEM_START.match(rows[end][0].text)
     return end
 
 
@@ -202,7 +203,8 @@ def lay_out(rows: list[Row], joiner: LineJoiner) -> list[Draft]:
     index = 0
     while index < len(rows):
         row = rows[index]
-        end = _table_end(rows, index) if len(row) > 1 else index + 1
+        signed = row[0].text == "*" and any(len(other) > 1 for other in rows[index + 1 : index + 3])
+        end = _table_end(rows, index) if len(row) > 1 or signed else index + 1
         if end == index + 1 and (len(row) == 1 or not _stands_alone(row)):
             lines.append(replace(row[0], text=" ".join(cell.text for cell in row), right=row[-1].right))
         else:

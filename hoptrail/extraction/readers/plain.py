@@ -9,6 +9,7 @@ from hoptrail.extraction.blocks import Block
 from hoptrail.extraction.readers.characters import LineJoiner, printable, repair, squeeze, unify_newlines
 from hoptrail.extraction.readers.debris import split_at_debris, strip_star_pages
 from hoptrail.extraction.readers.drafts import ITEM_START, MARKER, Draft, ends_sentence, ends_with_company, with_bullet
+from hoptrail.extraction.readers.limits import MAX_PAGES, check_count
 from hoptrail.extraction.readers.pages import assemble, strip_furniture
 from hoptrail.extraction.readers.tables import Cell, build_table
 
@@ -115,6 +116,7 @@ def _trim_lines(page: str) -> str:
 def read_text(text: str) -> list[Block]:
     """The blocks of a text file. Form feeds, if it has any, give page numbers."""
     text = strip_star_pages(repair(text)).replace("\xa0", " ")
+    check_count(text.count("\f"), MAX_PAGES, "pages")
     numbered = "\f" in text.strip()
     pages = _without_furniture(text.split("\f")) if numbered else split_at_debris(text)
     width, joiner = _wrap_width(text), LineJoiner(text)

@@ -94,6 +94,8 @@ def _sheet(name: str, raw_rows: Iterable[list[str]]) -> Sheet:
 
 
 def delimited_sheets(text: str) -> list[Sheet]:
+    if text.startswith("```"):  # pasted from a chat
+        text = text.partition("\n")[2].rstrip().removesuffix("```")
     stated = _SEPARATOR_LINE.match(text)
     text = text[stated.end() :] if stated else text
     delimiter = stated[1] if stated else _delimiter(text[:50_000])

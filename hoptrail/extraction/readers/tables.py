@@ -6,10 +6,10 @@ import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 
-from hoptrail.extraction.readers.drafts import MARKER, Draft, with_bullet
+from hoptrail.extraction.readers.drafts import BULLETS, MARKER, Draft, with_bullet
 from hoptrail.extraction.readers.limits import MAX_CELLS, MAX_COLUMNS, check_count
 
-_PREFIXES = frozenset({"$", "€", "£", "¥", "(", "$(", "US$"})
+_PREFIXES = frozenset({"$", "€", "£", "¥", "(", "$(", "US$", "/s/"})
 _SUFFIX = re.compile(r"\)?\s?%\)?|\)")
 _NOTE_MARK = re.compile(r"(?:\((?:[a-z]|\d{1,2})\),? ?){1,4}")
 FIGURE = re.compile(r"[-+(<$€£¥ ]{0,4}\d[\d,.]{0,24}[ %)]{0,4}|[—–]")
@@ -38,10 +38,11 @@ def _attach_symbols(row: list[Cell]) -> list[Cell]:
     for cell in row:
         last = cells[-1] if cells else None
         if last and last.text in _PREFIXES:
-            cells[-1] = Cell(last.text + cell.text, last.left, cell.right, cell.bold, cell.size)
+            space = " " if last.text == "/s/" else ""
+            cells[-1] = Cell(last.text + space + cell.text, last.left, cell.right, cell.bold, cell.size)
         elif last and _SUFFIX.fullmatch(cell.text) and last.text[-1] in "0123456789)—":
             last.text += cell.text
-        elif last and len(cells) == 1 and len(row) > 2 and MARKER.fullmatch(last.text) and not last.text[0].isalnum():
+        elif last and len(cells) == 1 and len(row) > 2 and last.text in BULLETS:
             cells[-1] = Cell(with_bullet(f"{last.text} {cell.text}"), last.left, cell.right, cell.bold, cell.size)
         else:
             cells.append(cell)
@@ -115,20 +116,27 @@ def _merge_stray_columns(grid: list[list[str]], header_rows: int) -> list[list[s
 
 
 def _merge_signatures(grid: list[list[str]]) -> list[list[str]]:
-    """Bring a title that is set lower than its signature, level with the printed name, up to the signature's row."""
+    """Put a signer's name and title in one row, where the title is set lower or an attorney's "*" is the signature."""
     rows: list[list[str]] = []
     for row in grid:
-        signature = rows[-1][0] if rows and rows[-1][0].startswith("/s/") and not any(rows[-1][1:]) else ""
-        printed = not row[0] or row[0].split()[-1].lower().strip("()") in signature.lower().split()
-        if signature and printed and not any("/s/" in text for text in row):
-            name = signature if row[0].lower() in signature.lower() else f"{signature} {row[0]}"
-            rows[-1] = [name, *row[1:]]
+        above = rows[-1] if rows else [""]
+        signature, name = above[0], row[0]
+        fits = not any(a and b for a, b in zip(above[1:], row[1:], strict=False)) and "/s/" not in "".join(row)
+        printed = not name or name.split()[-1].lower().strip("()") in signature.lower().split()
+        if signature == "*" and fits and name != "*" and len(name) < 60:
+            name = f"{name}*"
+        elif signature.startswith("/s/") and fits and printed and not any(above[1:]):
+            name = signature if name.lower() in signature.lower() else f"{signature} {name}"
         else:
             rows.append(row)
+            continue
+        rows[-1] = [name, *(a or b for a, b in zip(above[1:], row[1:], strict=True))]
     return rows
 
 
 def _is_list_item(row: list[Cell]) -> bool:
+    if row[0].text == "*" and len(row[-1].text) < 25 and len(row) > 2:
+        return False  # an attorney's signature
     return len(row) == 1 or (all(MARKER.fullmatch(cell.text) for cell in row[:-1]) and not _has_figure(row))
 
 
