@@ -91,3 +91,8 @@ def test_a_scan_is_read_by_ocr(read, scan):
     document = read("a.pdf", scan)
     assert [(block.text, block.page) for block in document.blocks] == [("Orlin Marine owns Tarn Nets Limited.", 1)]
     assert "OCR was used on page 1" in document.warnings[0]
+
+
+def test_dot_leaders_separate_cells(read, make_pdf):
+    page = [(72, 100, f"Tarn Nets {'. ' * 30}Malta"), (72, 114, f"Tarn Rope {'.' * 60} Ohio")]
+    assert read("a.pdf", make_pdf([page])).blocks[0].rows == [["Tarn Nets", "Malta"], ["Tarn Rope", "Ohio"]]

@@ -29,6 +29,7 @@ _C1_CONTROL = re.compile("[\x80-\x9f]")
 _MOJIBAKE = re.compile("[ÃÂ][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]|â[€\x80]")
 # Some mail gateways cut U+20xx punctuation to two bytes, of which the first is \x01.
 _CUT_PUNCTUATION = {"\x01,": "’", "\x01&": "“", "\x018": "”", "\x01)": "–", "\x01*": "—", "\x01+": "‘"}
+_LEADER = re.compile(r"\.{5,}|\.(?: \.){4,}")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
 _LAST_WORD = re.compile(r"[^\W\d_]{1,40}(?=-$)")
 _HYPHENATED_PREFIXES = frozenset({"non", "self", "co", "anti", "cross", "wholly", "well", "third", "vice"})
@@ -102,6 +103,11 @@ def repair(text: str) -> str:
         text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
         text = unicodedata.normalize("NFC", text).replace("\u2011", "-").replace("\u2010", "-")
     return printable(text)
+
+
+def blank_leaders(text: str) -> str:
+    """With spaces for the dots that lead from one cell to the next, so that offsets stay as they are."""
+    return _LEADER.sub(lambda found: " " * len(found[0]), text)
 
 
 def squeeze(text: str) -> str:

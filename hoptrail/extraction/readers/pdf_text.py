@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from hoptrail.extraction.readers.characters import repair, squeeze
+from hoptrail.extraction.readers.characters import blank_leaders, repair, squeeze
 from hoptrail.extraction.readers.debris import strip_star_pages
 
 # PDFium puts U+0002 or U+FFFE for a hyphen that ends a line, and no line break after it.
@@ -139,7 +139,7 @@ def page_segments(page: pypdfium2.PdfPage) -> list[Segment]:
     """The page's segments, in the order in which the file draws them."""
     text_page = page.get_textpage()
     try:
-        text, characters = _page_text(text_page), _Characters(text_page)
+        text, characters = blank_leaders(_page_text(text_page)), _Characters(text_page)
         return [segment for line in _LINE.finditer(text) for segment in _split_line(text, *line.span(), characters)]
     finally:
         text_page.close()

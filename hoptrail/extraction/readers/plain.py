@@ -6,7 +6,7 @@ import re
 from itertools import groupby, pairwise
 
 from hoptrail.extraction.blocks import Block
-from hoptrail.extraction.readers.characters import LineJoiner, printable, repair, squeeze, unify_newlines
+from hoptrail.extraction.readers.characters import LineJoiner, blank_leaders, printable, repair, squeeze, unify_newlines
 from hoptrail.extraction.readers.debris import split_at_debris, strip_star_pages
 from hoptrail.extraction.readers.drafts import ITEM_START, MARKER, Draft, ends_sentence, ends_with_company, with_bullet
 from hoptrail.extraction.readers.limits import MAX_PAGES, check_count
@@ -14,7 +14,6 @@ from hoptrail.extraction.readers.pages import assemble, strip_furniture
 from hoptrail.extraction.readers.tables import Cell, build_table
 
 _RULE = re.compile(r"[-_=*~+| \t]{3,}")
-_LEADER = re.compile(r"\.{4,}|(?:\. ){4,}")
 _CELL = re.compile(r"\S+(?:(?: |(?<=[.:])  )\S+)*")
 _FIELD = re.compile(r"[A-Z][\w-]{1,15}(?: \w{1,15})?:\s|/s/")
 # Converters that put a whole page on one line leave a run of spaces where a paragraph ended.
@@ -44,7 +43,7 @@ def _wrap_width(text: str) -> int | None:
 def _cells(line: str) -> list[Cell]:
     if "\t" in line.strip():
         return [Cell(squeeze(text), at, at + 1) for at, text in enumerate(line.split("\t")) if text.strip()]
-    spaced = _LEADER.sub(lambda found: " " * len(found[0]), line)
+    spaced = blank_leaders(line)
     return [Cell(squeeze(found[0]), found.start(), found.end()) for found in _CELL.finditer(spaced)]
 
 
