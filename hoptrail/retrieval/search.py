@@ -16,7 +16,7 @@ from hoptrail.models.network import Floats, on_all_cores
 from hoptrail.retrieval.filters import sql_in
 from hoptrail.retrieval.record import CHUNK_COLUMNS, Record, chunks_of, vectors_of
 from hoptrail.retrieval.terms import terms
-from hoptrail.types import Chunk, SearchMode
+from hoptrail.types import Chunk, Extraction, SearchMode
 
 FUSION_DEPTH = 40  # how far down each list hybrid search looks
 FUSION_DAMPING = 20
@@ -36,11 +36,16 @@ def checked_query(text: str) -> str:
 class Hit:
     chunk: Chunk
     vector: Floats
+    stored_extraction: str
     score: float = 0.0
 
     @cached_property
     def terms(self) -> frozenset[str]:
         return terms(self.chunk.indexed_text)
+
+    @cached_property
+    def extraction(self) -> Extraction:
+        return Extraction.model_validate_json(self.stored_extraction)
 
 
 @dataclass(frozen=True)
@@ -85,8 +90,8 @@ class Searcher:
         """These chunks in this order, less any that are out of scope."""
         if not chunk_ids:
             return []
-        rows = self.record.select(sql_in("id", chunk_ids), [*CHUNK_COLUMNS, "vector"])
-        hits = {chunk.id: Hit(chunk, vector) for chunk, vector in zip(chunks_of(rows), vectors_of(rows), strict=True)}
+        rows = self.record.select(sql_in("id", chunk_ids), [*CHUNK_COLUMNS, "vector", "body"])
+        hits = {hit.chunk.id: hit for hit in map(Hit, chunks_of(rows), vectors_of(rows), rows["body"].to_pylist())}
         return [hits[one] for one in chunk_ids if self.allows(hits[one].chunk.document_id)]
 
     def allows(self, document_id: str) -> bool:

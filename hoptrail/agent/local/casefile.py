@@ -1,0 +1,105 @@
+"""All that is known so far about one question."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from hoptrail.agent.local.grader import Graders, Signals
+from hoptrail.agent.local.plan import Anchor
+from hoptrail.agent.loop import Question, Quote
+from hoptrail.models.network import Floats
+from hoptrail.models.span_reader import SpanReader
+from hoptrail.retrieval.search import Hit
+from hoptrail.retrieval.terms import terms
+from hoptrail.snapshot import Snapshot
+from hoptrail.types import Entity
+
+
+@dataclass
+class Finding:
+    """A possible answer to one sub-question, with its evidence and the findings that it builds on."""
+
+    goal: str
+    text: str
+    quotes: Sequence[Quote]
+    score: float = 0.0  # that it is right, given that its premises are
+    entities: tuple[Entity, ...] = ()
+    premises: Sequence[Finding] = ()
+    members: Sequence[Finding] = ()  # when the answer is a list
+    from_graph: bool = False
+    hop: int | None = None
+    signals: Signals = field(default_factory=dict)
+
+    @property
+    def chain(self) -> list[Finding]:
+        return [*(link for premise in self.premises for link in premise.chain), self]
+
+    @property
+    def probability(self) -> float:
+        product = self.score
+        for premise in self.premises:
+            product *= premise.probability
+        return product
+
+    @property
+    def chunk_ids(self) -> list[str]:
+        return list(dict.fromkeys(quote.chunk.id for link in self.chain for quote in link.quotes))
+
+    def as_anchor(self) -> Anchor:
+        return Anchor(self.text, self.entities)
+
+
+@dataclass
+class Candidate:
+    """A passage that some hop came across, with the signals that will rank it."""
+
+    hit: Hit
+    signals: Signals = field(default_factory=dict)
+
+    def raise_to(self, **signals: float) -> None:
+        for name, value in signals.items():
+            self.signals[name] = max(float(value), self.signals.get(name, float("-inf")))
+
+
+@dataclass
+class Casefile:
+    question: Question
+    anchors: list[Anchor]
+    snapshot: Snapshot
+    reader: SpanReader
+    graders: Graders
+    candidates: dict[str, Candidate] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)  # every span that was graded
+    held: list[Finding] = field(default_factory=list)  # the best finding of each sub-question that has one
+    gaps: list[str] = field(default_factory=list)
+    ruled_out: bool = False  # the graph shows that the question has no answer, so no passage may supply one
+    _vectors: dict[str, Floats] = field(default_factory=dict)
+    _ranks: dict[tuple[str, str], float] = field(default_factory=dict)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms(self.question.text)
+
+    def rule_out(self, gap: str) -> None:
+        self.gaps.insert(0, gap)
+        self.ruled_out = True
+
+    def candidate(self, hit: Hit) -> Candidate:
+        return self.candidates.setdefault(hit.chunk.id, Candidate(hit))
+
+    def coverage(self, wanted: frozenset[str], found: frozenset[str]) -> float:
+        return self.snapshot.rarity.coverage(wanted, found)
+
+    def similarity(self, query: str, hit: Hit) -> float:
+        if query not in self._vectors:
+            self._vectors[query] = self.snapshot.searcher.embedder.embed(query)
+        return float(self._vectors[query] @ hit.vector)
+
+    def rank(self, pairs: Sequence[tuple[str, Hit]]) -> list[float]:
+        """The cross-encoder's logit for each (query, passage), computed once."""
+        keys = [(query, hit.chunk.indexed_text) for query, hit in pairs]
+        new = [key for key in dict.fromkeys(keys) if key not in self._ranks]
+        self._ranks.update(zip(new, self.snapshot.searcher.reranker.score(new), strict=True))
+        return [self._ranks[key] for key in keys]

@@ -1,0 +1,143 @@
+"""Which of the graph's claims meet all the conditions of a sub-question."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from hoptrail.agent.local import periods
+from hoptrail.agent.local.casefile import Casefile
+from hoptrail.agent.local.demands import Demand, meant_by
+from hoptrail.agent.local.intents import Intent
+from hoptrail.agent.local.plan import Anchor
+from hoptrail.agent.local.quantities import figures_missing
+from hoptrail.agent.local.reading import Inquest, presence
+from hoptrail.agent.loop import Quote
+from hoptrail.agent.tools import Edge
+from hoptrail.graph.timeline import holds_at, role_keys
+from hoptrail.retrieval.search import Hit
+from hoptrail.retrieval.terms import terms
+
+CONDITIONS_MET = 0.5  # the share of a question's other words that the evidence must have
+RANKED_QUOTES = 12
+
+
+@dataclass(frozen=True)
+class Match:
+    edge: Edge
+    hit: Hit
+    quote: Quote
+    score: float  # that the claim is true and meets the conditions
+    fit: float  # orders the matches
+    joins_others: bool = False
+    more_quotes: tuple[Quote, ...] = ()
+
+
+def matching(case: Casefile, inquest: Inquest, demand: Demand, edges: Sequence[Edge], *, dated: bool = True) -> list[Match]:
+    """The claims along the first intent that meet every condition, and whose far end the other intents reach too."""
+    by_intent: list[list[Edge]] = []
+    first_leg = 0
+    for intent in demand.intents:
+        own = [edge for edge in edges if 0 <= edge.leg - first_leg < len(intent.routes) and _has_office(edge, intent)]
+        own = [edge for edge in own if _has_stake(edge, demand, inquest)]
+        own = _in_time(case, demand, own) if dated else own
+        # Later routes are stand-ins ("bought it" for "owns it"), used when the first has nothing.
+        if intent.routes[-1][0] == "ACQUIRED":
+            own = [edge for edge in own if edge.claim["relation"] != "ACQUIRED"] or own
+        by_intent.append(own)
+        first_leg += len(intent.routes)
+    excluded = {one for anchor in demand.excluded for entity in anchor.entities for one in [entity.id]}
+    matches = []
+    for edge in by_intent[0]:
+        also = [next((other for other in own if other.end == edge.end), None) for own in by_intent[1:]]
+        if all(also) and edge.end not in excluded and not _is_named(case, edge, demand.excluded):
+            if match := _weigh(case, demand, edge):
+                quotes = [Quote(other.evidence[0][1].chunk, other.evidence[0][0]) for other in also if other]
+                matches.append(replace(match, more_quotes=tuple(quote for quote in quotes if quote != match.quote)))
+    return _reranked(case, inquest, matches) if demand.conditions and not demand.plural else matches
+
+
+def narrowed(matches: Sequence[Match]) -> list[Match]:
+    """The best match for each far end."""
+    best: dict[tuple[str, str | None], Match] = {}
+    for match in matches:
+        best.setdefault((match.edge.end, match.edge.claim.get("former_name")), match)
+    return list(best.values())
+
+
+def _has_office(edge: Edge, intent: Intent) -> bool:
+    return intent.offices <= role_keys(edge.claim["role"] or "")
+
+
+def _has_stake(edge: Edge, demand: Demand, inquest: Inquest) -> bool:
+    percent = edge.claim["percent"]
+    if demand.threshold:
+        limit, above = demand.threshold
+        return percent is not None and (percent >= limit if above else percent < limit)
+    wants_control = demand.ultimate or any(word in demand.intents[0].cue for word in ("parent", "holding co", "control"))
+    return not (wants_control and edge.claim["relation"] == "OWNS" and (percent or 0) <= 50)
+
+
+def _in_time(case: Casefile, demand: Demand, edges: list[Edge]) -> list[Edge]:
+    if as_of := case.question.as_of:
+        edges = [edge for edge in edges if holds_at(edge.claim | {"modality": "asserted"}, as_of)] or (
+            periods.held_on([edge for edge in edges if edge.claim["relation"] not in periods.EVENTS], as_of)
+        )
+    if demand.landmark:
+        anchor, before = demand.landmark
+        landmark = [edge for edge in edges if _is_named(case, edge, [anchor])]
+        return periods.next_to(edges, landmark, before=before) if landmark else []
+    if demand.dates:
+        held = [periods.held_on(edges, date) for date in demand.dates]
+        return [edge for edge in held[0] if all(edge.end in {other.end for other in one} for one in held)]
+    if as_of or demand.wanted == "date":
+        return edges
+    return periods.current(edges) or (edges if demand.past else [])
+
+
+def _is_named(case: Casefile, edge: Edge, anchors: Sequence[Anchor]) -> bool:
+    """Whether a claim's far end is one of these names. A city is named without its state, a company without its form."""
+    far = case.snapshot.catalog.get([edge.end])[0]
+    return any(
+        far.id in meant_by(case, anchor) or far in anchor.entities or terms(anchor.text) == terms(far.name.split(", ")[0])
+        for anchor in anchors
+    )
+
+
+def _weigh(case: Casefile, demand: Demand, edge: Edge) -> Match | None:
+    """The claim with its most fitting quote, if one meets the conditions."""
+    ends = [anchor for anchor in demand.others if _is_named(case, edge, [anchor])]
+    # An attribute, or a yes or no, is asked of one pair.
+    if demand.wanted not in ("name", "count") and demand.others and not ends:
+        return None
+    if demand.wanted == "name" and ends:
+        return None
+    best = None
+    for quote, hit in edge.evidence:
+        found = hit.terms | terms("signed" if "/s/" in hit.chunk.text else "")
+        if "signed" in demand.intents[0].cue and "/s/" not in hit.chunk.text:
+            continue
+        if any(presence(case, anchor, found | _document_terms(case, hit)) < 0.7 for anchor in demand.others if anchor not in ends):
+            continue
+        in_chunk = case.coverage(demand.conditions, found) if demand.conditions else 1.0
+        if in_chunk < CONDITIONS_MET or figures_missing(demand.rest, hit.chunk.text):
+            continue
+        in_quote = case.coverage(demand.conditions, terms(quote))
+        score = edge.claim["confidence"] * (0.6 + 0.4 * in_chunk)
+        fit = 2 * in_quote + in_chunk + edge.claim["confidence"] + (not figures_missing(demand.rest, quote))
+        if best is None or fit > best.fit:
+            best = Match(edge, hit, Quote(hit.chunk, quote), score, fit, bool(ends))
+    return best
+
+
+def _document_terms(case: Casefile, hit: Hit) -> frozenset[str]:
+    manifest = case.snapshot.manifest(hit.chunk.document_id)
+    return terms(f"{manifest.title} {manifest.subject}")
+
+
+def _reranked(case: Casefile, inquest: Inquest, matches: list[Match]) -> list[Match]:
+    if len(matches) < 2:
+        return matches
+    matches = sorted(matches, key=lambda match: -match.fit)[:RANKED_QUOTES]
+    ranks = case.snapshot.searcher.reranker.score([(inquest.text, match.quote.text) for match in matches])
+    return [replace(match, fit=match.fit + rank / 4) for match, rank in zip(matches, ranks, strict=True)]

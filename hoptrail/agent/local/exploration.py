@@ -1,0 +1,226 @@
+"""Gathers evidence for a question that has no usable plan: search, then follow the graph from what was kept."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from hoptrail.agent.local.casefile import Casefile, Finding
+from hoptrail.agent.local.grader import Signals
+from hoptrail.agent.local.reading import Inquest, presence, subjects
+from hoptrail.agent.local.resolved import sentences_around
+from hoptrail.agent.loop import Act, Grade, Moves, Quote
+from hoptrail.agent.tools import HUB_CHUNKS, ChunksOf, Linked, Search
+from hoptrail.extraction.sentences import sentence_spans
+from hoptrail.retrieval.search import Hit
+from hoptrail.retrieval.terms import terms
+
+FIRST_DEPTH = 10
+BEAM = (3, 2)  # paths expanded in the second and the third round
+RANKED = (5, 4)  # neighbours of each that the cross-encoder scores
+FALLEN_BEHIND = 3.0  # a path this far below the best is pruned
+RARE = 0.55
+LONG_QUESTION = 28  # words
+CLAUSE_BREAK = re.compile(r"[;,]? (?:while|whereas|compared to|in contrast to|but)\b|[;,] (?:and )?| and (?=the |is |also |an? )")
+MAX_CLAUSES = 4
+CLAUSE_DEPTH = 6
+
+
+@dataclass(frozen=True)
+class Path:
+    """Passages joined by the entities that they share."""
+
+    hits: tuple[Hit, ...]
+    score: float
+    hop: int = 0
+    links: tuple[Finding, ...] = ()  # how each passage led to the next
+    signals: Signals = field(default_factory=dict)
+
+    @property
+    def terms(self) -> frozenset[str]:
+        return frozenset().union(*(hit.terms for hit in self.hits))
+
+
+@dataclass(frozen=True)
+class Bridge:
+    name: str
+    sentence: str
+    relevance: float  # of that sentence to the question
+    is_subject: bool
+
+
+def first_search(case: Casefile, inquest: Inquest) -> Search:
+    return Search(inquest.text, FIRST_DEPTH, inquest.entity_ids)
+
+
+def starting_points(case: Casefile, inquest: Inquest, hits: list[Hit], linked: Linked) -> list[Path]:
+    """The first search's passages, best first."""
+    named: dict[str, Hit] = {}
+    for anchor in inquest.anchors:
+        ids = {entity.id for entity in anchor.entities}
+        about = [hit for one, hit in linked.hits.items() if ids.intersection(linked.about.get(one, ()))]
+        about.sort(key=lambda hit: -case.coverage(case.terms, hit.terms) - case.similarity(inquest.text, hit))
+        named |= {hit.chunk.id: hit for hit in about[:2]}
+    pool = list(({hit.chunk.id: hit for hit in hits} | named).values())
+    ranks = case.rank([(inquest.text, hit) for hit in pool])
+    paths = []
+    for place, (hit, rank) in enumerate(zip(pool, ranks, strict=True)):
+        is_named = hit.chunk.id in named
+        score = rank / 3 + 1.5 * is_named + 1.5 * subject_asked(case, hit) + 2 * case.coverage(case.terms, hit.terms)
+        score += 1.5 * case.candidate(hit).signals.get("step_best", 0)
+        case.candidate(hit).raise_to(named=is_named, searched=1 / (place + 1), first_rank=rank / 5)
+        case.candidate(hit).raise_to(first_rank_relative=(rank - max(ranks)) / 5)
+        paths.append(Path((hit,), score))
+    return _ranked(case, paths, "first")
+
+
+def subject_asked(case: Casefile, hit: Hit) -> float:
+    """How much of the name of a passage's subject is in the question."""
+    return max((case.coverage(terms(name.text), case.terms) for name in hit.extraction.about), default=0.0)
+
+
+def _ranked(case: Casefile, paths: list[Path], stage: str) -> list[Path]:
+    paths = sorted(paths, key=lambda path: -path.score)
+    ranked = [Path(one.hits, one.score - paths[0].score, one.hop, one.links, one.signals) for one in paths]
+    for path in ranked:
+        signals = case.candidate(path.hits[-1]).signals
+        if stage not in signals:
+            signals |= {stage: 1.0, f"{stage}_relative": max(path.score, -8) / 2, f"{stage}_best": path is ranked[0]}
+            signals |= {f"{stage}_{name}": value for name, value in path.signals.items()}
+    return ranked
+
+
+def expand(case: Casefile, starts: list[Path], *, deep: bool) -> Moves[list[Path]]:
+    """Paths of two passages, and of three if `deep`, best first within each length."""
+    frontier, paths = starts, []
+    for round_, (beam, width) in enumerate(zip(BEAM[: 1 + deep], RANKED, strict=False)):
+        longer: list[Path] = []
+        for path in frontier[:beam]:
+            if path.score > -FALLEN_BEHIND:
+                longer += yield from _follow(case, path, width)
+        frontier = _ranked(case, longer, f"hop{round_ + 2}")
+        for path in frontier[:3]:
+            case.candidate(path.hits[-2]).raise_to(**{f"leads{round_ + 2}": math.exp(path.score)})
+        paths += frontier
+    return paths
+
+
+def _gap(case: Casefile, path: Path) -> str:
+    """The question, less the names and rare words that the path already covers."""
+    covered, rarity = path.terms, case.snapshot.rarity
+    return " ".join(
+        word
+        for word in case.question.text.split()
+        if not ((own := terms(word)) and own <= covered and (not word.islower() or rarity.weight(own) > RARE))
+    )
+
+
+def _bridges(case: Casefile, hit: Hit) -> dict[str, Bridge]:
+    catalog, text = case.snapshot.catalog, hit.chunk.text
+    found = [(spot.start, spot.end, spot.entities) for spot in catalog.spot(text)]
+    for mention in hit.extraction.mentions:
+        if (start := text.find(mention.surface)) >= 0:
+            found.append((start, start + len(mention.surface), catalog.lookup(mention.name.text)[:4]))
+    sentences = [(start, end, case.coverage(case.terms, terms(text[start:end]))) for start, end in sentence_spans(text)]
+    opening = sentences_around(text, 0, 1)
+    own = subjects(case, hit)
+    bridges = {entity.id: Bridge(entity.name, opening, case.coverage(case.terms, hit.terms), True) for entity in own}
+    for start, end, entities in found:
+        relevance = next((score for first, last, score in sentences if first <= start < last), 0.0)
+        for entity in entities:
+            if entity.id not in bridges or (relevance > bridges[entity.id].relevance and entity not in own):
+                bridges[entity.id] = Bridge(text[start:end], sentences_around(text, start, end), relevance, False)
+    return bridges
+
+
+def _follow(case: Casefile, path: Path, width: int) -> Moves[list[Path]]:
+    last, gap = path.hits[-1], _gap(case, path)
+    bridges = _bridges(case, last)
+    counts = {one: case.snapshot.catalog.chunk_counts(one) for one in sorted(bridges)}
+    about = tuple(one for one, (_, chunks) in counts.items() if 0 < chunks <= HUB_CHUNKS)
+    mentioning = tuple(one for one, (chunks, _) in counts.items() if 1 < chunks <= HUB_CHUNKS)
+    if not about and not mentioning:
+        return []
+    label = last.extraction.about[0].text if last.extraction.about else last.chunk.document_id
+    linked = yield Act(f"Follow the names in {label} for: {gap}", ChunksOf(about, mentioning, gap), [path.hop])
+
+    wanted = case.terms - path.terms
+    options = sorted(_neighbours(case, path, linked, bridges, gap), key=lambda option: -option[0])[:width]
+    ranks = case.rank([(f"{gap} {bridge.name}", hit) for _, hit, bridge, _ in options])
+    scored = []
+    for (promise, hit, bridge, signals), rank in zip(options, ranks, strict=True):
+        gain = case.coverage(case.terms, wanted & hit.terms)
+        signals |= {"rank": rank / 5, "gain": gain, "parent": path.score / 2, "parent_named": subject_asked(case, last)}
+        scored.append((0.5 * promise + rank / 4 + 2 * gain, hit, bridge, signals))
+    if not scored:
+        yield Grade("prune", 0.0, "no other passage shares a name with it")
+        return []
+    step, hit, bridge, _ = max(scored, key=lambda option: option[0])
+    evidence = [Quote(last.chunk, bridge.sentence), best_sentence(case, hit, wanted | terms(bridge.name))]
+    score = 1 / (1 + math.exp(1.5 - step))
+    hop = yield Grade("keep", score, f"the best of {len(linked.hits)} linked passages shares this name", evidence, bridge.name)
+    longer = []
+    for step, hit, bridge, signals in scored:
+        link = Finding(f"{label} leads to", bridge.name, [Quote(last.chunk, bridge.sentence)], 1.0, hop=hop)
+        longer.append(Path((*path.hits, hit), path.score + step, hop, (*path.links, link), signals))
+    return longer
+
+
+def _neighbours(
+    case: Casefile, path: Path, linked: Linked, bridges: dict[str, Bridge], gap: str
+) -> Iterator[tuple[float, Hit, Bridge, Signals]]:
+    """Each linked passage, by its best bridge: a rare name, in a sentence on topic, that the passage is about."""
+    wanted, visited = case.terms - path.terms, {hit.chunk.id for hit in path.hits}
+    for chunk_id, hit in linked.hits.items():
+        if chunk_id in visited:
+            continue
+        shared = {"words": case.snapshot.rarity.weight(wanted & hit.terms), "similarity": case.similarity(gap, hit)}
+        routes = []
+        for entity_id in linked.about.get(chunk_id, []) + linked.mentions.get(chunk_id, []):
+            bridge = bridges[entity_id]
+            signals = shared | {
+                "about": entity_id in linked.about.get(chunk_id, ()),
+                "own": bridge.is_subject,
+                "spread": math.log1p(max(case.snapshot.catalog.chunk_counts(entity_id))) / 3,
+                "asked": terms(bridge.name) <= case.terms,
+                "sentence": bridge.relevance,
+            }
+            promise = 2.5 * signals["about"] + 0.8 * signals["own"] - 1.8 * signals["spread"] - 1.5 * signals["asked"]
+            promise += 1.5 * signals["words"] + 4 * signals["similarity"] + 2 * signals["sentence"]
+            routes.append((promise, hit, bridge, signals))
+        yield max(routes, key=lambda route: route[0])
+
+
+def best_sentence(case: Casefile, hit: Hit, wanted: frozenset[str]) -> Quote:
+    text = hit.chunk.text
+    start, end = max(sentence_spans(text), key=lambda span: case.coverage(wanted, terms(text[slice(*span)])))
+    return Quote(hit.chunk, sentences_around(text, start, end))
+
+
+def search_clauses(case: Casefile) -> Moves[None]:
+    """A long question draws on several sources, and one search finds only the loudest: search for each clause."""
+    if len(case.question.text.split()) < LONG_QUESTION:
+        return
+    clauses = [""]
+    for part in CLAUSE_BREAK.split(case.question.text):
+        if len(terms(clauses[-1])) >= 7 and len(terms(part)) >= 4:
+            clauses.append("")
+        clauses[-1] = f"{clauses[-1]} {part}".strip()
+    for clause in clauses[:MAX_CLAUSES] if len(clauses) > 1 else ():
+        hits, _ = yield Act(f"Find: {clause}", Search(clause, CLAUSE_DEPTH))
+        ranks = case.rank([(clause, hit) for hit in hits])
+        for place, (hit, rank) in enumerate(zip(hits, ranks, strict=True)):
+            case.candidate(hit).raise_to(clause=math.exp((rank - max(ranks)) / 3), clause_searched=1 / (place + 1))
+            case.candidate(hit).raise_to(clause_rank=max(rank + 10, 0) / 10, clause_words=case.coverage(terms(clause), hit.terms))
+        if not hits:
+            yield Grade("prune", 0.0, "no passage matches")
+            continue
+        rank, best = max(zip(ranks, hits, strict=True), key=lambda pair: pair[0])
+        score = 1 / (1 + math.exp(-rank))
+        yield Grade("keep", score, "the passage that best matches this part", [best_sentence(case, best, terms(clause))])
+
+
+def names_covered(case: Casefile, found: frozenset[str]) -> list[float]:
+    return [presence(case, anchor, found) for anchor in case.anchors]

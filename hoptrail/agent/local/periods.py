@@ -1,0 +1,70 @@
+"""Picks the claims that held at the time that a question is about."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hoptrail.agent.local.quantities import dates_in, years
+from hoptrail.agent.tools import Edge
+from hoptrail.graph.timeline import holds_at, is_before
+
+EVENTS = ("ACQUIRED", "SPUN_OFF", "PARTY_TO", "AMENDS", "FORMERLY_KNOWN_AS")
+POSTS = ("OFFICER_OF", "DIRECTOR_OF")
+REPORTING_LAG = 1.25  # years: an annual report speaks of the year before it
+
+
+def in_period(edge: Edge, date: str) -> bool:
+    """Whether a state held, or an event took place, within a date that the question gives."""
+    claim = edge.claim
+    if claim["relation"] in EVENTS:
+        quoted = [one for quote, _ in edge.evidence for one in dates_in(quote)]
+        stated = [claim["valid_from"]] if claim["valid_from"] else [*quoted, claim["first_seen"]]
+        return any(one and not is_before(one, date) and not is_before(date, one) for one in stated)
+    return holds_at(claim | {"modality": "asserted"}, date)
+
+
+def held_on(edges: Sequence[Edge], date: str) -> list[Edge]:
+    """Claims that held then; failing those, undated ones from a report on that time."""
+    held = [edge for edge in edges if in_period(edge, date)]
+    reported = [
+        edge
+        for edge in edges
+        if edge.claim["relation"] not in EVENTS
+        and not edge.claim["valid_from"]
+        and not is_before(edge.claim["valid_to"], date)
+        and edge.claim["first_seen"]
+        and 0 <= years(edge.claim["first_seen"]) - years(date) <= REPORTING_LAG
+    ]
+    return _still_reported(held, date) or reported or held
+
+
+def current(edges: Sequence[Edge]) -> list[Edge]:
+    """Claims that nothing has ended."""
+    open_ended = [edge for edge in edges if not edge.claim["valid_to"]]
+    latest = max((edge.claim["last_seen"] or "" for edge in open_ended), default="")
+    return _still_reported(open_ended, latest) if latest else open_ended
+
+
+def _still_reported(edges: Sequence[Edge], date: str) -> list[Edge]:
+    """Few documents say that a person has left a post: they stop listing them."""
+
+    def is_fresh(edge: Edge) -> bool:
+        claim = edge.claim
+        if claim["relation"] not in POSTS or not claim["last_seen"]:
+            return True
+        return years(date) - years(claim["last_seen"]) <= REPORTING_LAG or bool(claim["valid_to"] and claim["valid_from"])
+
+    return [edge for edge in edges if is_fresh(edge)]
+
+
+def next_to(edges: Sequence[Edge], landmark: Sequence[Edge], *, before: bool) -> list[Edge]:
+    """The claims just before or just after the landmark's: a predecessor or a successor."""
+
+    def start(edge: Edge) -> str:
+        return str(edge.claim["valid_from"] or edge.claim["first_seen"] or "")
+
+    mark = min(map(start, landmark))
+    ends = {edge.end for edge in landmark}
+    others = [edge for edge in edges if edge.end not in ends and start(edge) and (start(edge) < mark) == before]
+    nearest = (max if before else min)(map(start, others), default="")
+    return [edge for edge in others if start(edge) == nearest]

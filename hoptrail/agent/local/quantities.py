@@ -1,0 +1,50 @@
+"""Dates and amounts in an answer or a question, as values that compare."""
+
+from __future__ import annotations
+
+import re
+
+from hoptrail.extraction.dates import DATE, to_iso
+
+MONTH = "January|February|March|April|May|June|July|August|September|October|November|December"
+# Wider than the extractor's dates: an encyclopaedia also has years of three digits.
+ANY_DATE = rf"(?:(?:\d{{1,2}} )?(?:{MONTH}) (?:\d{{1,2}},? ?)?)?(?<![\d,.$])\b\d{{3,4}}\b(?![,.]\d|%)"
+AMOUNT = re.compile(r"(?<![\w.])(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?\s*(thousand|million|billion|trillion|[MB]\b|bn\b)?", re.I)
+SCALES = {"thousand": 1e3, "million": 1e6, "m": 1e6, "billion": 1e9, "b": 1e9, "bn": 1e9, "trillion": 1e12}
+COUNTS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()  # noqa: SIM905
+NUMBER_WORD = re.compile(rf"\d|\b({'|'.join(COUNTS)}|\w+teen|\w+ty|hundred|thousand|million|dozen|half|twice)\b", re.I)
+
+
+def date_in(text: str) -> str | None:
+    if match := re.search(DATE, text):
+        return to_iso(match[0])
+    year = re.search(r"(?<![\d,.$])\b\d{3,4}\b(?![,.]\d|%)", text)
+    return year[0].zfill(4) if year else None
+
+
+def dates_in(text: str) -> list[str]:
+    return [date for match in re.finditer(DATE, text) if (date := to_iso(match[0]))]
+
+
+def years(date: str) -> float:
+    """A date as a number of years; an unknown month or day counts as the middle one."""
+    year, month, day = [*map(int, date.split("-")), 0, 0][:3]
+    return year + (month - 1 if month else 5.5) / 12 + (day or 15) / 372
+
+
+def amounts_in(text: str) -> list[float]:
+    return [
+        float(whole.replace(",", "") + fraction) * SCALES.get(scale.lower(), 1)
+        for whole, fraction, scale in AMOUNT.findall(text)
+    ]
+
+
+def amount_in(text: str) -> float | None:
+    spelled = [float(COUNTS.index(word) + 1) for word in re.findall(r"[a-z]+", text.lower()) if word in COUNTS]
+    return next(iter(amounts_in(text) + spelled), None)
+
+
+def figures_missing(question: str, evidence: str) -> list[float]:
+    """The years and amounts of a question that the evidence does not have."""
+    found = amounts_in(evidence)
+    return [wanted for wanted in amounts_in(question) if not any(abs(wanted - one) <= 1e-9 * wanted for one in found)]

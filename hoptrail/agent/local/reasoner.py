@@ -1,0 +1,149 @@
+"""The local reasoner: follows the question's plan, and explores the graph when the plan does not hold."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+from hoptrail.agent.local import exploration, verdict
+from hoptrail.agent.local.casefile import Casefile, Finding
+from hoptrail.agent.local.exploration import Path
+from hoptrail.agent.local.grader import Graders, shipped_graders
+from hoptrail.agent.local.graph_hops import ask_graph
+from hoptrail.agent.local.operators import combine
+from hoptrail.agent.local.plan import SLOT, Anchor, Combination, Step
+from hoptrail.agent.local.planner import make_plan
+from hoptrail.agent.local.reading import Inquest, read
+from hoptrail.agent.local.steps import solve
+from hoptrail.agent.local.syntax import find_anchors, parse, shape, slots_of
+from hoptrail.agent.loop import Act, Conclusion, Grade, Moves, Question
+from hoptrail.models.span_reader import SpanReader
+from hoptrail.snapshot import Snapshot
+
+PASSAGES = 10
+HOLDS = 0.5  # a chain this likely needs no second opinion
+COVERED = 0.8  # one passage with this share of the question's words leaves no gap
+ANSWERED = 0.5
+WORTH_SHOWING = 0.15
+READ_FIRST = 2
+READ_LAST = 4
+
+
+@dataclass(frozen=True)
+class LocalReasoner:
+    reader: SpanReader
+    graders: Graders | None = None
+    name = "local"
+
+    def begin(self, question: Question, snapshot: Snapshot) -> LocalInquiry:
+        question = replace(question, text=" ".join(question.text.replace(SLOT, " ").replace("\0", " ").split()))
+        return LocalInquiry(question, snapshot, self)
+
+
+class LocalInquiry:
+    def __init__(self, question: Question, snapshot: Snapshot, reasoner: LocalReasoner) -> None:
+        words = parse(question.text, find_anchors(question.text, snapshot.catalog))
+        anchors = [slot for slot in slots_of(words) if isinstance(slot, Anchor)]
+        self.case = Casefile(question, anchors, snapshot, reasoner.reader, reasoner.graders or shipped_graders())
+        self._plan = make_plan(words)
+        self._whole = Inquest(shape(words), anchors, is_whole=True)
+        if isinstance(self._plan, Step) and self._plan.size == 1:
+            self._whole = replace(self._whole, template=self._plan.template)
+        self._planned: list[Finding] = []  # answers that the plan led to
+        self._direct: list[Finding] = []  # answers read for the whole question
+        self.contenders: list[verdict.Contender] = []
+
+    def plan(self) -> str:
+        return str(self._plan)
+
+    def moves(self) -> Moves[None]:
+        if isinstance(self._plan, Combination):
+            if result := (yield from combine(self.case, self._plan)):
+                self._planned = [result]
+                return
+        elif self._plan.size > 1:
+            self._planned = yield from solve(self.case, self._plan)
+            if self._planned and self._planned[0].probability >= HOLDS:
+                return
+        elif (settled := (yield from ask_graph(self.case, self._whole))) is not None:
+            self._planned = settled
+            return
+        if self._planned or not self.case.ruled_out:
+            yield from self._explore()
+
+    def _explore(self) -> Moves[None]:
+        case = self.case
+        verdict.note_chains(case, self._planned)
+        hits, linked = yield Act(self._whole.text, exploration.first_search(case, self._whole))
+        starts = exploration.starting_points(case, self._whole, hits, linked)
+        if not starts:
+            yield Grade("prune", 0.0, "no passage matches")
+            return
+        is_simple = isinstance(self._plan, Step) and self._plan.size == 1
+        found = self._read(starts[:READ_FIRST]) if is_simple else []
+        if found and found[0].score >= HOLDS and found[0].signals["question_here"] >= COVERED:
+            yield Grade("keep", found[0].score, "one passage answers all of it", found[0].quotes, found[0].text)
+            return
+        best = starts[0].hits[0]
+        coverage = case.coverage(case.terms, best.terms)
+        quote = exploration.best_sentence(case, best, case.terms)
+        hop = yield Grade("keep", coverage, f"the best passage has {coverage:.0%} of the question's words", [quote])
+        starts = [replace(path, hop=hop) for path in starts]
+        yield from exploration.search_clauses(case)
+        paths = yield from exploration.expand(case, starts, deep=not is_simple)
+        if isinstance(self._plan, Step):
+            grades = verdict.grade_passages(case)
+            routes = {path.hits[-1].chunk.id: path for path in sorted(starts + paths, key=lambda one: (-len(one.hits), one.score))}
+            routes |= {path.hits[-1].chunk.id: path for path in reversed(paths) if path.score > -1}
+            self._read([routes[one] for one in sorted(routes, key=lambda one: -grades[one])[:READ_LAST]])
+
+    def _read(self, paths: list[Path]) -> list[Finding]:
+        """Read the last passage of each path for the whole question."""
+        case = self.case
+        extra = [
+            {"path": math.exp(path.score), "reached": len(path.hits) > 1, "path_here": case.coverage(case.terms, path.terms)}
+            for path in paths
+        ]
+        before = len(case.findings)
+        best = read(case, self._whole, [path.hits[-1] for path in paths], extra)
+        by_chunk = {path.hits[-1].chunk.id: path for path in paths}
+        for finding in case.findings[before:]:
+            finding.premises = by_chunk[finding.quotes[0].chunk.id].links
+        self._direct = [one for one in self._direct if one.quotes[0].chunk.id not in by_chunk] + case.findings[before:]
+        return best
+
+    def conclude(self) -> Conclusion:
+        case = self.case
+        verdict.note_chains(case, self._planned)
+        if len(case.candidates) < PASSAGES or not any("first" in one.signals for one in case.candidates.values()):
+            for place, hit in enumerate(case.snapshot.searcher.search(case.question.text, PASSAGES)):
+                case.candidate(hit).raise_to(searched=1 / (place + 1))
+        grades = verdict.grade_passages(case)
+        best, confidence = self._best(grades)
+        if best is None or confidence < WORTH_SHOWING:
+            held = [link for finding in case.held if finding.probability >= HOLDS for link in finding.chain]
+            gaps = case.gaps[:1] or [f"No passage establishes: {self._whole.text}"]
+            return self._conclusion(grades, held, None, 0.0, gaps)
+        gaps = [] if confidence >= ANSWERED else ["The evidence for this answer is weak. Read the quotes before using it."]
+        short = [member.text for member in best.members] or best.text
+        return self._conclusion(grades, best.chain, short, confidence, gaps)
+
+    def _best(self, grades: dict[str, float]) -> tuple[Finding | None, float]:
+        if isinstance(self._plan, Combination):
+            best = self._planned[0] if self._planned else None
+            return best, best.probability ** (1 / len(best.chain)) if best else 0.0
+        if self._planned and self._planned[0].from_graph and self._planned[0].probability >= HOLDS / 2:
+            best = self._planned[0]
+            return best, min(link.score for link in best.chain)
+        self.contenders = verdict.contenders(self.case, self._planned, self._direct, grades, self._plan.size)
+        return (self.contenders[0].finding, self.contenders[0].confidence) if self.contenders else (None, 0.0)
+
+    def _conclusion(
+        self, grades: dict[str, float], chain: list[Finding], short: str | list[str] | None, confidence: float, gaps: list[str]
+    ) -> Conclusion:
+        chain = list({id(link): link for link in chain}.values())
+        cited = [quote.chunk for link in chain for quote in link.quotes]
+        passages = verdict.rank_passages(self.case, grades, cited, confidence)
+        kept = {chunk.id for chunk in cited}
+        passages = [pair for place, pair in enumerate(passages) if place < 2 * PASSAGES or pair[0].id in kept]
+        return Conclusion(passages, short, confidence, [(link.goal, link.text, link.quotes) for link in chain], gaps)

@@ -1,0 +1,134 @@
+"""Whether passages bear out a statement: for yes-or-no questions, and for choosing between options."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+
+from hoptrail.agent.local.casefile import Casefile, Finding
+from hoptrail.agent.local.exploration import best_sentence
+from hoptrail.agent.local.graph_hops import ask_graph
+from hoptrail.agent.local.openings import definition
+from hoptrail.agent.local.plan import Anchor, Combination, Step
+from hoptrail.agent.local.reading import Inquest, is_about, presence
+from hoptrail.agent.local.steps import solve
+from hoptrail.agent.loop import Act, Grade, Moves
+from hoptrail.agent.tools import Search
+from hoptrail.retrieval.search import Hit
+from hoptrail.retrieval.terms import STOP_WORDS, terms
+
+SEARCH_DEPTH = 4
+BORNE_OUT = 0.7  # the share of a statement's words that its passage must have
+VAGUE = terms("type kind sort considered known both example still")
+HEDGED = re.compile(r"\b(not|no|never|neither|nor|if|unless|may|might|would|could|agreed to|plans? to|intends? to)\b|n't")
+
+
+@dataclass(frozen=True)
+class Check:
+    finding: Finding
+    hit: Hit | None  # None when the graph settled it
+    support: float
+    rank: float
+    is_profile: bool  # the passage opens by saying what the subject is
+
+
+def _check(case: Casefile, branch: Step, option: str) -> Moves[Check | None]:
+    premises, anchors = [], []
+    for slot in branch.slots:
+        if isinstance(slot, Step):
+            if not (found := (yield from solve(case, slot, is_bridge=True))):
+                return None
+            premises.append(found[0])
+        anchors.append(slot if isinstance(slot, Anchor) else premises[-1].as_anchor())
+    inquest = Inquest(branch.template, anchors, premises)
+    if (settled := (yield from ask_graph(case, inquest, yes_or_no=True))) is not None:
+        if not settled:
+            return None
+        return Check(settled[0], None, float(settled[0].text == "yes"), 0.0, is_profile=False)
+    subject = premises[0].as_anchor() if premises else next((one for one in anchors if option and option in one.text), None)
+    named = tuple(entity.id for entity in subject.entities) if subject else inquest.entity_ids
+    hits, linked = yield Act(inquest.text, Search(inquest.text, SEARCH_DEPTH, named), inquest.parents)
+    hits = list(({hit.chunk.id: hit for hit in hits} | linked.hits).values())
+    if subject:
+        about = [hit for hit in hits if is_about(case, hit, subject)]
+        hits = about or [hit for hit in hits if presence(case, subject, hit.terms) > 0.8]
+    if not hits:
+        yield Grade("prune", 0.0, "no passage is about it")
+        case.gaps.append(f"Nothing was found for: {inquest.text}")
+        return None
+    claimed = inquest.terms - VAGUE - (terms(subject.text) if subject else frozenset())
+    rank, hit = max(
+        zip(case.rank([(inquest.text, hit) for hit in hits]), hits, strict=True),
+        key=lambda pair: pair[0] / 5 + case.coverage(claimed, pair[1].terms),
+    )
+    quote = best_sentence(case, hit, claimed)
+    is_profile = bool(subject and is_about(case, hit, subject) and not hit.chunk.position and definition(hit.chunk.text))
+    # Of a profile every sentence speaks of the subject; elsewhere one sentence must say it all.
+    support = case.coverage(claimed, hit.terms if is_profile else terms(quote.text))
+    if not is_profile and (HEDGED.search(quote.text) or not _in_order(anchors, quote.text)):
+        support = 0.0
+    verdict = "so stated" if support >= BORNE_OUT else "not stated"
+    hop = yield Grade("keep", support, f"the passage has {support:.0%} of the statement's words", [quote], verdict)
+    case.candidate(hit).raise_to(step_best=1.0, chain=1.0, step_about=is_profile, step_seen=1.0)
+    return Check(Finding(inquest.text, verdict, [quote], 1.0, premises=premises, hop=hop), hit, support, rank, is_profile)
+
+
+def _in_order(anchors: list[Anchor], sentence: str) -> bool:
+    """The same names in another order may say the opposite."""
+    places = [sentence.lower().find(anchor.text.lower()) for anchor in anchors]
+    return -1 not in places and places == sorted(places)
+
+
+def _check_all(case: Casefile, plan: Combination) -> Moves[list[Check]]:
+    checks = []
+    for branch, option in zip(plan.branches, plan.options, strict=True):
+        checks.append((yield from _check(case, branch, option)))
+    return list(filter(None, checks)) if all(checks) else []
+
+
+def judge_statements(case: Casefile, plan: Combination) -> Moves[Finding | None]:
+    checks = yield from _check_all(case, plan)
+    if not checks:
+        return None
+    premises = [check.finding for check in checks]
+    if plan.operator == "fits":
+        first, second = (4 * check.support + check.rank / 2 for check in checks)
+        confidence = 1 / (1 + math.exp(-abs(first - second)))
+        if max(check.support for check in checks) > 0:
+            return Finding("The better match:", plan.options[second > first], (), confidence, premises=premises)
+    elif all(check.support >= (BORNE_OUT if check.is_profile else 0.95) for check in checks):
+        return Finding("So:", "yes", (), 0.8, premises=premises)
+    elif any(check.hit is None and not check.support for check in checks):
+        return Finding("So:", "no", (), 0.9, premises=premises)
+    elif len(checks) > 1 and any(check.is_profile and check.support < BORNE_OUT for check in checks):
+        # A profile that describes its subject otherwise is evidence, though weaker than a denial.
+        return Finding("So:", "no", (), 0.6, premises=premises)
+    case.gaps.append("The passages found neither state this nor deny it.")
+    return None
+
+
+def shared_description(case: Casefile, plan: Combination) -> Moves[Finding | None]:
+    """What two profiles both say that their subjects are."""
+    hits = [check.hit for check in (yield from _check_all(case, plan)) if check.hit and check.is_profile]
+    if len(hits) < len(plan.options):
+        return None
+    first, second = (definition(hit.chunk.text) for hit in hits)
+    shared = terms(first) & terms(second)
+    wants_name = bool(re.search(r"\b(nationality|country|state|city)\b", case.question.text))
+    runs = re.findall(
+        r"\S+(?: \S+)*",
+        "".join(
+            word if terms(word) and terms(word) <= shared and word.islower() != wants_name else word if word == " " else "\n"
+            for word in re.split(r"(\W)", first)
+            if word
+        ),
+    )
+    if not (runs := [run for run in runs if run not in STOP_WORDS]):
+        case.gaps.append("The passages found say nothing that holds for both.")
+        return None
+    premises = [
+        Finding(f"What is {option}?", text, [best_sentence(case, hit, terms(text))], 1.0)
+        for option, hit, text in zip(plan.options, hits, (first, second), strict=True)
+    ]
+    return Finding("Both are:", runs[0], (), 0.55, premises=premises)

@@ -1,0 +1,133 @@
+"""Answers a chain of sub-questions, carrying each answer into the next and backing out of dead ends."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import product
+
+from hoptrail.agent.local.casefile import Casefile, Finding
+from hoptrail.agent.local.graph_hops import ask_graph
+from hoptrail.agent.local.plan import Anchor, Step
+from hoptrail.agent.local.reading import Inquest, distinct, is_about, presence, read
+from hoptrail.agent.loop import Act, Grade, Moves
+from hoptrail.agent.tools import HUB_CHUNKS, ChunksOf, Search
+from hoptrail.retrieval.search import Hit
+from hoptrail.retrieval.terms import terms
+
+SURE = 0.6  # a finding this likely ends the search for it
+WORTH_KEEPING = 0.08
+ALTERNATIVES = 2
+FEW_ABOUT = 12  # more chunks than this about one entity are a long document, which needs searching
+SEARCH_DEPTH = 12
+RANKED = 6
+READ = 3
+
+
+def solve(case: Casefile, step: Step, *, is_bridge: bool = False) -> Moves[list[Finding]]:
+    """The likeliest answers to a step, best first."""
+    inputs = []
+    for earlier in step.inputs:
+        inputs.append((yield from solve(case, earlier, is_bridge=True)))
+        if not inputs[-1]:
+            return []
+    found: list[Finding] = []
+    routes = sorted(product(*inputs), key=lambda premises: -_likelihood(premises))
+    for premises in routes[:ALTERNATIVES]:
+        # An alternative is tried only while it could still beat the best so far.
+        if found and found[0].probability >= _likelihood(premises) * SURE:
+            break
+        answers = iter(premises)
+        anchors = [slot if isinstance(slot, Anchor) else next(answers).as_anchor() for slot in step.slots]
+        inquest = Inquest(step.template, anchors, premises, is_bridge)
+        found = distinct(found + (yield from _answer(case, inquest)))
+        if not found and premises is routes[0]:
+            case.gaps.append(f"Nothing was found for: {inquest.text}")
+    if found:
+        case.held.append(found[0])
+    return found[: ALTERNATIVES + 1]
+
+
+def _likelihood(premises: Sequence[Finding]) -> float:
+    return math.prod(premise.probability for premise in premises)
+
+
+def _answer(case: Casefile, inquest: Inquest) -> Moves[list[Finding]]:
+    """Try the cheapest tool first, and the next while the result is weak: facts, passages about the name, search."""
+    settled = yield from ask_graph(case, inquest)
+    if settled is not None:
+        return settled
+    counts = {one: case.snapshot.catalog.chunk_counts(one) for one in inquest.entity_ids}
+    found: list[Finding] = []
+    seen: set[str] = set()
+    if 0 < sum(about for _, about in counts.values()) <= FEW_ABOUT:
+        linked = yield Act(inquest.text, ChunksOf(inquest.entity_ids, (), inquest.text), inquest.parents)
+        hits = _most_promising(case, inquest, list(linked.hits.values()))[:2]
+        seen = {hit.chunk.id for hit in hits}
+        found = yield from judged(case, read(case, inquest, hits), may_retry=True)
+        if found and found[0].score >= SURE:
+            return found
+
+    rare = tuple(one for one, (mentions, _) in counts.items() if mentions <= HUB_CHUNKS)
+    hits, linked = yield Act(inquest.text, Search(inquest.text, SEARCH_DEPTH, inquest.entity_ids, rare), inquest.parents)
+    pool = [hit for hit in ({hit.chunk.id: hit for hit in hits} | linked.hits).values() if hit.chunk.id not in seen]
+    pool = _most_promising(case, inquest, pool)[:RANKED]
+    ranks = case.rank([(inquest.text, hit) for hit in pool])
+    for hit, rank in zip(pool, ranks, strict=True):
+        case.candidate(hit).raise_to(step_rank=max(rank + 10, 0) / 10 * _likelihood(inquest.premises) ** 0.3)
+    order = {hit.chunk.id: rank / 3 + _promise(case, inquest, hit) for hit, rank in zip(pool, ranks, strict=True)}
+    best = sorted(pool, key=lambda hit: -order[hit.chunk.id])[:READ]
+    return distinct(found + (yield from judged(case, read(case, inquest, best), may_retry=False)))
+
+
+def _promise(case: Casefile, inquest: Inquest, hit: Hit) -> float:
+    """A cheap guess at whether a passage answers, to pick the few that the models look at."""
+    named = sum(presence(case, anchor, hit.terms) for anchor in inquest.anchors) / max(len(inquest.anchors), 1)
+    qualifiers = terms(" ".join(anchor.text for anchor in inquest.anchors))
+    about = any(is_about(case, hit, anchor) for anchor in inquest.anchors)
+    first_choice = any(is_about(case, hit, Anchor("", anchor.entities[:1])) for anchor in inquest.anchors)
+    return (
+        3 * case.similarity(inquest.text, hit)
+        + 1.5 * named
+        + 1.5 * case.coverage(inquest.topic, hit.terms)
+        + case.coverage(qualifiers, hit.terms)
+        + 0.7 * case.coverage(case.terms, hit.terms)
+        + 0.4 * (about + first_choice)
+    )
+
+
+def _most_promising(case: Casefile, inquest: Inquest, hits: list[Hit]) -> list[Hit]:
+    if len(hits) > 1:
+        hits = sorted(hits, key=lambda hit: -_promise(case, inquest, hit))
+    likelihood = _likelihood(inquest.premises)
+    for place, hit in enumerate(hits[:RANKED]):
+        about = any(is_about(case, hit, anchor) for anchor in inquest.anchors)
+        case.candidate(hit).raise_to(step_seen=likelihood / (place + 1), step_about=likelihood * about / (place + 1))
+    return hits
+
+
+def judged(case: Casefile, findings: list[Finding], *, may_retry: bool) -> Moves[list[Finding]]:
+    """Grade the hop that led to these findings, and keep those worth building on."""
+    kept = [finding for finding in findings if finding.score >= WORTH_KEEPING]
+    if kept:
+        best = kept[0]
+        weak = may_retry and best.score < SURE
+        reason = _reason(best) + (f"; next best: {kept[1].text}" if len(kept) > 1 else "")
+        hop = yield Grade("retry" if weak else "keep", best.score, reason, best.quotes, best.text)
+    else:
+        reason = "no passage answers this" + (f"; the closest was {findings[0].text!r}" if findings else "")
+        hop = yield Grade("retry" if may_retry else "prune", findings[0].score if findings else 0.0, reason)
+    for finding in kept:
+        finding.hop = hop
+    return kept
+
+
+def _reason(finding: Finding) -> str:
+    signals = finding.signals
+    if signals.get("about_anchor"):
+        passage = "the passage is about the entity asked for"
+    else:
+        passage = "the passage " + ("lacks a name that was asked for" if signals["anchor_absent"] > 0.5 else "is on topic")
+    if signals["kind_fits"] or signals["kind_clashes"]:
+        return f"{passage}, and the answer is {'' if signals['kind_fits'] else 'not '}of the kind wanted"
+    return passage

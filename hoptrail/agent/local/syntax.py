@@ -1,0 +1,121 @@
+"""A question as tagged words, in which each name is one word."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hoptrail.agent.local.plan import SLOT, Anchor, Step
+from hoptrail.graph.catalog import Catalog
+from hoptrail.models.language import load_language
+from hoptrail.retrieval.terms import STOP_WORDS
+
+STAND_IN = "Marlow"  # the parser does far better on a plain surname than on a title such as "Did A Good Man Die?"
+OPENER = re.compile(
+    r"\W*(?:(?:In|On|At|By|To|For|From|Of|During|Since|Besides|Between|After|Before|Considering|According)\b\s*)?"
+    r"(?:(?:Wh(?:at|ich|om?|ose|en|ere|y)|How|Is|Are|Was|Were|Do|Does|Did|Has|Have|Had|Can|Name|List|This|An?)\b)?"
+)
+_CAPITALISED = r"(?:[A-Z\u00c0-\u00de\u0100-\u017f]|\d+[A-Z][a-z]{2})(?:[\w&]|[.'’-](?!s\b)(?=\w))*(?:(?<=\b[A-Z])\.)?"
+_LEGAL_FORM = r"(?:,? (?:Inc|Corp|Co|Ltd|L\.?P|L\.?L\.?[CP]|plc)\b\.?)?"
+NAME_RUN = re.compile(
+    rf"\"[^\"]{{2,80}}\"|“[^”]{{2,80}}”|(?<![\w'’]){_CAPITALISED}(?: (?:& |de |van |von |da |del )?{_CAPITALISED})*{_LEGAL_FORM}"
+)
+NOT_A_NAME = re.compile(
+    r"(?:January|February|March|April|May|June|July|August|September|October|November|December|C[A-Z]O|[ES]?VP|TV|I|The"
+    r"|(?:(?:Chief|Executive|Financial|Operating|Technology|Officer|Senior|Vice|President|Chairman|Chair|Board|General"
+    r"|Counsel|Secretary|Treasurer|Directors?|C[A-Z]O) ?)+|\d+-[A-Z]|Form)"
+)
+_parsing = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    space: str = " "
+    pos: str = "PROPN"
+    tag: str = "NNP"
+    dep: str = ""
+    lemma: str = ""
+    slot: Anchor | Step | None = None
+
+    @property
+    def lower(self) -> str:
+        return self.text.lower()
+
+
+def find_anchors(question: str, catalog: Catalog) -> list[tuple[int, int, Anchor]]:
+    """The names in a question: those that the graph knows, and other capitalised or quoted runs."""
+    opener = OPENER.match(question)
+    skip = opener.end() if opener else 0
+    text = " " * skip + question[skip:]
+    spots = [spot for spot in catalog.spot(text) if _starts_like_a_name(text[spot.start : spot.end], spot.entities)]
+    spans: list[list[int]] = []
+    for start, end in sorted([(spot.start, spot.end) for spot in spots] + [run.span() for run in NAME_RUN.finditer(text)]):
+        if spans and start < spans[-1][1]:
+            spans[-1][1] = max(spans[-1][1], end)
+        else:
+            spans.append([start, end])
+    anchors = []
+    for start, end in spans:
+        if qualifier := re.match(r"\)| ?\([^()]{1,60}\)", text[end:]):
+            end += qualifier.end() if qualifier[0] != ")" or "(" in text[start:end] else 0
+        name = re.sub(r"['’]s$", "", text[start:end])
+        end = start + len(name)
+        if NOT_A_NAME.fullmatch(name) or (anchors and start < anchors[-1][1]):
+            continue
+        inside = [spot for spot in spots if start <= spot.start and spot.end <= end]
+        widest = max(inside, key=lambda spot: spot.end - spot.start, default=None)
+        entities = catalog.lookup(name.strip('"“”'))
+        if widest and 2 * (widest.end - widest.start) >= len(name) - (len(qualifier[0]) if qualifier else 0):
+            entities = entities + [entity for entity in widest.entities if entity not in entities]
+        anchors.append((start, end, Anchor(name, tuple(entities))))
+    return anchors
+
+
+def _starts_like_a_name(text: str, entities: object) -> bool:
+    first, *rest = text.split()
+    return not first.islower() or (first not in STOP_WORDS and bool(rest))
+
+
+def parse(question: str, anchors: Sequence[tuple[int, int, Anchor]]) -> list[Word]:
+    masked, slots, done = "", {}, 0
+    for start, end, anchor in anchors:
+        masked += question[done:start]
+        slots[len(masked)] = anchor
+        masked += STAND_IN
+        done = end
+    masked += question[done:]
+    language = load_language()
+    with _parsing:
+        tokens = language.make_doc(masked)
+        with tokens.retokenize() as retokenizer:
+            for compound in re.finditer(r"(?<![\w-])[a-z]+(?:-[a-z]+)+\b", masked):
+                if span := tokens.char_span(*compound.span()):
+                    retokenizer.merge(span)
+        tokens = language(tokens, disable=["ner"])
+    words = []
+    for token in tokens:
+        inside = [start for start in slots if token.idx <= start < token.idx + len(token)]
+        if token.text == STAND_IN and inside:
+            words.append(Word(SLOT, token.whitespace_, dep=token.dep_, slot=slots[token.idx]))
+            continue
+        text = token.text
+        for start in reversed(inside):  # a name inside a longer word, such as "Marlow-based"
+            text = text[: start - token.idx] + slots[start].text + text[start - token.idx + len(STAND_IN) :]
+        words.append(Word(text, token.whitespace_, token.pos_, token.tag_, token.dep_, token.lemma_.lower()))
+    return words
+
+
+def shape(words: Sequence[Word]) -> str:
+    """The words as text, with SLOT for each name."""
+    return "".join(word.text + word.space for word in words).strip()
+
+
+def slots_of(words: Sequence[Word]) -> tuple[Anchor | Step, ...]:
+    return tuple(word.slot for word in words if word.slot is not None)
+
+
+def plain(text: str) -> list[Word]:
+    return [Word(word, pos="X", tag="XX", lemma=word.lower()) for word in text.split()]

@@ -1,0 +1,126 @@
+"""The last two judgements: which passages are the evidence, and which finding is the answer."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hoptrail.agent.local.casefile import Casefile, Finding
+from hoptrail.agent.local.exploration import names_covered, subject_asked
+from hoptrail.agent.local.grader import Signals
+from hoptrail.agent.local.quantities import figures_missing
+from hoptrail.retrieval.terms import terms
+from hoptrail.types import Chunk
+
+SAME_DOCUMENT_DISCOUNT = 0.25
+SPAN_SIGNALS = ("kind_fits", "kind_clashes", "echo", "overlap", "length", "margin", "share", "is_subject", "focus_near")
+
+
+@dataclass
+class Contender:
+    finding: Finding
+    signals: Signals
+    confidence: float = 0.0
+
+
+def note_chains(case: Casefile, planned: Sequence[Finding]) -> None:
+    """Credit passages for the findings that were read from them."""
+    for finding in case.findings:
+        signal = "whole_best" if finding.signals.get("whole") else "step_best"
+        for quote in finding.quotes:
+            case.candidates[quote.chunk.id].raise_to(**{signal: finding.probability**0.5 * finding.score**0.5})
+    for finding in [*planned, *case.held]:
+        for chunk_id in finding.chunk_ids:
+            if chunk_id in case.candidates:
+                case.candidates[chunk_id].raise_to(chain=finding.probability ** (1 / len(finding.chain)))
+    for chunk_id in planned[0].chunk_ids if planned else ():
+        if chunk_id in case.candidates:
+            case.candidates[chunk_id].raise_to(best_chain=1.0)
+
+
+def grade_passages(case: Casefile) -> dict[str, float]:
+    candidates = list(case.candidates.values())
+    explored = any("first" in one.signals for one in candidates)
+    plan_strength = max((one.signals.get("chain", 0.0) for one in candidates), default=0.0)
+    of_document = Counter(one.hit.chunk.document_id for one in candidates)
+    for candidate in candidates:
+        hit = candidate.hit
+        candidate.signals |= {
+            "coverage": case.coverage(case.terms, hit.terms),
+            "similarity": case.similarity(case.question.text, hit),
+            "subject_asked": subject_asked(case, hit),
+            "name_here": max(names_covered(case, hit.terms), default=0.0),
+            "siblings": min(of_document[hit.chunk.document_id] - 1, 4) / 4,
+            "explored": explored,
+            "plan_strength": plan_strength,
+        }
+    return dict(zip(case.candidates, case.graders.passage.grade([one.signals for one in candidates]), strict=True))
+
+
+def rank_passages(case: Casefile, grades: dict[str, float], cited: Sequence[Chunk], confidence: float) -> list[tuple[Chunk, float]]:
+    """Best first. A second passage of one document adds less than a first of another, unless the answer cites it."""
+    chunks = {one: candidate.hit.chunk for one, candidate in case.candidates.items()}
+    seen: Counter[str] = Counter()
+    scores = {}
+    for chunk_id in sorted(grades, key=lambda one: -grades[one]):
+        scores[chunk_id] = grades[chunk_id] * SAME_DOCUMENT_DISCOUNT ** seen[chunks[chunk_id].document_id]
+        seen[chunks[chunk_id].document_id] += 1
+    for chunk in cited:
+        chunks[chunk.id] = chunk
+        scores[chunk.id] = max(scores.get(chunk.id, 0.0), confidence)
+    return [(chunks[one], scores[one]) for one in sorted(scores, key=lambda one: -scores[one])]
+
+
+def contenders(
+    case: Casefile, planned: Sequence[Finding], direct: Sequence[Finding], grades: dict[str, float], steps: int
+) -> list[Contender]:
+    """Each distinct answer from the plan or from reading the whole question, best first."""
+    groups: dict[frozenset[str], list[Finding]] = {}
+    for finding in [*planned, *direct]:
+        groups.setdefault(terms(finding.text), []).append(finding)
+    ranked = [_contender(case, group, planned, direct, grades, steps) for group in groups.values()]
+    for contender, confidence in zip(ranked, case.graders.answer.grade([one.signals for one in ranked]), strict=True):
+        contender.confidence = confidence
+    return sorted(ranked, key=lambda contender: -contender.confidence)
+
+
+def _contender(
+    case: Casefile,
+    group: list[Finding],
+    planned: Sequence[Finding],
+    direct: Sequence[Finding],
+    grades: dict[str, float],
+    steps: int,
+) -> Contender:
+    by_plan = next((finding for finding in group if any(finding is one for one in planned)), None)
+    by_reading = max((one for one in group if one is not by_plan), key=lambda one: one.score, default=None)
+    finding = max(group, key=lambda one: one.probability * (2 if one is by_plan else 1))
+    quotes = [quote for link in finding.chain for quote in link.quotes]
+    evidence = " ".join(quote.chunk.indexed_text for quote in quotes)
+    covered = names_covered(case, terms(evidence))
+    own = terms(finding.text)
+    others = [one for one in [*planned, *direct] if all(one is not member for member in group)]
+    signals = {name: finding.signals.get(name, 0.0) for name in SPAN_SIGNALS} | {
+        "plan": by_plan.probability if by_plan else 0.0,
+        "plan_last": by_plan.score if by_plan else 0.0,
+        "plan_weakest": min(link.score for link in by_plan.chain) if by_plan else 0.0,
+        "plan_first": bool(planned) and by_plan is planned[0],
+        "plan_best": planned[0].probability if planned else 0.0,
+        "whole": by_reading.score if by_reading else 0.0,
+        "whole_best": max((one.score for one in direct), default=0.0),
+        "not_read": not direct,
+        "votes": min(len(group) - 1, 3) / 3,
+        "agreement": min(sum(one.score for one in others if own & terms(one.text)), 1.0),
+        "was_bridge": max((one.score for one in case.held if one.signals.get("bridge") and own & terms(one.text)), default=0.0),
+        "passage": grades.get(finding.quotes[0].chunk.id, 0.0),
+        "passage_weakest": min(grades.get(quote.chunk.id, 0.0) for quote in quotes),
+        "coverage": case.coverage(case.terms, terms(evidence)),
+        "names": sum(covered) / len(covered) if covered else 0.5,
+        "name_absent": 1 - min(covered, default=1.0),
+        "figures_absent": bool(figures_missing(case.question.text, evidence)),
+        "steps": min(steps - 1, 3) / 2,
+        "links": min(len(finding.chunk_ids) - 1, 3) / 2,
+        "question_length": min(len(case.terms), 30) / 15,
+    }
+    return Contender(finding, signals)

@@ -1,0 +1,177 @@
+"""What a hop can do. A tool is a value: its query and parameters are what the trail shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+from hoptrail.retrieval.search import Hit
+from hoptrail.snapshot import Snapshot
+
+Result = TypeVar("Result", covariant=True)
+MAX_ROWS = 100_000
+LINKED_CHUNKS = 120  # the most that one hop fetches; past it, full-text search picks among them
+HUB_CHUNKS = 150  # an entity that more chunks mention is no bridge between two of them
+
+
+class Tool(Protocol[Result]):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def query(self) -> str: ...
+
+    @property
+    def parameters(self) -> dict[str, Any]: ...
+
+    def run(self, snapshot: Snapshot, timeout: float) -> Result: ...
+
+
+@dataclass(frozen=True)
+class Linked:
+    """Chunks that the graph ties to some entities."""
+
+    hits: dict[str, Hit] = field(default_factory=dict)
+    about: dict[str, list[str]] = field(default_factory=dict)  # the entities of each chunk
+    mentions: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ChunksOf:
+    """The chunks that are about some entities or mention others, in one round trip to the graph."""
+
+    about: tuple[str, ...]
+    mentioning: tuple[str, ...]
+    topic: str  # picks among them when they are too many
+    limit: int = LINKED_CHUNKS
+
+    name = "cypher"
+    _ABOUT = (
+        "MATCH (e:Entity) WHERE e.id IN $about MATCH (e)<-[:ABOUT]-(c:Chunk) "
+        "RETURN c.id AS chunk, c.document_id AS document, e.id AS entity, true AS about"
+    )
+    _MENTIONS = (
+        "MATCH (e:Entity) WHERE e.id IN $mentioning MATCH (e)<-[:MENTIONS]-(c:Chunk) "
+        "RETURN c.id AS chunk, c.document_id AS document, e.id AS entity, false AS about"
+    )
+
+    @property
+    def query(self) -> str:
+        parts = ((self._ABOUT, self.about), (self._MENTIONS, self.mentioning))
+        return " UNION ALL ".join(cypher for cypher, ids in parts if ids)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {name: list(ids) for name in ("about", "mentioning") if (ids := getattr(self, name))}
+
+    def run(self, snapshot: Snapshot, timeout: float) -> Linked:
+        linked = Linked()
+        rows = snapshot.rows(self.query, self.parameters, timeout=timeout, max_rows=MAX_ROWS) if self.query else []
+        for row in sorted(rows, key=lambda row: (row["chunk"], row["entity"])):
+            if snapshot.searcher.allows(row["document"]):
+                (linked.about if row["about"] else linked.mentions).setdefault(row["chunk"], []).append(row["entity"])
+        chunk_ids = list(linked.about | linked.mentions)
+        if len(chunk_ids) > self.limit:
+            # Chunks about an entity are kept whatever their words, unless they are themselves too many.
+            kept = list(linked.about) if len(linked.about) <= self.limit // 2 else []
+            matching = snapshot.searcher.by_text(self.topic, self.limit - len(kept), among=chunk_ids)
+            chunk_ids = list(dict.fromkeys([*kept, *matching]))
+        linked.hits.update({hit.chunk.id: hit for hit in snapshot.searcher.fetch(chunk_ids)})
+        return linked
+
+
+@dataclass(frozen=True)
+class Search:
+    """Hybrid search, joined by the chunks that the graph ties to the entities that the query names."""
+
+    query: str
+    k: int
+    about: tuple[str, ...] = ()
+    mentioning: tuple[str, ...] = ()
+
+    name = "search"
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"k": self.k, "about": list(self.about), "mentioning": list(self.mentioning)}
+
+    def run(self, snapshot: Snapshot, timeout: float) -> tuple[list[Hit], Linked]:
+        linked = ChunksOf(self.about, self.mentioning, self.query, 2 * self.k).run(snapshot, timeout)
+        return snapshot.searcher.search(self.query, self.k), linked
+
+
+@dataclass(frozen=True)
+class Leg:
+    """One way to follow a relation from some entities."""
+
+    relation: str
+    outward: bool  # the entities are its subject
+    entity_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Edge:
+    """A claim seen from one end. `evidence` holds each quote with its chunk, the best first."""
+
+    leg: int
+    start: str
+    end: str
+    claim: dict[str, Any]
+    evidence: list[tuple[str, Hit]]
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Every claim along some legs, in one round trip to the graph. It is never cut to a top k."""
+
+    legs: tuple[Leg, ...]
+    modality: str = "asserted"  # other claims are not edges, and come from the record
+
+    _PROPERTIES = "relation confidence percent role valid_from valid_to first_seen last_seen former_name quotes chunk_ids"
+    _QUOTES_PER_EDGE = 12
+
+    @property
+    def name(self) -> str:
+        return "cypher" if self.modality == "asserted" else "facts"
+
+    @property
+    def query(self) -> str:
+        if self.modality != "asserted":
+            return f"{self.modality} {' or '.join(dict.fromkeys(leg.relation for leg in self.legs))} facts"
+        properties = ", ".join(f"r.{name} AS {name}" for name in self._PROPERTIES.split())
+        return " UNION ALL ".join(
+            f"MATCH (a:Entity) WHERE a.id IN $ids{number} "
+            f"MATCH (a){'-' if leg.outward else '<-'}[r:`{leg.relation}`]{'->' if leg.outward else '-'}(b:Entity) "
+            f"RETURN {number} AS leg, a.id AS origin, b.id AS target, {properties}"
+            for number, leg in enumerate(self.legs)
+        )
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {f"ids{number}": list(leg.entity_ids) for number, leg in enumerate(self.legs)}
+
+    def run(self, snapshot: Snapshot, timeout: float) -> list[Edge]:
+        if self.modality == "asserted":
+            rows = snapshot.rows(self.query, self.parameters, timeout=timeout, max_rows=MAX_ROWS)
+        else:
+            rows = list(self._unasserted(snapshot))
+        rows.sort(key=lambda row: (row["leg"], row["target"], row["chunk_ids"], row["quotes"]))
+        # Under `where`, the quotes in scope may be any of them.
+        limit = self._QUOTES_PER_EDGE if snapshot.searcher.scope is None else None
+        chunk_ids = list(dict.fromkeys(one for row in rows for one in row["chunk_ids"][:limit]))
+        hits = {hit.chunk.id: hit for hit in snapshot.searcher.fetch(chunk_ids)}
+        edges = []
+        for row in rows:
+            quoted = zip(row["quotes"], row["chunk_ids"], strict=True)
+            if evidence := [(quote, hits[one]) for quote, one in quoted if one in hits]:
+                edges.append(Edge(row["leg"], row["origin"], row["target"], row, evidence))
+        return edges
+
+    def _unasserted(self, snapshot: Snapshot) -> Iterator[dict[str, Any]]:
+        for number, leg in enumerate(self.legs):
+            near, far = ("subject_id", "object_id") if leg.outward else ("object_id", "subject_id")
+            for fact in snapshot.catalog.claims(leg.entity_ids, [self.modality]):
+                if fact["relation"] == leg.relation and fact[near] in leg.entity_ids:
+                    quoted = {"quotes": [fact["quote"]], "chunk_ids": [fact["chunk_id"]]}
+                    yield fact | quoted | {"leg": number, "origin": fact[near], "target": fact[far]}

@@ -1,0 +1,24 @@
+"""An answer in words, with [1] markers for its citations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hoptrail.types import Citation
+
+Support = tuple[str, str, Sequence[Citation]]  # a goal, what was found for it, and the evidence
+
+
+def compose_text(
+    short: str | list[str] | None, support: Sequence[Support], citations: Sequence[Citation], gaps: Sequence[str]
+) -> str:
+    def markers(cited: Sequence[Citation]) -> str:
+        return "".join(f"[{number}]" for number in sorted({citations.index(one) + 1 for one in cited}))
+
+    steps = [f"- {goal} {finding} {markers(cited)}".rstrip() for goal, finding, cited in support]
+    if short is None:
+        lines = ["No answer was found.", *(["What did hold:", *steps] if steps else [])]
+    else:
+        lines = [f"{short if isinstance(short, str) else '; '.join(short)} {markers(citations)}"]
+        lines += steps if len(steps) > 1 else []
+    return "\n".join([*lines, *(f"Gap: {gap}" for gap in gaps)])
