@@ -43,6 +43,9 @@ class EmbeddedStore:
     def check(self) -> None:
         """There is no server to reach: the file goes wherever the record does."""
 
+    def shows(self, folder: Path, revision: int) -> bool:
+        return (Path(folder) / FILE_NAME).is_file()
+
     def publish(
         self,
         projection: Projection,

@@ -8,14 +8,17 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple, NoReturn
 
 from hoptrail.errors import QueryError
 from hoptrail.graph.names import word_set
 
 MAX_QUERY_LENGTH = 100_000
-MAX_NESTING = 40
+# The embedded database parses by recursion and before its timeout applies: a long chain of operators can crash it.
+MAX_NESTING = 20
+MAX_NESTED_CASES = 10
+MAX_OPERATORS = 500
 
 _TOKEN = re.compile(
     r"""(?P<space>\s+|//[^\r\n]*|/\*.*?\*/)
@@ -50,6 +53,7 @@ _AFTER_A_NAME = word_set(
     "WHEN THEN ELSE END ["
 )
 _NEVER_AFTER_A_KEYWORD = word_set(": . , ) ] } = < > * / % ^ | + -")
+_OPERATORS = word_set("+ - * / % ^ & | [ . AND OR XOR NOT IN IS CONTAINS STARTS ENDS CASE UNION")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 PROCEDURES = word_set(
     "db.labels db.relationshiptypes db.propertykeys db.schema.nodetypeproperties db.schema.reltypeproperties "
@@ -92,6 +96,10 @@ def _check(cypher: str) -> Checked:
         _refuse("it is empty")
     if any(token.text == ";" for token in tokens):
         _refuse("it has more than one statement. Send them one at a time")
+    if sum(token.text in _OPERATORS for token in tokens) > MAX_OPERATORS:
+        _refuse(f"it has more than {MAX_OPERATORS} operators. Pass a list as a parameter, and use IN")
+    if max(accumulate((token.text == "CASE") - (token.text == "END") for token in tokens)) > MAX_NESTED_CASES:
+        _refuse(f"its CASE expressions are nested more than {MAX_NESTED_CASES} deep")
     outermost = _outermost(tokens)
 
     tokens = [_EDGE, *tokens, _EDGE, _EDGE]

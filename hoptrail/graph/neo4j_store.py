@@ -61,6 +61,10 @@ class Neo4jStore:
         with self._session("READ") as session:
             self._own_state(session)
 
+    def shows(self, folder: Path, revision: int) -> bool:
+        with self._session("READ") as session:
+            return _is_at(self._own_state(session), revision)
+
     def publish(
         self,
         projection: Projection,
@@ -70,8 +74,7 @@ class Neo4jStore:
         previous_revision: int | None = None,
     ) -> None:
         with self._session("WRITE") as session:
-            state = self._own_state(session)
-            in_step = state is not None and not state["dirty"] and state["revision"] == previous_revision
+            in_step = _is_at(self._own_state(session), previous_revision)
             if not (in_step and previous):
                 for statement in SCHEMA:
                     _write(session, statement)
@@ -208,6 +211,10 @@ class Neo4jStore:
                 except ValueError as error:
                     raise GraphError(f"The Neo4j URI {self.uri} is not valid: {error}.") from error
             return self._driver
+
+
+def _is_at(state: neo4j.Record | None, revision: int | None) -> bool:
+    return state is not None and not state["dirty"] and state["revision"] == revision
 
 
 def _write(session: neo4j.Session, cypher: str, values: dict[str, Any] | None = None) -> list[Any]:

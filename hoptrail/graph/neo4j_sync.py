@@ -91,8 +91,7 @@ def _ends(links: Links) -> str:
 
 
 def _link(links: Links) -> str:
-    # MERGE, because the driver repeats a batch whose commit it did not hear of.
-    return f"{_ends(links)} MERGE {_pattern(links)} SET r += row[2]"
+    return f"{_ends(links)} CREATE {_pattern(links)} SET r += row[2]"
 
 
 def _unlink(links: Links) -> str:

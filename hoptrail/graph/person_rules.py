@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from hoptrail.graph.clusters import Cluster, Clusters
 from hoptrail.graph.people import Person, first_name_variant, middles_agree
@@ -64,7 +65,8 @@ def join_people(clusters: Clusters, uses: Sequence[Use], related: Iterable[tuple
                 short.use.person = short.person.surname_first()
 
     apply(lambda each: [(each.person.first, each.person.last)], _same_or_shorter)
-    apply(_leading_pairs, _reordered, stated=True)
+    # Read in the wrong order a name has the wrong middle name, so this rule compares those itself.
+    apply(_leading_pairs, partial(_reordered, clusters), stated=True)
     apply(lambda each: [(each.person.last, place) for place in each.organizations], _first_name_differs)
 
 
@@ -104,9 +106,11 @@ def _leading_pairs(spelling: _Spelling) -> set[tuple[str, str]]:
     return {(reading.first, reading.last) for reading in (spelling.person, spelling.person.surname_first())}
 
 
-def _reordered(listed: _Spelling, full: _Spelling) -> str | None:
+def _reordered(clusters: Clusters, listed: _Spelling, full: _Spelling) -> str | None:
     a, b = listed.person.surname_first(), full.person
-    if listed.person.reordered or (a.first, a.last) != (b.first, b.last) or not middles_agree(a.middle, b.middle):
+    if listed.person.reordered or (a.first, a.last) != (b.first, b.last):
+        return None
+    if not all(middles_agree(a.middle, middle) for middle in clusters[full.use].middles):
         return None
     # With two words each either could be the one turned round; a register's is the one with an identifier or capitals.
     if not a.middle and not b.middle and _register_marks(listed.use) < _register_marks(full.use):

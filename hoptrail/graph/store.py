@@ -29,6 +29,9 @@ class GraphStore(Protocol):
     def check(self) -> None:
         """Raise `GraphError` now if the store could not be published to."""
 
+    def shows(self, folder: Path, revision: int) -> bool:
+        """Whether this revision is there to be read. If not, publishing again repairs the store."""
+
     def publish(
         self,
         projection: Projection,

@@ -60,6 +60,8 @@ def test_reads_pass(cypher):
         ("RETURN 1 /* open", "never closed"),
         ("RETURN (1]", "closes nothing"),
         ("RETURN " + "(" * 5000, "nested"),
+        ("RETURN " + "NOT " * 5000 + "true", "operators"),
+        ("RETURN " + "CASE WHEN true THEN " * 50 + "1" + " END" * 50, "nested"),
         ("RETURN '\x00'", "null character"),
         (" // nothing", "empty"),
         pytest.param("RETURN 1" + " " * 100_000, "longer than", id="long"),

@@ -68,7 +68,7 @@ def test_an_interrupted_update_is_not_read_and_is_repaired(store, tmp_path, monk
     write = neo4j_store._write
 
     def interrupted(session, cypher, values=None):
-        if "MERGE (a)-[r:`OWNS`" in cypher:
+        if "CREATE (a)-[r:`OWNS`" in cypher:
             raise KeyboardInterrupt
         return write(session, cypher, values)
 

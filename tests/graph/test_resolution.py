@@ -108,6 +108,11 @@ def test_no_chain_joins_two_that_must_stay_apart():
     assert len(set(groups(*(doc(name.text, name) for name in names)).values())) == 6
 
 
+def test_no_chain_through_a_reordered_name():
+    found = groups(doc("a", *map(person, ["Mara J. Quill", "Mara Quill", "QUILL MARA TOVE"])))
+    assert found["a", "Mara J. Quill"] == found["a", "Mara Quill"] != found["a", "QUILL MARA TOVE"]
+
+
 def test_a_bare_name_goes_by_its_document_and_then_to_the_filer():
     found = groups(
         doc("report", org("Wyke LLC"), org("Wyke"), filer=org("Wyke Inc.")),

@@ -25,7 +25,9 @@ NEWS = doc("news", fact(YARD, "RELATED_TO", org("Pellam Inc."), predicate="sued"
 def show(store, folder, docs, revision=1, previous=None):
     projection = projection_of(docs)
     store.check()
+    assert not store.shows(folder / str(revision), revision)
     store.publish(projection, folder / str(revision), revision, previous, revision - 1 if previous else None)
+    assert store.shows(folder / str(revision), revision)
     store.open(folder / str(revision), revision)
     return projection
 
