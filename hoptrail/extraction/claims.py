@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TypedDict, Unpack
 
 from hoptrail.extraction.mentions import Found
@@ -16,6 +18,7 @@ PROSE_CONFIDENCE = 0.85
 INFERRED_CONFIDENCE = 0.7  # one party is not in the quote or its heading
 OPEN_CONFIDENCE = 0.5
 MAJORITY = 50
+_SHARE = re.compile(r" \((100|\d\d?(?:\.\d+)?) ?%\)")
 
 
 class Details(TypedDict, total=False):
@@ -37,6 +40,8 @@ class Claims:
         self._pairs: set[frozenset[str]] = set()
         self._dropped = 0
         self._doubtful: list[Mention] = []
+        self._said: set[tuple[str, str, str, str]] = set()
+        self.lead_in: tuple[str, list[Found]] = (scope.lead_in, standing(scope.speaker))  # a list's topic, and whose it is
         self.recent_organization: Name | None = None  # the last one that a fact was about
 
     def enter(self, sentence: Sentence) -> None:
@@ -64,6 +69,10 @@ class Claims:
         if not quote.strip() or quote not in self.text:
             self._dropped += 1
             return
+        said = (subject.text, relation, target.text, quote)
+        if said in self._said and relation != OPEN_RELATION and not details.get("role"):
+            return
+        self._said.add(said)
         fact = Fact(
             subject=subject,
             relation=relation,
@@ -79,7 +88,9 @@ class Claims:
             self._types.update({name.text: name.type for name in (subject, target) if name.type != "other"})
         # Rules run from the most exact to the most general, so the first reading of the same words stands.
         key = (subject.text, relation, target.text, fact.quote, fact.role, predicate if relation == OPEN_RELATION else "")
-        self._facts.setdefault(key, fact)
+        is_mutual = relation != OPEN_RELATION and self.ontology[relation].symmetric
+        if not (is_mutual and (target.text, relation, subject.text, *key[3:]) in self._facts):
+            self._facts.setdefault(key, fact)
 
     def say(
         self,
@@ -95,14 +106,25 @@ class Claims:
         if (known := self.ontology.get(relation)) is None:
             return False
         said, targets = False, list(targets)
+        if relation == "PARTY_TO" and self.scope.kind == "agreement":
+            # A contract speaks of many agreements that may never be made; one that exists has a date.
+            exists = details.get("modality", "asserted") == "asserted"
+            targets = [found for found in targets if exists and (found.name.scope[:1].isdigit() or found.name == self.scope.agreement)]
         for subject in subjects:
             for target in targets:
                 first, second = typed(subject, known.subject_types), typed(target, known.object_types)
                 if first and second:
-                    quote = sentence.quote(subject, target)
-                    self.add(first, relation, second, " ".join(predicate.split()), quote, confidence, **details)
+                    quote, own = sentence.quote(subject, target), details.copy()
+                    if relation == "OWNS" and (share := self._share_after(subject) or self._share_after(target)):
+                        own["percent"] = details.get("percent") or share
+                    self.add(first, relation, second, " ".join(predicate.split()), quote, confidence, **own)
                     said = True
         return said
+
+    def _share_after(self, found: Found) -> float | None:
+        """The stake in "Acme (60%)"."""
+        share = _SHARE.match(self.text, found.end) if found.end > 0 else None
+        return float(share[1]) if share else None
 
     def relates(self, first: Name, second: Name) -> bool:
         return frozenset((first.text, second.text)) in self._pairs
@@ -132,15 +154,25 @@ class Claims:
 def typed(found: Found, allowed: tuple[EntityType, ...]) -> Name | None:
     """A name as one of the allowed types, or None if it cannot be one. The tagger's guess yields to the wording."""
     name = found.name
+    if found.common and allowed and "place" not in allowed:
+        return None
     if not allowed or name.type in allowed:
         return name
-    if found.sure or name.type == "agreement":
+    if found.sure or name.type == "agreement" or found.is_quoted:
         return None
-    could_be_person = bool(person_name(name.text)) or (name.text.istitle() and name.text.isalpha())
+    could_be_person = bool(person_name(name.text)) or (name.text.istitle() and name.text.isalpha() and not found.doubtful)
     for kind in allowed:
         if kind != "agreement" and (kind != "person" or could_be_person):
             return name.model_copy(update={"type": kind})
     return None
+
+
+def companies(names: list[Found]) -> list[Found]:
+    """The names of a list if it is one of companies; the tagger mistakes some of them, but seldom most."""
+    if sum(found.name.type == "organization" for found in names) * 2 < len(names):
+        return [found for found in names if found.sure]
+    # In such a list, "Best Value" is a company, though both its words are ordinary.
+    return [replace(found, common=False) if len(names) > 2 and " " in found.name.text else found for found in names]
 
 
 def standing(name: Name | None) -> list[Found]:

@@ -19,8 +19,8 @@ _LINK = (
     r"(?:is|are|was|were|be|been|being|am|has|have|had|having|do|does|did|will|would|shall|may|might|could|can|should"
     r"|must|not|never|no longer|also|now|still|then|already|since|later|today|each|both|all|together|\w+ly|becomes?"
     r"|became|remains?|remained|continues? to|continued to|ceased? to|used to|yet|first|to"
-    r"|(?:agree|plan|intend|expect|propose|offer|seek|aim|hope|want|decide|decline|refuse|fail|attempt|trie|set|due)\w* to"
-    r"|(?:serv|act|operat)(?:es?|ed|ing|s)? as|n't|cannot|(?:does|did|do|is|was|are|has|have|wo)n't)"
+    r"|(?:agree|plan|intend|expect|propose|offer|seek|aim|hope|want|decide|decline|refuse|fail|attempt|trie|set|due|deem)\w* to"
+    r"|(?:serv|act|operat)(?:es?|ed|ing|s)? (?:since [^,;]{1,25}? )?as|n't|cannot|(?:does|did|do|is|was|are|has|have|wo)n't)"
 )
 _MODIFIER = (
     r"(?:an?|the|one of(?: the)?|direct|indirect|and indirect|or indirect|wholly|majority|minority|partially|owned|controlled|consolidated"
@@ -37,6 +37,8 @@ _APPOSITION_BEFORE = pattern(
 )
 _NOT_SUBJECT = pattern(r"\b(?:of|by|with|to|for|in|from|at|on|between|against|than|under|into) $|'s $")
 _MAIN_SUBJECT = pattern(r"(?:• )?(?:[A-Z][^;:]{0,160}?, ){0,2}?(?P<name><X>)(?=,| [a-z])")
+_NAME_AFTER_COMMA = pattern(r", (?P<name><N>) (?=[a-z])")
+_MODAL = re.compile(r"\b(?:will|shall|would|may|might|could)\b")
 _CONDITION = re.compile(
     r"\b(?:if|whether|unless|in the event|assuming|suppose|to the extent|as though|provided that|so long as|rumou?r\w*"
     r"|alleg\w+|reportedly)\b(?![^;]{0,80}\bbut\b)"
@@ -55,7 +57,8 @@ _PERIOD = pattern(
     r"|\b(?:since|from|effective(?: as of| on)?|beginning(?: in| on)?|starting(?: in| on)?) (?:[\w']+ |<N>'s ){0,4}?(?P<since><D>)"
     r"|\b(?:until|through|till) (?:[\w']+ |<N>'s ){0,5}?(?P<until><D>)"
 )
-_MOMENT = pattern(r"(?i)\b(?:on|in|effective(?: as of| on)?|as of|during|from) (?:early |late |mid-)?(?P<date><D>)")
+_MOMENT = pattern(r"(?i)\b(?:on|in|effective(?: as of| on)?|as of|during|from) (?:early |late |mid-|fiscal (?:year )?)?(?P<date><D>)")
+_JUST_BEFORE = pattern(r"\b(?:[Oo]n|[Ii]n) (?P<date><D>),? (?:<X> )?$")
 _FRONTED = pattern(r"(?:• )?(?:(?:Previously|Prior to th\w+|Before that|Most recently|Earlier), )?[A-Za-z]<w>{0,60}?<D>(?:<w>{0,40}?<D>)?,? ")
 
 
@@ -97,11 +100,26 @@ def holders(sentence: Sentence, position: int, *, verb: bool = False) -> Holders
             return Holders(sentence.names_in(apposition["names"]), link, start)
     token = sentence.token(position)
     if _OPENING_TAIL.fullmatch(text, 0, position):
-        main = _MAIN_SUBJECT.match(text) if not text.startswith("• ") else None
-        return Holders(sentence.names_in(main["name"]) if main and main.start("name") > position else [], link, start)
-    if token is not None and (finite or re.search(r"(?:,| and) $", text[:start])):
-        return Holders(subjects_of(sentence, token), link, start)
+        return Holders([] if text.startswith("• ") else _subject_after(sentence, position), link, start)
+    if token is not None and (finite or text.endswith((", ", " and "), 0, start)):
+        names = subjects_of(sentence, token)
+        if not names and finite and text.endswith(" and ", 0, start) and (main := main_subject(sentence)):
+            # A second verb after "and" shares the sentence's subject, unless another clause has come between.
+            names = [] if re.search(r"\b(?:that|which|who|whose|where|when|if)\b", text[:start]) else [main]
+        # The words from that subject on say whether the claim is made: "Acme shall survive and be a subsidiary of".
+        subject = sentence.position_of(names[0]) if names else -1
+        modal = _MODAL.search(text, subject, start) if 0 <= subject < start else None
+        return Holders(names, link, modal.start() if modal else start)
     return Holders([], link, start)
+
+
+def _subject_after(sentence: Sentence, position: int) -> list[Found]:
+    """The subject that follows an opening description: "Based in Leeds, Acme makes ..."."""
+    for match in _NAME_AFTER_COMMA.finditer(sentence.text, position):
+        following = sentence.token(match.end())
+        if following is not None and (following.pos_ in ("VERB", "AUX", "ADV") or following.tag_ == "NNS"):
+            return sentence.names_in(match["name"])
+    return []
 
 
 def _last_apposition(text: str, start: int, end: int) -> re.Match[str] | None:
@@ -151,6 +169,9 @@ def named_by(sentence: Sentence, token: Token) -> list[Found]:
 def objects(sentence: Sentence, match: re.Match[str], group: str = "object") -> list[Found]:
     """The names in a matched list, less a last one that only qualifies a noun or opens the next clause."""
     names, end = sentence.names_in(match[group]), match.end(group)
+    # "X, Y" is a name and its address or apposition; "X, and Y" and "X; Y" go on to the next item of an outer list.
+    if ";" in match[group] or (len(names) == 2 and match[group][1] == ","):
+        return sentence.names_in(match[group].split(";")[0]) if len(names) > 2 else names[:1]
     if sentence.text.startswith(("'", "-"), end):
         return names[:-1]
     following = sentence.token(end + 1) if sentence.text.startswith(" ", end) else None
@@ -159,23 +180,25 @@ def objects(sentence: Sentence, match: re.Match[str], group: str = "object") -> 
             return names[:-1]
         if following.tag_ in ("VBZ", "VBD", "VBP", "MD") and len(names) > 1:
             return names[:-1]
-    # "X, Y" with no "and" is a name and its address or apposition, not a list.
-    return names if len(names) != 2 or match[group][1:-1] != ", " else names[:1]
+    return names
 
 
-def modality(sentence: Sentence, start: int, end: int) -> Modality | None:
-    """How the outline from `start` to `end` puts a claim. None if it is only supposed."""
-    words = sentence.lower[start:end]
+def modality(sentence: Sentence, start: int, end: int, *, event: bool = False) -> Modality | None:
+    """How the outline from `start` to `end` puts a claim. None if it is only supposed.
+
+    An event, unlike a state, is not over because it happened "previously".
+    """
+    words = re.sub(r"(?:may be )?deemed to (?=(?:be the )?beneficial)", "", sentence.lower[start:end])
     clause = sentence.lower[max(0, start - 100) : start].rsplit(";", 1)[-1]
     near = clause.rsplit(", ", 1)[-1]
     is_apposition = clause.endswith(", ") and not _VERB.search(words)
     if _UNREAL.search(words) or sentence.text.endswith("?") or (not is_apposition and _CONDITION.search(near)):
         return None
-    if _ENDED.search(words):
+    if "would have" in words or (not event and _ENDED.search(words)):
         return "terminated"
     if _NEGATED.search(words) or re.search(r"\b(?:neither|none of|not true that|den(?:y|ies|ied) that)\b", near):
         return "negated"
-    if _PLANNED.search(words) or (not is_apposition and _AFTER_CLOSING.match(sentence.lower) and " will " in sentence.lower):
+    if _PLANNED.search(words) or words.startswith("to ") or (not is_apposition and _AFTER_CLOSING.match(sentence.lower) and " will " in sentence.lower):
         return "planned"
     return "asserted"
 
@@ -209,7 +232,10 @@ def clause_end(sentence: Sentence, position: int) -> int:
 
 def event_date(sentence: Sentence, start: int, end: int) -> str | None:
     """When the event worded from `start` to `end` happened: a date in or after those words, else one that opens the sentence."""
-    return moment(sentence, start, clause_end(sentence, end)) or moment(sentence, 0, min(start, fronted_end(sentence)))
+    if own := moment(sentence, start, clause_end(sentence, end)):
+        return own
+    just_before = _JUST_BEFORE.search(sentence.text, max(0, start - 20), start)
+    return sentence.date(just_before["date"]) if just_before else moment(sentence, 0, min(start, fronted_end(sentence)))
 
 
 def state_period(sentence: Sentence, start: int, end: int) -> tuple[str | None, str | None]:

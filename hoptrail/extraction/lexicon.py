@@ -79,7 +79,7 @@ GENERIC_WORDS = words(
     "reporting reports research respondent restated restricted results revenue revenues rights risk risks rule rules "
     "sale sales schedule section sections securities security segment seller senior series service services share "
     "shareholder shareholders shares sheet sheets signature signatures source state statement statements stock "
-    "stockholder stockholders sub subsidiaries subsidiary summary table tax taxes term termination terms time title "
+    "stockholder stockholders sub subsidiaries subsidiary summary table tax taxes technology term termination terms time title "
     "total transaction transactions treasury trustee type unaudited unit units value year years"
 )
 

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from hoptrail.extraction.claims import Claims
 from hoptrail.extraction.mentions import find_names, longer_readings
 from hoptrail.extraction.references import read_sentences
-from hoptrail.extraction.rules.agreements import read_agreements
+from hoptrail.extraction.rules.agreements import read_agreements, read_listed_parties
 from hoptrail.extraction.rules.deals import read_deals
 from hoptrail.extraction.rules.forms import read_forms
 from hoptrail.extraction.rules.identity import read_identity
+from hoptrail.extraction.rules.lists import read_lists
 from hoptrail.extraction.rules.open_relations import read_open_relations
 from hoptrail.extraction.rules.phrases import PhraseRules
 from hoptrail.extraction.rules.posts import read_posts
@@ -41,7 +42,6 @@ class LocalExtractor:
         self._ontology = {relation.name: relation for relation in ontology}
         # From the most exact to the most general: the first reading of some words stands.
         self._rules: tuple[Callable[[Sentence, Claims], None], ...] = (
-            read_notes,
             read_posts,
             read_stakes,
             read_deals,
@@ -68,12 +68,14 @@ class LocalExtractor:
         claims = Claims(text, scope, self._ontology)
         names = find_names(text, doc, scope)
         read_forms(claims)
-        read_tables(claims, is_table=chunk.kind == "table")
+        read_tables(claims)
         read_signatures(claims, names)
+        read_listed_parties(claims, names)
         for sentence in read_sentences(text, names, doc, scope):
+            claims.enter(sentence)
+            read_lists(sentence, claims)
             if sentence.names or scope.person:
-                claims.enter(sentence)
-                for rule in self._rules:
+                for rule in (read_notes,) if scope.noted(text, sentence.start) else self._rules:
                     rule(sentence, claims)
         if not scope.kind:
             claims.mentions += [Mention(name=found.name, surface=text[found.start : found.end]) for found in longer_readings(text, names)]

@@ -14,6 +14,7 @@ from hoptrail.extraction.names import (
     is_department,
     is_generic,
     is_placeholder,
+    is_thing,
     name_runs,
     tidy,
     trim,
@@ -39,8 +40,16 @@ _TYPES: dict[str, EntityType] = {
 _QUOTED = re.compile(rf"(?:[\"“]|``) ?([{UPPER}\d][^\"“”`\n]{{1,80}}?)[,.]? ?(?:[\"”]|'')")
 _POST = re.compile(POST)
 _PLAIN_FIELD = re.compile(r"(?i)street|zip|code|flag|type|state|title|class|number|role|^is |proceedings|act$|citizenship|^organization|indirect|nature")
+# What only a person or a company does, so that an ordinary word before it ("Roe", "Summit") is a name.
+_ACTS = re.compile(
+    r" (?:succeeded|replaced|resigned|retired|joined|stepped|owns|acquired|bought|sold|audits|employs|chairs|serves|sits"
+    r"|competes|appointed|agreed|(?:is|was) (?:(?:an?|the) )?(?:wholly|subsidiary|parent|owned|acquired|audited|headquartered|director|C[EFOT]O|chief|chair))"
+)
+_JOINED_PLACES = re.compile(r"England (?:and|&) Wales|Trinidad and Tobago|Bosnia and Herzegovina|People['’]s Republic of China|Isle of Man")
+_CLAUSE_INSIDE = re.compile(r"['’]s |, | (?!und\b|della\b|with\b|upon\b)[a-z]{4,} | (?:is|was|has|as|by) |[a-z]{4}\. ")
+_PARTICIPLE = re.compile(r"[A-Z][a-z]{3,}(?:ed|ing) (?:in|by|on|at|to|that|as|with)\b")
 _POSSESSIVE = re.compile(r" ?['’]s?$")
-_NOT_IN_NAME = re.compile(r"[\n|()\"“”;•]|``")
+_NOT_IN_NAME = re.compile(r"[\n|()\"“”;•]|``|-based")
 _NOBLE = re.compile(r"(?:King|Queen|Prince|Princess|Emperor|Empress|Pope|Lord|Lady|Count|Duke|General|Saint) (?=\S+ )")
 _STYLE = re.compile(r",? (?:\d+(?:st|nd|rd|th) )?(?:[A-Z][a-z]+ ){0,2}(?:of (?:the )?)?|, | the ")
 
@@ -55,6 +64,8 @@ class Found:
     via: Via = "name"
     sure: bool = False  # the type comes from the name's form or the document, not from the tagger's guess
     doubtful: bool = False  # only its capitals say that it is a name, and business documents capitalise freely
+    common: bool = False  # not a company or a person, whatever its place in a sentence suggests
+    is_quoted: bool = False  # the title of a work, by its quotation marks
     amends: Name | None = None
 
 
@@ -72,6 +83,8 @@ def find_names(text: str, doc: Doc | None, scope: Scope) -> list[Found]:
         if scope.kind or title.date or not _is_treaty(text, title):
             via: Via = "name" if name.text.lower() == title.text.lower() else "reference"
             candidates.append((title.start, title.end, -1, Found(title.start, title.end, name, via, True, amends=amends)))
+    for place in _JOINED_PLACES.finditer(text):
+        candidates.append((*place.span(), 0, Found(*place.span(), Name(text=place.group(), type="place"), sure=True)))
     entities = [(e.start_char, e.end_char, e.label_) for e in doc.ents] if doc is not None else []
     labels = {offset: label for start, end, label in entities for offset in range(start, end)}
     firm = [(start, end) for start, end, _, _ in candidates]
@@ -81,13 +94,19 @@ def find_names(text: str, doc: Doc | None, scope: Scope) -> list[Found]:
         if " " in text[start:end] and is_generic(text[start:end]) and not is_placeholder(text[start:end]):
             candidates.append((start, end, 1, None))  # "Company Common Stock" does not mention the company
         elif found := _from_run(text, start, end, doc, labels):
-            found.doubtful = bool(scope.kind) and not found.sure and not _is_vouched_for(found, labels)
+            if scope.kind and not found.sure:
+                if is_department(found.name.text):
+                    continue
+                is_ordinary = text[start:end] in scope.common and not type_by_shape(found.name.text)
+                found.common = is_ordinary or is_thing(found.name.text)
+                found.doubtful = is_ordinary or not _is_vouched_for(found, labels)
             candidates.append((found.start, found.end, 1, found))
             if found.sure:
                 firm.append((found.start, found.end))
     for found in _from_entities(text, entities):
-        if scope.kind and (" and " in found.name.text or is_department(found.name.text)):
+        if scope.kind and (" and " in found.name.text or is_department(found.name.text) or found.name.text[0].isdigit()):
             continue
+        found.common = bool(scope.kind) and is_thing(found.name.text)
         if not any(start < found.end and found.start < end for start, end in firm):
             candidates.append((found.start, found.end, 2, found))
     if not scope.kind:
@@ -132,7 +151,7 @@ def _is_treaty(text: str, title: Title) -> bool:
 
 def _is_vouched_for(found: Found, labels: dict[int, str]) -> bool:
     is_tagged = labels.get(found.start) in _TYPES and labels.get(found.end - 1) in _TYPES
-    return (is_tagged or found.name.type == "organization") and not is_department(found.name.text)
+    return is_tagged or found.name.type == "organization"
 
 
 def _occurrences(text: str, surface: str) -> Iterator[int]:
@@ -145,12 +164,15 @@ def _occurrences(text: str, surface: str) -> Iterator[int]:
 
 
 def _from_run(text: str, start: int, end: int, doc: Doc | None, labels: dict[int, str]) -> Found | None:
+    if _opens_sentence(text, start) and _PARTICIPLE.match(text, start) and labels.get(start) not in ("GPE", "PERSON", "WORK_OF_ART"):
+        return None
     if doc is not None and _opens_sentence(text, start) and _is_ordinary_word(doc, start, labels):
         # Capitalised only because it comes first; but "Imperial Oil Limited" keeps its adjective.
         space = text.find(" ", start, end)
         if space < 0:
-            return None
-        if _first_tag(doc, start) not in ("NN", "NNS", "JJ") or not type_by_shape(text[start:end]):
+            if not _ACTS.match(text, end) or text[end - 1] == "s":
+                return None
+        elif _first_tag(doc, start) not in ("NN", "NNS", "JJ") or not type_by_shape(text[start:end]):
             if not (rest := trim(text, space, end)):
                 return None
             start, end = rest
@@ -196,7 +218,7 @@ def _from_entities(text: str, entities: list[tuple[int, int, str]]) -> Iterator[
         surface = _POSSESSIVE.sub("", text[start : span[1]]).rstrip(" -–—,:")
         if surface.islower() or _NOT_IN_NAME.search(surface) or _POST.search(surface) or is_generic(surface):
             continue
-        if surface.rsplit(" ", 1)[-1].islower() or (label != "WORK_OF_ART" and re.search(r"['’]s |, ", surface)):
+        if surface.rsplit(" ", 1)[-1].islower() or (label != "WORK_OF_ART" and _CLAUSE_INSIDE.search(surface)):
             continue
         yield Found(start, start + len(surface), Name(text=tidy(surface), type=type_by_shape(surface) or _TYPES[label]))
 
@@ -208,5 +230,5 @@ def _quoted_titles(text: str) -> Iterator[Found]:
         lower = sum(part.islower() and len(part) > 3 and part not in FUNCTION_WORDS for part in parts)
         is_title = len(parts) <= 12 and lower * 3 <= len(parts) and not re.search(r"\w{3}\. ", match[1])
         if is_title and not is_generic(match[1]):
-            yield Found(*match.span(1), Name(text=tidy(match[1]), type=type_by_shape(match[1]) or "work"))
+            yield Found(*match.span(1), Name(text=tidy(match[1]), type=type_by_shape(match[1]) or "work"), is_quoted=True)
         position = match.end() if is_title else match.end() - 1

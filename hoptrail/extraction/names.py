@@ -29,7 +29,7 @@ _PARTICLE = r"(?:&|de|del|della|der|den|di|da|do|dos|du|des|la|le|van|von|bin|ib
 _OF = "|".join(f"(?<={head.title()})|(?<={head.upper()})" for head in sorted(OF_HEADS))
 _FORMS = rf"(?:,? {LEGAL_FORM})"
 _RUN = re.compile(
-    rf"(?<![\w&])(?:\d{{5,9}} )?{_WORD}(?:{_FORMS}(?<!, Company)(?<!, Corporation)| (?:{_PARTICLE} ){{0,2}}{_WORD}"
+    rf"(?<![\w&])(?!S/)(?:\d{{5,9}} )?{_WORD}(?:{_FORMS}(?<!, Company)(?<!, Corporation)| (?:{_PARTICLE} ){{0,2}}{_WORD}"
     rf"|(?= (?:of|OF) )(?:{_OF}) (?:of|OF) (?:the )?{_WORD}|, (?:Jr|Sr)\b\.?"
     rf"|(?: \((?:{_WORD} ?){{1,3}}\)| \d{{1,4}}\b)(?=(?: {_WORD}){{0,3}}{_FORMS})){{0,14}}+"
 )
@@ -38,12 +38,19 @@ _CLOSING_FORM = re.compile(
     rf",? (?!(?:Company|COMPANY|Co\b|CO\b|Limited Part|S\.?[AEL]\b|A[BGS]\b)){LEGAL_FORM}{_FORMS}*+"
 )
 _POST = re.compile(rf"{POST}|(?i:\bboard of (?:directors|trustees|managers)(?: of)?\b)")
-_INNER_BREAK = re.compile(r" (?:AND|OR|BY|TO|IS|AS|IN|ON|FOR|WITH|THAT|SHALL|BETWEEN|AMONG) ")
+_INNER_BREAK = re.compile(r" (?:AND|OR|BY|TO|IS|AS|IN|ON|FOR|WITH|THAT|SHALL|BETWEEN|AMONG) |-based\b")
+_LABEL = re.compile(r" (?:Name|Title|By|Its|Dated?|Attention|Attn|E-?mail|Address|Facsimile|Telephone):")
+# A signature and the typed name below it: "JANE ROE Jane Roe".
+_REPEATED = re.compile(r"(?i)(\w{2,}) (?:\S+ ){1,3}?(?=\1 \S)")
 _PIECE = re.compile(r"\S+")
 _FOOTNOTE_MARKS = re.compile(r"(?:\s*(?:\(\w?\d{0,2}\)|\[\w{1,2}\]|[*†‡§¹²³⁴⁵⁶⁷⁸⁹®™]),?){1,6}$")
 _PERSON = re.compile(rf"(?:{_WORD} (?:(?:{_PARTICLE}) |[\"“(]\w+[\"”)] )*){{1,4}}{_WORD}(?:,? (?:Jr|Sr|II|III|IV)\.?)?")
 _DEGREES = re.compile(r"(?:,? (?:Ph\.? ?D|M\.D|MD|J\.D|Esq|CPA|CFA|MBA|[OCKM]BE)\b\.?)+$")
 _HONORIFIC = re.compile(rf"^(?i:{any_of(HONORIFICS)})\.? ")
+_THING = re.compile(
+    r" (?:Shares?|Stock|Notes?|Plans?|Date|Act|Code|Documents?|Program|Facility|Proposal|Transactions?|Merger|Acquisition"
+    r"|Award|Assets?|Business|Release|Statements?|Report|Policy|Committee|Board|Loans?|Units?|Options?|Rights?)$|^[A-Z]{2,}s$"
+)
 _PLACEHOLDER = re.compile(
     r"(?:(?:Direct|Indirect) )?(?:Customer|Client|Supplier|Vendor|Distributor|Bank|Company|Party|Bidder|Sponsor|Lender"
     r"|Investor|Individual|Person|Entity|Employee|Fund|Firm) (?:[A-Z]|\d{1,2})|[A-Z] (?:Corp\.?|LLC|Inc\.?|Co\.)"
@@ -54,8 +61,11 @@ def name_runs(text: str) -> Iterator[tuple[int, int]]:
     """Spans of capitalised words that may be names, cut at posts ("Acme CEO Jane Roe") and after legal forms."""
     for run in _RUN.finditer(text):
         start, end = run.span()
-        if " " in run.group():
+        if " " in run.group() or "-based" in run.group():
             cuts = [match.span() for pattern in (_POST, _INNER_BREAK) for match in pattern.finditer(text, start, end)]
+            cuts += [match.span() for match in _LABEL.finditer(text, start, end + 1)]
+            if again := _REPEATED.match(text, start, end):
+                cuts.append((again.end(), again.end()))
             cuts += [
                 (form.end(), form.end())
                 for form in _CLOSING_FORM.finditer(text, start, end)
@@ -76,6 +86,8 @@ def trim(text: str, start: int, end: int) -> tuple[int, int] | None:
     for piece in _PIECE.finditer(text, start, end):
         word = piece.group().lower()
         if word.rstrip(".") in HONORIFICS or not word.strip(",&.\"“”'`(-–—:"):
+            continue
+        if piece.start() > start and re.fullmatch(r"\d{1,4},?", word):
             continue
         if word.rstrip(",") in FUNCTION_WORDS and not (piece.group().isupper() and word in ("it", "on", "at", "who")):
             continue
@@ -117,6 +129,11 @@ def is_department(name: str) -> bool:
     return parts[-1] in ("division", "segment", "unit", "department", "committee") or all(
         part in DEPARTMENT_WORDS or part in GENERIC_WORDS or part in FUNCTION_WORDS for part in parts
     )
+
+
+def is_thing(name: str) -> bool:
+    """Whether a name is by its last word of something that is no company or person: a plan, a law, some shares."""
+    return bool(_THING.search(name))
 
 
 def is_placeholder(name: str) -> bool:

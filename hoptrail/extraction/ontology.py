@@ -38,14 +38,15 @@ DEFAULT_ONTOLOGY: tuple[Relation, ...] = (
         _ORGANIZATION,
         _ORGANIZATION,
         "is a subsidiary of, is a division of, is a unit of, operates as a subsidiary of",
-        "is the parent of, is the parent company of, is the holding company of, is the holding company for",
+        "is the parent of, is the parent company of, is the parent undertaking of, is the parent corporation of, "
+        "is the holding company of, is the holding company for",
     ),
     _relation("OWNS", _PARTY, _ORGANIZATION, "owns, is the owner of, is a shareholder of, is a stockholder of"),
     _relation("OFFICER_OF", _PERSON, _ORGANIZATION, "is an officer of"),
     _relation(
         "DIRECTOR_OF", _PERSON, _ORGANIZATION, "is a director of, sits on the board of, is a board member of, chairs"
     ),
-    _relation("EMPLOYED_BY", _PERSON, _ORGANIZATION, "works for, works at, is an employee of", "employs"),
+    _relation("EMPLOYED_BY", _PERSON, _ORGANIZATION, "works for, works at, is employed at, is an employee of", "employs"),
     _relation(
         "AUDITED_BY",
         _ORGANIZATION,

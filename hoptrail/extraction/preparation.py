@@ -70,4 +70,4 @@ def _made_title(context: DocumentContext, subject: str) -> str:
     if context.agreement:
         parties = "; ".join(party.text for party in context.parties) or subject
         return " ".join(filter(None, (context.agreement.text, year, parties and f"({parties})")))
-    return " ".join(filter(None, (subject, context.kind, year)))
+    return " ".join(filter(None, (subject or context.caption, context.kind, year)))

@@ -53,21 +53,34 @@ def read_sentences(text: str, names: list[Found], doc: Doc | None, scope: Scope)
             elif match["topic"]:
                 meant = Found(0, 0, scope.subject) if scope.subject and scope.subject.type != "person" else None
             else:
-                things = [found for found in before if _is_thing(found)]
-                meant = things[0] if things and match["thing"] else thing
+                things = [found for found in before if _is_thing(found) and text.rfind("(", start, found.start) <= text.rfind(")", start, found.start)]
+                meant = _antecedent(text, match.start(), things, doc) if things and match["thing"] else thing
             if meant:
                 resolved.append(replace(meant, start=match.start(), end=match.end(), via="reference"))
         sentence = Sentence(text, start, end, sorted(resolved, key=lambda found: found.start), doc)
-        yield sentence
-        subject = main_subject(sentence) or (own[0] if len(own) == 1 and end - start < 60 else None)
-        if subject and subject.name.type == "person" and not is_biography:
+        subject = main_subject(sentence) or (own[0] if own and own[0].start <= start + 4 and (end - start < 60 or text.startswith(" |", own[0].end)) else None)
+        people = [found for found in own if found.name.type == "person" and (found.sure or not scope.kind or found is subject and not found.doubtful and end - start > 30)]
+        if subject in people and not is_biography:
             person = subject
-        elif person is None or not (subject or is_biography or scope.kind):
-            person = next((found for found in own if found.name.type == "person"), person)
+        elif people and (person is None or not (subject or is_biography or scope.kind)):
+            person = people[0]
+        sentence.person = person.name if person else None
+        yield sentence
         if subject and _is_thing(subject) and (subject.name.type == "organization" or not topic):
             thing = subject
         elif subject and not subject.sure and not topic and " " not in subject.name.text:
             thing = subject  # an invented name that the tagger took for a person or a town
+
+
+def _antecedent(text: str, position: int, things: list[Found], doc: Doc | None) -> Found:
+    """What "it" or "its" means: the name just before ("Acme and its unit"), else the nearest subject, else the first."""
+    if re.fullmatch(r"(?: \([^()]*\))?,? (?:and|or|together with|through|including)(?: (?:certain|all|each|any|one) of)? ", text[things[-1].end : position]):
+        return things[-1]
+    for found in reversed(things):
+        span = doc.char_span(found.start, found.end, alignment_mode="expand") if doc is not None else None
+        if span and span.root.dep_ in ("nsubj", "nsubjpass"):
+            return found
+    return things[0]
 
 
 def _is_thing(found: Found) -> bool:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from hoptrail.extraction.dates import DATE, to_iso
 from hoptrail.extraction.mentions import Found
+from hoptrail.types import Name
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -49,6 +50,7 @@ def pattern(source: str) -> re.Pattern[str]:
 class Sentence:
     def __init__(self, source: str, start: int, end: int, names: list[Found], doc: Doc | None) -> None:
         self.source, self.start, self.end, self.doc = source, start, end, doc
+        self.person: Name | None = None  # the one whom the text is speaking of here
         self.names = names[:_BLOCK]
         self._masked: dict[str, tuple[int, int]] = {}
         self._found: dict[str, Found] = {}
@@ -94,6 +96,10 @@ class Sentence:
 
     def names_in(self, outline: str | None) -> list[Found]:
         return [self._found[character] for character in outline or "" if character in self._found]
+
+    def position_of(self, found: Found) -> int:
+        """Where a name is in the outline; -1 if it is in an aside."""
+        return next((self.text.find(mask) for mask, other in self._found.items() if other is found), -1)
 
     def date(self, mask: str | None) -> str | None:
         return to_iso(self.source[slice(*self._masked[mask])]) if mask else None

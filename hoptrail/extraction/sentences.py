@@ -6,7 +6,7 @@ import re
 
 from hoptrail.extraction.lexicon import ABBREVIATIONS, FUNCTION_WORDS, HONORIFICS, UPPER
 
-_END = re.compile(rf"\n\s*|[.!?][\"”’')\]]{{0,3}} +(?=[\"“‘(\[•]?[{UPPER}\d])|[。！？]")
+_END = re.compile(rf"\n\s*| (?=• )|(?<=[/)\d]) (?:--|—|–) (?=[{UPPER}])|[.!?][\"”’')\]]{{0,3}} +(?=[\"“‘(\[•]?[{UPPER}\d])|[。！？]")
 _LAST_WORD = re.compile(r"[\w.]{1,12}$")
 _NEXT_WORD = re.compile(r"[\"“]?(\w+)(\.?)")
 _MAY_END = re.compile(r"(?i:inc|corp|co|ltd|etc|bhd|(?:\w{1,2}\.)+\w)|[^\W\d]")
@@ -28,6 +28,8 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
 
 
 def _is_full_stop(text: str, dot: int, following: int) -> bool:
+    if text.startswith(("Pte", "Pty", "Ltd", "Inc"), following):
+        return False
     word = _LAST_WORD.search(text, max(0, dot - 12), dot)
     if not word:
         return True

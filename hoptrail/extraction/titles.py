@@ -15,12 +15,14 @@ _HEAD = re.compile(
     r"(?P<tail>(?i: and plan of (?:merger|reorgani[sz]ation|conversion|arrangement)(?: and (?:merger|reorgani[sz]ation))?"
     r"| of (?:merger|limited partnership|sale|lease)\b))?(?P<amendment> Amendment(?: No\. ?\d+)?)?"
 )
-_QUALIFIER = re.compile(r"(?:(?:[A-Z][A-Za-z]+(?:-[A-Za-z]+)*|364-Day)(?:,? (?:and|AND|&))? ){1,8}$")
+_QUALIFIER = re.compile(r"(?:(?:[A-Z][A-Za-z]+(?:-[A-Za-z]+)*(?:(?<=s)['’])?|364-Day)(?:,? (?:and|AND|&))? ){1,8}$")
 _AMENDMENT = re.compile(r"(?=[A-Z])(?i:(?:[a-z]+(?:st|nd|rd|th) )?(?:amendment|supplement)(?: no\. ?\d+)? to (?:the )?)$")
 _NOT_IN_TITLE = words("inc corp llc ltd corporation exhibit form page signature between among witnesseth recitals annex")
 _DATED = re.compile(
-    rf"[^.;\n]{{0,160}}?(?:\.[^.;\n]{{0,90}}?){{0,6}}?\b(?i:dated|made|entered into|effective)(?i: effective)?(?i: as of| on| this| the)* ({FULL_DATE})"
+    rf"[^;\n]{{0,340}}?\b(?i:dated|made|entered into|effective)(?i: effective)?(?i: as of| on| this| the)* ({FULL_DATE})"
 )
+# Words which show that the date is of something else: a filing, a later amendment, the next sentence.
+_OTHER_DATE = re.compile(r"\b(?:filed as|Report|Statement|amended|letter|will|shall|was|were)\b|[a-z]{4}\. [A-Z][a-z]+ [a-z]")
 _SIGNED_ON = re.compile(rf"\bOn ({FULL_DATE}),[^\n]{{0,160}}?\b(?:entered into|signed|executed) (?:an?|the) (?:definitive )?$")
 _SMALL_WORDS = re.compile(r" (And|Of|To|The|For)\b")
 
@@ -56,9 +58,8 @@ def find_titles(text: str) -> Iterator[Title]:
         if index + 1 < len(heads) and re.search(r"(?i)this [\"“]$", text[max(0, limit - 6) : limit]):
             limit = heads[index + 2].start() if index + 2 < len(heads) else len(text)
         dated = _DATED.match(text, head.end(), min(limit, head.end() + 400))
-        if dated and re.search(r"\b(?:filed|Report|Form|amended|letter|Notes?)\b|[a-z]{3}\. [A-Z][a-z]+ [a-z]", dated.group()) and not re.search(r"(?:Inc|Corp)\. ", dated.group()):
-            dated = None
-        dated = dated if dated and "filed" not in dated.group() else _SIGNED_ON.search(text, max(0, start - 220), start)
+        if not dated or _OTHER_DATE.search(dated.group()):
+            dated = _SIGNED_ON.search(text, max(0, start - 220), start)
         yield Title(start, head.end(), _cased(text[start : head.end()]), to_iso(dated[1]) if dated else None, _cased(base))
 
 

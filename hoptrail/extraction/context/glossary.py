@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from hoptrail.extraction.chunking import Piece
 from hoptrail.extraction.context.definitions import defined_terms, definitions
@@ -28,6 +29,9 @@ from hoptrail.types import Name
 
 _WORD = re.compile(r"\w+")
 _LONG_FORMS = {"corporation": "corp", "incorporated": "inc", "limited": "ltd", "company": "co"}
+_SPELT_OUT = ("Corporation", "Incorporated", "Limited", "Company")
+_LOWER_CASE = re.compile(r"(?<![\w.@/])[a-z]{3,}(?![\w@]|\.\w)")
+_ABBREVIATED = re.compile(r"[ -][a-z]{3,}(?: \([\"“]?|, or )([A-Z][A-Za-z]{0,4}[A-Z])s?[\"”]?[),]")
 
 
 def _key(name: str) -> str:
@@ -52,7 +56,7 @@ class Glossary:
         self.parties: dict[int, list[Name]] = defaultdict(list)  # the names that each part defines, in order
         self._terms: dict[int, dict[str, dict[str, Term]]] = defaultdict(lambda: defaultdict(dict))
         self._names: dict[str, Name] = {}
-        for run in sorted(self.companies, key=lambda run: (run.isupper(), -len(run), -self.companies[run], run)):
+        for run in sorted(self.companies, key=lambda run: (run.isupper(), not run.endswith(_SPELT_OUT), -self.companies[run], run)):
             self._names.setdefault(_key(run), Name(text=tidy(run), type="organization"))
 
     def company(self, written: str, identifier: str = "") -> Name:
@@ -83,6 +87,17 @@ class Glossary:
             for word in present & terms.keys():
                 found.update({surface: term for surface, term in terms[word].items() if surface in piece.text})
         return [found[surface] for surface in sorted(found)]
+
+    @cached_property
+    def _ordinary(self) -> set[str]:
+        """The words that the document writes in lower case, and its abbreviations of such words."""
+        text = "\n".join(piece.text for piece in self._pieces)
+        return {*_LOWER_CASE.findall(text), *map(str.lower, _ABBREVIATED.findall(text))}
+
+    def common_in(self, index: int) -> list[str]:
+        """The runs of capitalised words in a piece that are made of ordinary words."""
+        runs = {self._pieces[index].text[start:end] for start, end in self._spans[index]}
+        return sorted(run for run in runs if self._ordinary.issuperset(_WORD.findall(run.lower())) and not is_generic(run))
 
     def read_forms(self) -> None:
         for piece in self._pieces:
@@ -150,7 +165,6 @@ class Glossary:
                 owners[_key(" ".join(parts[:length]))].add(name)
             if len(parts) > 2 and (form := name.text[len(" ".join(parts)) :].strip(" ,")):
                 owners[_key(f"{parts[-1]} {form}")].add(name)  # "Springfield LLC" for Acme Hospital of Springfield, LLC
-        ordinary = {word for piece in self._pieces for word in re.findall(r"(?<![\w.@/])[a-z]{3,}(?![\w@]|\.\w)", piece.text)} if owners else set()
         for run in self._runs:
             key = _key(run)
             candidates = stems.get(key) or owners.get(key)
@@ -159,7 +173,7 @@ class Glossary:
             if is_generic(run) or jurisdiction(run) or run in NATIONALITIES or self.people.is_surname(run) and key not in stems:
                 continue
             is_filer = filer in candidates
-            if key not in stems and not is_filer and (run.lower() in ordinary or run.lower() in ORGANIZATION_HEADS or len(run) < 3):
+            if key not in stems and not is_filer and (run.lower() in self._ordinary or run.lower() in ORGANIZATION_HEADS or len(run) < 3):
                 continue
             if filer and is_filer:
                 yield Term(run, filer, "alias" if key in stems else "reference")

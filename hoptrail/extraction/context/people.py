@@ -13,7 +13,7 @@ from hoptrail.extraction.scope import Term
 from hoptrail.types import Name
 
 TITLED = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Prof|Messrs)\.? ((?:[a-z]{2,3} )?[A-ZÀ-Þ][^\W\d]+(?:[-'’](?!s\b)[^\W\d]+)?)(?! [A-Z])")
-_BEFORE_PERSON = re.compile(r"(?:/s/|Name:|\b(?:Mr|Mrs|Ms|Dr|Prof|Sir|Dame)\.?|\bsaid|\byou,)[ |]*$")
+_BEFORE_PERSON = re.compile(r"(?:/[sS]/|Name:|\b(?:Mr|Mrs|Ms|Dr|Prof|Sir|Dame)\.?|\bsaid|\byou,)[ |]*$")
 _AFTER_PERSON = re.compile(rf"(?:,| \|| [-–—]|\n\n?) ?(?:(?:age )?[2-9]\d[ ,]|{POST})|, an individual| \([\"“]?(?:the )?[\"“]?(?:Executive|Employee)")
 
 

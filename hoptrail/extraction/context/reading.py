@@ -16,14 +16,15 @@ from hoptrail.extraction.context.profile import SUBSIDIARY_LIST, find_date, find
 from hoptrail.extraction.context.topic import find_topic
 from hoptrail.extraction.fields import reporting_persons
 from hoptrail.extraction.names import has_legal_form, person_name, tidy
-from hoptrail.extraction.scope import NOTE_MARK, REPORTS, Scope, Term
+from hoptrail.extraction.scope import NOTE_MARK, REPORTS, Scope, Term, list_topic
 from hoptrail.extraction.titles import agreement_name
 from hoptrail.types import DOCUMENT_SCOPE, Name
 
 _SELF = ("Company", "Registrant", "Corporation", "Issuer")
 _AUDIT = re.compile(r"(?i)we have (?:also )?audited|in our opinion|our audits?\b|we (?:hereby )?consent|auditor since|critical audit matter|independent (?:registered public accounting firm|auditor.?s? report)\s*$")
-_MARKED = re.compile(r"(?m)^[ |]*([^|\n]{3,120}?) ?((?:\(\w{1,2}\)[ ,]*|\*{1,3}){1,4})(?= \||$| [A-Z])")
-_ADDRESSEE = re.compile(r"(?m)^([^\n]{4,50})\n(?:[^\n]{0,60}\n){0,7}?Dear (?:M[rs]s?\.? )?(\w{3})")
+_MARKED = re.compile(r"(?m)^[ |]*([^|\n]{3,120}?) ?((?:\([\da-z]{1,2}\)[ ,]*|\*{1,3}){1,4})(?= \||$| [A-Z])")
+_ADDRESSEE = re.compile(r"(?m)^Dear (?:M[rs]s?\.? |Dr\.? )?(\w{3})")
+_CAPTION = re.compile(r"(?m)^[^\n]{3,100}\s+vs?\.\s+[^\n]{3,100}")
 _PENDING = re.compile(
     r"(?:(?:agreement|intent\w*|plans?|offer|agreed) to acquire|(?:proposed|pending|planned) acquisition of) ([A-Z][\w&-]+)"
 )
@@ -58,12 +59,17 @@ class DocumentContext:
             glossary.define(term)
         if self.kind.startswith(("form ", "schedule ")) or "form" in parsed.metadata:
             glossary.read_forms()
+        addressed = _ADDRESSEE.search(whole, 0, 1500) if self.kind in ("letter", "agreement") else None
+        above = [line for line in whole[: addressed.start()].split("\n") if addressed[1] in line] if addressed else []
+        person = next(filter(None, map(person_name, above)), None)
+        self._addressee = glossary.people.add(Name(text=person, type="person")) if person else None
+        if self.kind == "agreement" and not filer:
+            filer = self._letterhead(whole)
         glossary.read_definitions(filer, is_formal=bool(self.kind))
         for number, part in self._parts.items():
             part.speaker = glossary.meaning("Company", number) or filer
-            if part.speaker is None and part.agreement:
-                companies = [name for name in glossary.parties[number] if name.type == "organization"]
-                part.speaker = self._letterhead(texts[number]) if not companies else None
+            if part.speaker is None and topic and topic.type == "organization":
+                part.speaker = topic
         main = self._parts.get(0, _Part("", None))
         self.agreement = main.agreement
         self.parties = glossary.parties[0][:3] if main.agreement else []
@@ -73,9 +79,8 @@ class DocumentContext:
                 glossary.define(Term(surface, owner))
         completed = set(re.findall(r"(?:(?:completed|closed)[\w ]{0,12} acquisition of|\bacquired) ([A-Z][\w&-]+)", whole))
         self._pending = set(_PENDING.findall(whole)) - completed
-        addressed = _ADDRESSEE.search(whole, 0, 1500) if self.kind in ("letter", "agreement") else None
-        person = person_name(addressed[1]) if addressed and addressed[2] in addressed[1] else None
-        self._addressee = Name(text=person, type="person") if person else None
+        caption = _CAPTION.search(whole, 0, 1500) if self.kind == "court opinion" else None
+        self.caption = " ".join(caption.group().split()) if caption else ""
 
     def _filer(self, text: str, parsed: ParsedDocument) -> Name | None:
         glossary = self._glossary
@@ -109,8 +114,8 @@ class DocumentContext:
         holder: Name | None = None
         marked: dict[str, list[Name]] = defaultdict(list)
         previous: Piece | None = None
-        topic = ""
-        for piece in self._pieces:
+        topic = lead_in = ""
+        for index, piece in enumerate(self._pieces):
             part = self._parts[piece.part]
             if previous and piece.part != previous.part:
                 marked.clear()
@@ -135,21 +140,25 @@ class DocumentContext:
                 is_inferred=self._is_inferred,
                 about=tuple(dict.fromkeys(name for name in about if name)),
                 terms=tuple(terms),
+                common=tuple(self._glossary.common_in(index)) if self.kind else (),
                 person=person if not self.kind or re.search(r"•|\b(?:[Hh]e|[Ss]he|[Hh]is|[Hh]er|position|[Yy]ou|[Ss]ince)\b", piece.text) else None,
                 holder=holder if is_cover else None,
                 agreement=part.agreement,
                 topic=topic,
+                lead_in=lead_in if piece.text.startswith("• ") else "",
                 notes=tuple((mark, name) for mark in NOTE_MARK.findall(piece.text) for name in marked.get(mark, ())) if marked else (),
                 pending=tuple(sorted(word for word in self._pending if word in piece.text)),
             )
             person = lives[-1] if lives else person if not self.kind or heading or piece.text.count("•") > 1 else resting
             holder = next((name for _, name in reversed(list(reporting_persons(piece.text)))), holder) if self.kind.startswith("schedule") else None
+            plain = [line for line in piece.text.split("\n") if line and not line.startswith("• ")]
+            lead_in = list_topic(plain[-1]) if plain else lead_in
             previous = piece
 
     def _lives(self, piece: Piece, terms: list[Term]) -> list[Name]:
         """The people whose biographies open in a chunk, in order."""
         people = {term.surface: term.name for term in terms if term.name and term.name.type == "person"}
-        if not people or piece.kind == "table" and len(set(people.values())) > 2 or "/s/" in piece.text:
+        if not people or piece.kind == "table" and len(set(people.values())) > 2 or "/s/" in piece.text.lower():
             return []
         openings = [re.sub(r"^(?:Dr|Sir)\.? (?=\S+ )", "", match[1]) for match in _BIOGRAPHY.finditer(piece.text)]
         lives = [people[opening] for opening in openings if opening in people]
@@ -160,8 +169,11 @@ class DocumentContext:
             return "subsidiaries"
         if part.kind in REPORTS and (_AUDIT.search(piece.text) or _AUDIT.search(piece.section)):
             return "audit"
-        lead_in = f"{piece.section.rsplit(' > ', 1)[-1]}\n{previous.text[-250:] if previous else ''}"
+        heading = piece.section.rsplit(" > ", 1)[-1]
+        if part.kind in REPORTS and re.search(r"(?i)^(?:list of )?subsidiaries of|list of subsidiaries", heading):
+            return "subsidiaries"
         if piece.kind == "table" and part.kind != "agreement":
+            lead_in = f"{heading}\n{previous.text[-250:] if previous else ''}"
             header = piece.text.split("\n", 1)[0].lower()
             is_run_on = previous is not None and previous.kind == "table" and previous.section == piece.section
             if "subsidiar" in header and re.search("jurisdiction|incorporat|country|owne", header):

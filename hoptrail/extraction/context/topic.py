@@ -84,7 +84,7 @@ def _is_titled(text: str) -> bool:
 
 def _can_open(name: str, rest: str) -> bool:
     """Whether the words that open a text name its subject. A title of a work may be any words."""
-    if not re.match(rf"[{UPPER}\d¡¿]", name) or len(name.split()) > 14 or re.search(r"[a-z]{4}\. ", name):
+    if not re.match(rf"[{UPPER}\d¡¿]", name) or len(name.split()) > 14 or re.search(r"[a-z]{4}\. |, an? ", name):
         return False
     if name.lower() in FUNCTION_WORDS or re.fullmatch(r"(?:The|This|His|Her|Its) [a-z ]+", name):
         return False

@@ -12,7 +12,7 @@ from hoptrail.extraction.sentence import Sentence, pattern
 from hoptrail.types import DOCUMENT_SCOPE
 
 _BETWEEN = pattern(
-    r"(?P<agreement><G>)(?:<w>|<G>){0,130}?\b(?P<words>(?i:(?:by and )?(?:between|among(?:st)?)|entered into by|made by)):? (?P<parties>.{1,900})"
+    r"(?P<agreement><G>)(?:<w>|(?<=to )<G>){0,130}?\b(?P<words>(?i:(?:by and )?(?:between|among(?:st)?)|entered into by|made by)):? (?P<parties>.{1,900})"
 )
 _WITH = pattern(
     r"(?:\b(?P<words>(?:enter(?:ed|s)? into|signed|executed|(?:an? )?part(?:y|ies) to|ha(?:ve|s)))|(?P<owner><N>)'s) "
@@ -20,6 +20,7 @@ _WITH = pattern(
     r"(?P<agreement><G>)(?:(?:,? (?:dated|effective|as amended)<w>{0,30}?)?,? with (?P<parties>.{1,300}))?"
 )
 _AMENDS = pattern(r"(?P<new><G>)(?:,? dated<w>{0,20}?,?)? (?P<words>to|amends|amends and restates) (?:that certain )?(?P<old><G>)")
+_PARTIES_BELOW = re.compile(r"(?im)(?:\b(?:by and )?(?:between|among)|^parties):?\n+")
 _NAME = pattern("<N>")
 _OPENS_ITEM = pattern(r"(?:^|[,;] |\band |\bAND )$")
 _LIST_END = re.compile(r"\b(?:pursuant to|under which|whereby|relating to|providing|provides|to (?:acquire|purchase)|which|shall|will|for the)\b")
@@ -47,7 +48,7 @@ def read_agreements(sentence: Sentence, claims: Claims) -> None:
         held = holders(sentence, match.start(), verb=True)
         if (match["owner"] or match["words"].startswith("ha")) and not match["parties"]:
             continue
-        if not (mode := modality(sentence, held.start, match.end("agreement"))):
+        if not (mode := modality(sentence, held.start, match.end("agreement"), event=True)):
             continue
         details = _dated(agreement[0])
         details["modality"] = mode
@@ -56,6 +57,22 @@ def read_agreements(sentence: Sentence, claims: Claims) -> None:
         first = sentence.names_in(match["owner"]) or held.names
         others = _parties(sentence, match["parties"]) if _NAME.match(match["parties"] or "") else []
         claims.say(sentence, [*first, *others], "PARTY_TO", agreement, match["words"] or "with", **details)
+
+
+def read_listed_parties(claims: Claims, names: list[Found]) -> None:
+    """A preamble that gives each party a line of its own."""
+    text, agreement = claims.text, claims.scope.agreement
+    if not agreement or not (opening := _PARTIES_BELOW.search(text)):
+        return
+    lines = re.compile(r"(?m)^(?:\(?\w\)|\d\.|•|and|AND)? ?(?=\S)").finditer(text, opening.end())
+    starts = {found.start: found for found in names}
+    for line in lines:
+        party = starts.get(line.end()) or starts.get(line.end() + 4)
+        if party and party.sure and party.name.type in ("organization", "person"):
+            quote = text[opening.start() : party.end]
+            claims.add(party.name, "PARTY_TO", agreement, "between", quote, **_dated(Found(0, 0, agreement)))
+        elif not re.match(r"(?i)(?:and|-and-)?$", text[line.end() :].split("\n", 1)[0]):
+            return
 
 
 def _dated(agreement: Found) -> Details:

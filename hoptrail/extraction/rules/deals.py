@@ -87,7 +87,7 @@ def _deal(sentence: Sentence, claims: Claims, match: re.Match[str], relation: st
         # In a company's own report, an acquisition with no buyer named is its own.
         if len({found.name for found in sentence.names if found.start < sentence.offset(match.start())} - {claims.scope.speaker}) == 0:
             buyers, confidence = standing(claims.scope.speaker), INFERRED_CONFIDENCE
-    mode = modality(sentence, actor.start if actor else match.start(), match.end())
+    mode = modality(sentence, actor.start if actor else match.start(), match.end(), event=True)
     if mode is None or re.search(r"\bany $|\ban $", before) and not done:
         return
     after = sentence.lower[match.end() : match.end() + 80]

@@ -24,8 +24,8 @@ _LAWS = pattern(
 )
 _CORPORATION_BEFORE = pattern(r"\ban? (?:[a-zéèà-]+ ){1,7}$")
 _BASED = pattern(
-    r"\b(?P<words>[Hh]eadquartered|[Bb]ased|with (?:<N>'s )?(?:\w+ )?(?:headquarters|head office|principal (?:executive )?offices?"
-    r"|principal place of business))(?: located)? (?:in|at|out of) (?P<address>[^;]{1,110})"
+    r"\b(?P<words>[Hh]eadquartered|[Bb]ased|(?:with|ha(?:s|ve|ving)|maintains?) (?:<N>'s )?(?:\w+ )?(?:headquarters|head office|principal (?:executive )?offices?"
+    r"|principal place of business))(?: located)? (?:in|at) (?P<address>[^;]{1,110})"
 )
 _OFFICES = pattern(
     r"(?:(?P<owner><N>)'s (?:[a-z]+ ){0,3}?|[Tt]he (?:\w+ ){0,3}?)(?P<words>headquarters|head office|(?:principal|executive) (?:executive |business )?offices?"
@@ -104,16 +104,17 @@ def _read_headquarters(sentence: Sentence, claims: Claims) -> None:
             start = match.start()
             if rule in (_BASED, _MOVED):
                 described = _CORPORATION_BEFORE.search(sentence.text, max(0, start - 80), start)
-                held = holders(sentence, described.start() if described else start, verb=rule is _MOVED)
+                held = holders(sentence, described.start() if described else start, verb=match["words"].startswith(("m", "has", "have")))
                 subjects, start = held.names, held.start
-                if not subjects and match.start() == 0 and (main := main_subject(sentence)):
+                alone = sum(found.name.type == "organization" for found in sentence.names_in(sentence.text[:start])) == 1
+                if not subjects and alone and match["words"].startswith("with") and (main := main_subject(sentence)):
                     subjects = [main]
             else:
                 subjects = sentence.names_in(match["owner"] or match.groupdict().get("of"))
                 if re.search(r"regional|division|[A-Z]", sentence.text[start + 1 : match.start("words")]) and match["owner"]:
                     continue
             if match["words"].lower() == "based":
-                subjects = [found for found in subjects if found.name.type == "organization" or " " not in found.name.text]
+                subjects = [found for found in subjects if found.name.type == "organization" or (" " not in found.name.text and not claims.scope.kind and found.name.type != "work")]
             towns = _town(sentence, match["address"])
             if towns and (mode := modality(sentence, start, match.start("address"))):
                 since, until = state_period(sentence, start, match.start("address") + 3)

@@ -10,6 +10,7 @@ from hoptrail.extraction.claims import Claims, Details
 from hoptrail.extraction.grammar import event_date, holders, modality, objects, state_period
 from hoptrail.extraction.lexicon import words
 from hoptrail.extraction.mentions import Found
+from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
 from hoptrail.extraction.rules.stakes import stated_share
 from hoptrail.extraction.sentence import Sentence, pattern
 from hoptrail.types import Relation
@@ -34,6 +35,13 @@ _DESCRIBED = r"(?:both |(?:an? |the )?(?:<P>-based |[a-z-]+ ){0,2}?(?:company|fi
 _QUALITIES = r"(?:(?!(?:and|or|of|to|in|with|that|for|from)\b)[a-z\d.%-]+,? ){0,4}?"
 _EVENTS = words("ACQUIRED SPUN_OFF")
 _POSTS = words("OFFICER_OF DIRECTOR_OF EMPLOYED_BY")
+# These have rules of their own, which know about addresses and about what is not a company.
+_READ_ELSEWHERE = {
+    (relation.name, phrase)
+    for relation in DEFAULT_ONTOLOGY
+    if relation.name in ("HEADQUARTERED_IN", "INCORPORATED_IN", "FORMERLY_KNOWN_AS")
+    for phrase in relation.phrases
+}
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,7 @@ class PhraseRules:
         self._wordings: dict[str, list[_Wording]] = {}
         for relation in ontology:
             for phrases, reverse in ((relation.phrases, False), (relation.inverse_phrases, True)):
+                phrases = tuple(phrase for phrase in phrases if (relation.name, phrase) not in _READ_ELSEWHERE)
                 for wording in (wording for phrase in phrases for wording in _wordings(relation.name, phrase, reverse)):
                     for cue in wording.cues:
                         self._wordings.setdefault(cue, []).append(wording)
@@ -72,8 +81,11 @@ def _read(sentence: Sentence, claims: Claims, wording: _Wording, match: re.Match
         held = holders(sentence, start, verb=wording.verb)
         subjects, start = held.names, held.start
     targets = sentence.names_in(match["owner"]) if "owner" in groups else objects(sentence, match)
-    if not subjects or not targets or (mode := modality(sentence, start, match.end())) is None:
+    mode = modality(sentence, start, match.end(), event=relation in _EVENTS or relation == "PARTY_TO")
+    if not subjects or not targets or mode is None:
         return
+    if "owner" in groups and "holder" not in groups and match["words"].endswith("s") and len(subjects) == 1:
+        return  # "Acme, its subsidiaries and ..." is a list, not an apposition
     details = Details(modality=mode)
     wording_text = sentence.lower[start : match.end()]
     if relation in _EVENTS:
@@ -140,7 +152,7 @@ def _noun_wordings(relation: str, parts: list[str], reverse: bool, target: str) 
         head, preposition = parts, ""
     noun = " ".join([*map(re.escape, head[:-1]), _either_number(head[-1])])
     joint = f" {preposition}" if preposition else ""
-    listed = r"(?: (?:in|for) <w>{1,70}?)??(?:,? (?:is|are|was|were|includes?|included|including|such as|namely):?|[,:])? "
+    listed = r"(?:(?: (?:in|for) <w>{1,70}?)?,? (?:is|are|was|were|includes?|included|including|such as|namely):?|[,:])? "
     for source in (
         rf"\b(?P<words>(?i:{noun}){joint}) {target}",
         rf"(?P<owner><N>)'s {_QUALITIES}(?P<words>{noun}){listed}(?:<w>{{0,30}}? such as )?(?P<holder><Ns>)",

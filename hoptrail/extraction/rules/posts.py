@@ -22,7 +22,7 @@ _OWNER_BEFORE = pattern(r"(?P<owner><N>)(?P<joint>'s (?:(?:former|current|new|th
 _PERSON_AFTER = pattern(r",? (?P<person><N>)(?!')")
 _IS_PERSON = pattern(r" (?P<link>is|was|will be|has been) (?P<person><N>)(?!')")
 _JOINED = pattern(r"\b(?:re)?join(?:ed|s|ing)? (?P<owner><N>)(?: (?:in|on) <D>)?,? (?:as|where <N> (?:is|was|serves as|served as)) (?:an? |the )?$")
-_WORKED = pattern(r"\b(?:at|with|by|for|of) (?P<owner><N>)(?:<w>|<L>){0,90}?(?:most recently|including|where <N>|serving|lastly)<w>{0,30}$")
+_WORKED = pattern(r"\b(?:at|with|by|for|of|from|joined) (?P<owner><N>)(?:<w>|<L>){0,90}?(?:most recently|including|where <N>|serving|lastly)<w>{0,30}$")
 _TAKES_UP = r"(?P<takes>appoint(?:ed|s|ment of)?|nam(?:ed|es)|elect(?:ed|s|ion of)?|promot(?:ed|es|ion of)|hire[sd]|nominate[sd])"
 _LEAVES = r"(?P<leaves>resign(?:ed|s|ation)?|retir(?:ed?|es|ement)|step(?:ped|s)? down|stood down|left|leaves?|quit|(?:removed|dismissed|fired|ousted)|ceased to (?:be|serve))"
 _OBJECT_NAMED = pattern(rf"\b{_TAKES_UP} (?P<person><N>)(?:, [^;]{{0,90}}?,)? (?:as |to (?:serve as |be |the (?:position|role|office) of )?)?(?:an? |the )?(?:new )?$")
@@ -30,6 +30,13 @@ _CHANGE = pattern(
     rf"\b(?:{_TAKES_UP}|{_LEAVES}|(?P<becomes>became|becomes?|took over|takes? over)|(?:succeed(?:ed|s)?|replace[sd]?) (?P<former><N>))"
     r"(?: (?:in|on|effective) <D>,?)?(?: (?:from|to) (?:<N>'s|the) (?:position|role|post|office)s?(?: of)?)?(?: as| to| from| to serve as)? (?:an? |the )?(?:new )?$"
 )
+_LED_BY = pattern(r"(?P<owner><N>) (?:is|will be|was) (?:headed|led|run) by ")
+_ENGAGED = pattern(
+    r"(?:offer(?: you| of employment)<w>{0,30}?(?:position|role|post) of|(?:[Yy]ou|(?P<person><N>)) (?:will|shall) (?:continue to )?(?:serve|be employed)"
+    r"(?: by <N>)? as|employs? (?:you|(?P<employee><N>))<w>{0,60}? as|[Yy]our (?:title|position) (?:will|shall) be) (?:<N>'s |an? |the )?$"
+)
+_ITEM_OPENING = pattern(r"• (?:<D>[^:]{0,12}: )?(?:Former |Retired |Served as |Serves as )?")
+_SHARED = pattern(r",? and (?:as )?(?:an? )?")  # "CEO and a director of Acme"
 _FOLLOWED_BY = pattern(r" by (?P<person><N>)")
 _SEAT = pattern(
     r"(?:(?:an? )?(?:\w+ )?members? of|on|to|from|(?<=joined)|(?<=joins)|(?<=join)|(?<=left)) ?(?:the |(?P<owner><N>)(?:'s)? )"
@@ -69,8 +76,18 @@ def read_posts(sentence: Sentence, claims: Claims) -> None:
             # "... served as CFO of Acme from 2010 to 2015 and as Treasurer of Globex from 2005 to 2010"
             if not any(found.name.type == "person" and found not in earlier.people for found in sentence.names_in(sentence.text[earlier.end : post.start])):
                 post.people, post.link_start = earlier.people, earlier.link_start
-        if not post.people and claims.scope.person and re.fullmatch(r"• (?:Former |Retired )?", sentence.text[: post.start]):
-            post.people, post.link_start = standing(claims.scope.person), 0
+                post.change = earlier.change if "serv" not in sentence.text[earlier.end : post.start] else ""
+        if claims.scope.kind in ("agreement", "letter") and (engaged := _ENGAGED.search(sentence.text, max(0, post.start - 120), post.start)):
+            # The contract creates the post, so its "shall" is not a plan.
+            post.people = _people(sentence.names_in(engaged["person"] or engaged["employee"])) or standing(claims.scope.person)
+            post.employers, post.link_start, post.apposed = post.employers or standing(claims.scope.speaker), post.start, True
+        if not post.people and post.employers and claims.scope.is_report and _ITEM_OPENING.fullmatch(sentence.text, 0, post.start):
+            post.people, post.link_start = standing(sentence.person), 0
+        later = posts[index + 1] if index + 1 < len(posts) else None
+        if not post.employers and later and _SHARED.fullmatch(sentence.text, post.end, later.start):
+            post.employers = later.employers
+        if not post.employers and earlier and _SHARED.fullmatch(sentence.text, earlier.end, post.start):
+            post.employers = earlier.employers
         _claim(sentence, claims, post, limit, is_first=not index)
 
 
@@ -143,7 +160,7 @@ def _with_holder(sentence: Sentence, post: _Post) -> list[_Post]:
     post.apposed = bool(post.people) and not re.search(r"\b(?:as|is|was|are|were|be|been|remains?)\b", held.link)
     after = _IS_PERSON.match(text, post.end) or _PERSON_AFTER.match(text, post.end)
     if after and post.employers and (not post.people or (post.apposed and not after.group().startswith(","))):
-        people = [found for found in sentence.names_in(after["person"]) if found.name.type == "person" or "link" in after.groupdict() or " " in found.name.text]
+        people = [found for found in sentence.names_in(after["person"]) if found.name.type == "person" or "link" in after.groupdict() or (" " in found.name.text and not found.doubtful)]
         if _people(people):
             post.people, post.apposed = _people(people), "link" not in after.groupdict()
             post.link_start, post.end = max(0, post.start - 10), after.end()
@@ -183,8 +200,11 @@ def _claim(sentence: Sentence, claims: Claims, post: _Post, limit: int, *, is_fi
     scope, confidence = claims.scope, PROSE_CONFIDENCE
     employers = post.employers
     if not employers and post.people:
-        others = {found.name for found in sentence.names if found.name.type == "organization"} - {scope.speaker}
-        if not others and (scope.speaker or post.change) and scope.kind != "court opinion":
+        others = {found.name for found in sentence.names if found.name.type != "person" and not found.doubtful and not (found.sure and found.name.type != "organization")} - {scope.speaker}
+        speaks = scope.is_report or scope.kind in ("", "press release", "letter") or (post.change and scope.kind != "court opinion")
+        if led := _LED_BY.search(sentence.text, 0, post.start):
+            employers = sentence.names_in(led["owner"])
+        elif not others and speaks and (scope.speaker or post.change):
             employers, confidence = standing(scope.speaker or claims.recent_organization), INFERRED_CONFIDENCE
     if not scope.kind:
         # In general text "director of X" is as often a film's, and "president of X" a country's.

@@ -10,15 +10,15 @@ from typing import Literal
 from hoptrail.extraction.claims import FIELD_CONFIDENCE, INFERRED_CONFIDENCE, Claims
 from hoptrail.extraction.lexicon import POST
 from hoptrail.extraction.mentions import Found
-from hoptrail.extraction.names import is_department, person_name, tidy
+from hoptrail.extraction.names import is_department, name_runs, person_name, tidy
 from hoptrail.extraction.roles import relations_of
 from hoptrail.types import Name
 
-_SIGNED = re.compile(r"/s/|\b(?:By|Name|Title|Its) ?:")
+_SIGNED = re.compile(r"/[sS]/|\b(?:By|Name|Title|Its) ?:")
 # A line break inside a post ("Chief\nExecutive Officer") does not end its cell.
-_BREAK = re.compile(r"(?<!Chief)(?<! and)(?<!Vice)(?<!,)\n+|\n\n+|\||/s/|\*|\b(?:By|Name|Title|Its|Dated?|Attention|Attn) ?:|\[")
+_BREAK = re.compile(r"(?<!Chief)(?<! and)(?<!Vice)(?<!,)\n+|\n\n+|\||/[sS]/|\*|\b(?:By|Name|Title|Its|Dated?|Attention|Attn) ?:|\[")
 _POST = re.compile(POST)
-_ROLE_END = re.compile(r"(?i)\bsignature page\b|\b(?:address|e-?mail|telephone|fax)\b|_{3}|\d{4}|\. [A-Z]")
+_ROLE_END = re.compile(r"(?i)\bsignature page\b|\b(?:address|e-?mail|telephone|fax)\b|_{3}|\d{4}|\b[a-z]+ \d\d?,|(?<!sr)(?<!exec)\. [A-Z]")
 _PRINCIPAL = re.compile(r"(?i) ?\((?:principal|duly|on behalf)[^)]*\)?")
 _OFFICER_TABLE = re.compile(r"(?i)^[^\n]*\b(?:name|signature|officers?)\b[^\n]*\|[^\n]*\b(?:position|title|office|capacity|role)|^[^\n|]*name and (?:principal )?(?:position|title)")
 _DIRECTOR_TABLE = re.compile(r"(?i)^(?:[^\n]*\n)?[^\n]*\|[^\n]*\bdirector\s+since\b")
@@ -37,7 +37,7 @@ class _Cell:
 
 def read_signatures(claims: Claims, names: list[Found]) -> None:
     text, scope = claims.text, claims.scope
-    if scope.is_report and ("/s/" in text or "auditor since" in text):
+    if scope.is_report and ("/s/" in text.lower() or "auditor since" in text):
         _read_auditor(claims, names)
     if scope.speaker and scope.kind != "agreement" and _DIRECTOR_TABLE.match(text):
         _read_directors(claims, names, scope.speaker)
@@ -70,9 +70,9 @@ def _claim(claims: Claims, person: _Cell, post: _Cell, party: _Cell | None, foll
     start, end = min(person.start, post.start), max(person.end, post.end)
     employer, confidence = post.name, FIELD_CONFIDENCE
     below = following[0] if following and following[0].sort == "party" else None
-    if not employer and below and text[end : below.start].strip(" ,") == "\n" and not any(cell.sort == "mark" for cell in following):
+    if not employer and below and not (party and "Title" in text[start:end]) and text[end : below.start].strip(" ,") == "\n" and not any(cell.sort == "mark" for cell in following):
         employer, end = below.name, below.end
-    if not employer and party and start - party.end < 300 and "/s/" in text or (not employer and party and "By" in text[party.end : start]):
+    if not employer and party and start - party.end < 300 and "/s/" in text.lower() or (not employer and party and "By" in text[party.end : start]):
         employer, start = party.name, party.start
     if not employer and is_listing and scope.kind != "agreement" and not scope.kind.startswith("schedule"):
         employer, confidence = scope.speaker, INFERRED_CONFIDENCE if not scope.is_report else FIELD_CONFIDENCE
@@ -96,7 +96,7 @@ def _cells(claims: Claims, names: list[Found]) -> Iterator[_Cell]:
             yield from _read_cell(claims, start, position + len(written.rstrip(" _,\n")), names)
         if gap:
             position = gap.end()
-            if gap.group() in ("/s/", "*") or gap.group().startswith("By"):
+            if gap.group() in ("/s/", "/S/", "*") or gap.group().startswith("By"):
                 yield _Cell("mark", *gap.span())
 
 
@@ -128,10 +128,9 @@ def _read_cell(claims: Claims, start: int, end: int, names: list[Found]) -> Iter
 
 
 def _person(claims: Claims, written: str) -> Name | None:
-    parts = written.split()
     # A signature and the typed name below it often share a cell.
-    again = next((index for index in range(2, len(parts) - 1) if parts[index].lower() == parts[0].lower()), 0)
-    written = tidy(" ".join(parts[again:]))
+    runs = [written[start:end] for start, end in name_runs(written)]
+    written = tidy(runs[1] if len(runs) == 2 and runs[0][:3].lower() == runs[1][:3].lower() else written)
     if known := claims.scope.meaning(written):
         return known if known.type == "person" else None
     name = None if is_department(written) else person_name(written)
@@ -142,10 +141,10 @@ def _read_auditor(claims: Claims, names: list[Found]) -> None:
     text, filer = claims.text, claims.scope.speaker
     since = _SINCE.search(text)
     for found in names:
-        is_signed = text[max(0, found.start - 8) : found.start].rstrip(" |").endswith("/s/")
+        is_signed = text[max(0, found.start - 8) : found.start].rstrip(" |").lower().endswith("/s/")
         is_alone = since is not None and text[found.start - 1 : found.start] in "\n" and text[found.end : found.end + 1] in "\n"
         if filer and (is_signed or is_alone) and _FIRM.search(found.name.text):
-            start = text.rfind("/s/", 0, found.start) if is_signed else found.start
+            start = text.rfind("/", 0, found.start) - 2 if is_signed else found.start
             is_near = since is not None and abs(since.start() - found.end) < 300
             quote = text[min(start, since.start()) : max(found.end, since.end())] if since and is_near else text[start : found.end]
             firm = found.name.model_copy(update={"type": "organization"})

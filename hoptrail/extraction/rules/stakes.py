@@ -12,7 +12,7 @@ from hoptrail.extraction.sentence import Sentence, pattern
 _NUMBER_WORDS = dict(
     zip("five ten fifteen twenty thirty forty fifty sixty seventy eighty ninety".split(), (5, 10, 15, 20, 30, 40, 50, 60, 70, 80, 90), strict=True)
 ) | {"one hundred": 100}
-PERCENT = rf"(?<![\d.])(?:\d{{1,3}}(?:\.\d+)?|{'|'.join(_NUMBER_WORDS)})[ -]?(?:%|percent|per cent)"
+PERCENT = rf"(?<![\d.])(?:\d{{1,3}}(?:\.\d+)?|\.\d+|{'|'.join(_NUMBER_WORDS)})[ -]?(?:%|percent|per cent)"
 _PERCENT = re.compile(PERCENT)
 _ABOUT = r"(?:(?:approximately|about|roughly|around|nearly|some|only|just|an?|the|aggregate(?: of)?|total of|direct|indirect|further|additional|remaining|combined|directly or indirectly,?),? ){0,4}"
 _BOUND = r"(?P<bound>(?:more|less|greater) than |over |at least |up to |in excess of )?"
@@ -40,6 +40,13 @@ _ALSO_BY = pattern(rf",? (?:and )?(?P<size>{PERCENT}) (?:owned |held )?by (?P<ho
 _PART_OWNED_BY = pattern(
     rf"{_SIZE} {_HOLDING}(?P<object><N>) (?:is|are|was|were) (?:\w+ly )?(?P<verb>owned|held) by (?P<holder><N>)"
 )
+_CHANGED = pattern(
+    rf"\b(?P<verb>increased|raised|reduced|cut|lowered) (?P<holder><N>)'s {_HOLDING}(?P<object><N>)(?: from {PERCENT})? to {_SIZE}"
+)
+_SOLD = pattern(
+    rf"\b(?P<verb>sold|divested|disposed of) (?P<holder><N>)'s (?:entire |remaining )?(?:(?P<size>{PERCENT}) )?{_HOLDING}(?P<object><N>)"
+    r"(?: to (?P<buyer><N>))?"
+)
 
 
 def stated_share(words: str) -> float | None:
@@ -53,7 +60,7 @@ def stated_share(words: str) -> float | None:
 
 def read_stakes(sentence: Sentence, claims: Claims) -> None:
     text = sentence.text
-    if not any(cue in text for cue in ("%", "percent", "per cent", "wholly", "majority", "minority", "controlling", "all of the")):
+    if not any(cue in text for cue in ("%", "percent", "per cent", "wholly", "majority", "minority", "controlling", "all of the", "stake", "interest in")):
         return
     for match in _OWNS.finditer(text):
         held = holders(sentence, match.start(), verb=not match["verb"].endswith(" of"))
@@ -71,20 +78,38 @@ def read_stakes(sentence: Sentence, claims: Claims) -> None:
                 continue
             targets = objects(sentence, match) if rule is _POSSESSED else sentence.names_in(match["object"])
             _stake(sentence, claims, sentence.names_in(match["holder"]), targets, match, match.start())
+    for match in (*_CHANGED.finditer(text), *_SOLD.finditer(text)):
+        _read_change(sentence, claims, match)
+    end = 0
     for match in _OWNED_BY.finditer(text):
+        if match.start() < end:
+            continue
         held = holders(sentence, match.start())
         targets = held.names
         share: re.Match[str] | None = match
         while share:
             _stake(sentence, claims, objects(sentence, share, "holder"), targets, share, held.start)
-            share = _ALSO_BY.match(text, share.end())
+            end = share.end()
+            share = _ALSO_BY.match(text, end)
+
+
+def _read_change(sentence: Sentence, claims: Claims, match: re.Match[str]) -> None:
+    start = holders(sentence, match.start(), verb=True).start
+    if modality(sentence, start, match.end(), event=True) != "asserted":
+        return
+    owners, targets = sentence.names_in(match["holder"]), sentence.names_in(match["object"])
+    when, percent = event_date(sentence, start, match.end()), stated_share(match["size"] or "")
+    if match.re is _SOLD:
+        claims.say(sentence, owners, "OWNS", targets, match["verb"], modality="terminated", percent=percent, valid_to=when)
+        owners = sentence.names_in(match["buyer"])
+    claims.say(sentence, owners, "OWNS", targets, match["verb"], percent=percent, valid_from=when)
 
 
 def _stake(
     sentence: Sentence, claims: Claims, owners: list[Found], targets: list[Found], match: re.Match[str], start: int
 ) -> None:
     groups = match.groupdict()
-    if (mode := modality(sentence, start, match.end())) is None:
+    if (mode := modality(sentence, start, match.end(), event=bool(groups.get("bought")))) is None:
         return
     percent = None if groups.get("bound") else stated_share(match["size"])
     words = sentence.written(groups.get("verb") or "owns")

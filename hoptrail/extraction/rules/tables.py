@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from hoptrail.extraction.claims import FIELD_CONFIDENCE, INFERRED_CONFIDENCE, MAJORITY, Claims, standing
 from hoptrail.extraction.fields import party_name
@@ -13,8 +14,9 @@ from hoptrail.extraction.sentence import Sentence, pattern
 from hoptrail.types import Name
 
 _SHARE = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(%?)(?: ?\(\w\))?")
-_RUN_TOGETHER = re.compile(
-    rf"(?P<name>\S.{{2,120}}?)[ ,.…–—-]+(?:(?P<before>\d{{1,3}}(?:\.\d+)?) ?%? )?(?:\(|an? |incorporated in )?(?P<place>{JURISDICTION})"
+_LONGEST_NAME = 140
+_PLACE_AFTER = re.compile(
+    rf"[ ,…–—-][ ,.…–—-]{{0,80}}(?:(?P<before>\d{{1,3}}(?:\.\d+)?) ?%? )?(?:\(|an? |incorporated in )?(?:[Tt]he )?(?P<place>{JURISDICTION})"
     r"(?:, [A-Z][\w. ]{1,20})?(?: (?:corporation|(?:limited )?(?:liability )?(?:company|partnership)))?\)?(?: (?P<after>\d{1,3}(?:\.\d+)?) ?%?)?(?= |$|[.;])"
 )
 _CAPTION = re.compile(r"(?i)subsidiar|jurisdiction|\bname\b|^entity|incorporation|organi[sz]ation|^exhibit|^total|\bas of\b")
@@ -25,15 +27,20 @@ _PERCENT_COLUMN = re.compile(r"(?i)percent|%|stake|ownership")
 _NOT_A_HOLDER = re.compile(r"(?i)\bas a group\b|^all\b|^total|^other|officers|directors|public|float")
 
 
-def read_tables(claims: Claims, *, is_table: bool) -> None:
+def read_tables(claims: Claims) -> None:
     owner = claims.scope.speaker or claims.scope.subject
     if owner is None or owner.type == "person":
         return
-    rows = [(line, [cell.strip() for cell in line.split("|")]) for line in claims.text.split("\n") if line.strip()]
     if claims.scope.topic == "subsidiaries":
-        _read_subsidiaries(claims, rows, owner)
-    elif is_table and claims.scope.kind != "agreement":
-        _read_shareholders(claims, rows, owner)
+        _read_subsidiaries(claims, _rows(claims.text), owner)
+    elif claims.scope.kind != "agreement":
+        for table in claims.text.split("\n\n"):
+            if " | " in table:
+                _read_shareholders(claims, _rows(table), owner)
+
+
+def _rows(text: str) -> list[tuple[str, list[str]]]:
+    return [(line, [cell.strip() for cell in line.split("|")]) for line in text.split("\n") if line.strip()]
 
 
 def _place_in(cell: str) -> str | None:
@@ -60,23 +67,24 @@ def _read_subsidiaries(claims: Claims, rows: list[tuple[str, list[str]]], parent
             if has_legal_form(tidy(entry)) and len(entry.split()) <= 12 and not re.search(r" [a-z]{4,} [a-z]+ ", entry):
                 _subsidiary(claims, entry, parent, line, following, None)
                 continue
-            position = 0
-            while (match := _run_together(entry, position)) and not re.search(r" [a-z]{3,} [a-z]{2,} ", match["name"]):
-                share = match["before"] or match["after"]
-                _subsidiary(claims, match["name"], parent, match.group(), jurisdiction(match["place"]), float(share) if share else None)
-                position = match.end() + 1
+            for written, rest, quote in _run_together(entry):
+                share = rest["before"] or rest["after"]
+                _subsidiary(claims, written, parent, quote, jurisdiction(rest["place"]), float(share) if share else None)
 
 
-def _run_together(entry: str, position: int) -> re.Match[str] | None:
-    """The next "name place" of a line. A place inside the name ("Acme Canada Inc. Ontario") does not end it."""
-    if not (match := _RUN_TOGETHER.match(entry, position)):
-        return None
-    for start, end in name_runs(entry[position : position + 160]):
-        if start == 0 and has_legal_form(entry[position : position + end]) and position + end > match.end("name") + 1:
-            rest = _RUN_TOGETHER.match(entry[:position] + "x" * end + entry[position + end :], position)
-            return rest and re.compile(_RUN_TOGETHER.pattern.replace(".{2,120}?", f".{{{rest.end('name') - position - 1}}}")).match(entry, position)
-        break
-    return match
+def _run_together(line: str) -> Iterator[tuple[str, re.Match[str], str]]:
+    """Each "name place" of a line whose cells have lost their gaps: the name, the place and stake, and both as written."""
+    position = 0
+    while position < len(line):
+        # A place inside the name ("Acme Canada Inc. Ontario") does not end it.
+        head = line[position : position + _LONGEST_NAME]
+        start, end = next(name_runs(head), (0, 0))
+        rest = _PLACE_AFTER.match(line, position + end) if not start and has_legal_form(head[:end]) else None
+        rest = rest or _PLACE_AFTER.search(line, position + 3, position + _LONGEST_NAME)
+        if not rest or re.search(r" [a-z]{3,} [a-z]{2,} ", line[position : rest.start()]):
+            return
+        yield line[position : rest.start()], rest, line[position : rest.end()]
+        position = rest.end() + 1
 
 
 def _company(claims: Claims, written: str) -> Name:
@@ -87,7 +95,7 @@ def _company(claims: Claims, written: str) -> Name:
 
 
 def _subsidiary(claims: Claims, written: str, parent: Name, quote: str, place: str | None, share: float | None) -> None:
-    if not tidy(written) or _CAPTION.search(written) and not has_legal_form(tidy(written)) or is_generic(written) or len(written) > 140:
+    if not tidy(written) or _CAPTION.search(written) and not has_legal_form(tidy(written)) or is_generic(written) or len(written) > _LONGEST_NAME:
         return
     if re.search(r"(?i)subsidiaries", written) or (share is not None and share > 100):
         return

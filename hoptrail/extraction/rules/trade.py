@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.claims import INFERRED_CONFIDENCE, Claims, standing
+from hoptrail.extraction.claims import INFERRED_CONFIDENCE, Claims, companies, standing
 from hoptrail.extraction.grammar import event_date, holders, main_subject, modality, objects
-from hoptrail.extraction.mentions import Found
 from hoptrail.extraction.rules.stakes import PERCENT
 from hoptrail.extraction.sentence import Sentence, pattern
 
@@ -37,7 +36,7 @@ _AS_AUDITOR = pattern(
     rf"(?:as|is|be|been) (?:(?P<owner><N>)'s |the )?(?P<words>(?i:{_AUDITOR}))(?: (?:of|for|to) (?P<of><N>))?"
 )
 _APPOSED_AUDITOR = pattern(
-    rf"(?P<object><N>), (?:an?|the|(?P<owner><N>)'s) (?P<words>(?i:{_AUDITOR}))|(?P<owner2><N>)'s (?P<words2>(?i:{_AUDITOR}))(?:,| is) (?P<firm><N>)"
+    rf"(?P<object><N>), (?:an? |the |(?P<owner><N>)'s )?(?P<words>(?i:{_AUDITOR}))|(?P<owner2><N>)'s (?P<words2>(?i:{_AUDITOR}))(?:,| is) (?P<firm><N>)"
 )
 _AUDITED = pattern(r"\b(?:statements|accounts)\b[^;]{0,200}? (?:been|were|are) (?P<words>audited by) (?P<object><N>)")
 _LOAN = pattern(r"\b(?P<words>(?:borrow(?:s|ed)|(?:obtained|took out|received) (?=.{0,40}loan))<w>{1,50}? from|(?P<lent>(?:lent|loaned) <w>{1,40}? to)) (?P<object><N>)")
@@ -62,15 +61,9 @@ def read_trade(sentence: Sentence, claims: Claims) -> None:
                 claims.say(sentence, lenders, "LENDER_TO", borrowers, sentence.written(match["words"]), modality=mode, valid_from=when)
 
 
-def _companies(names: list[Found]) -> list[Found]:
-    """The names of a list if it is one of companies; the tagger mistakes some of them, but seldom most."""
-    firms = sum(found.name.type == "organization" for found in names)
-    return names if firms * 2 >= len(names) else [found for found in names if found.sure]
-
-
 def _read_competitors(sentence: Sentence, claims: Claims) -> None:
     speaker = claims.scope.speaker
-    if not (match := _COMPETITION.search(sentence.text)):
+    if not (match := _COMPETITION.search(sentence.text)) or "ompetitors' " in match.group():
         return
     held = holders(sentence, match.start(), verb=True)
     owner = _OUR.search(sentence.text, 0, match.end())
@@ -82,10 +75,9 @@ def _read_competitors(sentence: Sentence, claims: Claims) -> None:
     rest = sentence.text[match.end() :]
     for listed in _EXAMPLES.finditer(rest):
         names = sentence.names_in(listed["object"])
-        if rest.startswith("'s", listed.end()) and len(names) > 1:
+        if re.match(r" (?:market|architecture|industry|vendors|suppliers|technolog)", rest[listed.end() :]):
             names.pop()
-        words = "competes with" if match["words"][:7] != "ompetit" else "competitor"
-        claims.say(sentence, subjects[:1], "COMPETES_WITH", _companies(names), words, modality=mode)
+        claims.say(sentence, subjects[:1], "COMPETES_WITH", companies(names), "competes with", modality=mode)
 
 
 def _read_customers(sentence: Sentence, claims: Claims) -> None:
@@ -108,7 +100,7 @@ def _read_suppliers(sentence: Sentence, claims: Claims) -> None:
             continue
         held = holders(sentence, match.start(), verb=True)
         suppliers = objects(sentence, match)
-        suppliers = _companies(suppliers) if claims.scope.kind else [found for found in suppliers if found.name.type != "place"]
+        suppliers = companies(suppliers) if claims.scope.kind else [found for found in suppliers if found.name.type != "place"]
         if not match["goods"]:
             suppliers = [found for found in suppliers if found.sure]
         if mode := modality(sentence, held.start, match.end()):
@@ -119,7 +111,7 @@ def _read_suppliers(sentence: Sentence, claims: Claims) -> None:
         held = holders(sentence, match.start(), verb=True)
         buyers = [found for found in objects(sentence, match) if found.name.type != "place"]
         if mode := modality(sentence, held.start, match.end()):
-            claims.say(sentence, held.names, "SUPPLIER_OF", _companies(buyers) if claims.scope.kind else buyers, match["words"], modality=mode)
+            claims.say(sentence, held.names, "SUPPLIER_OF", companies(buyers) if claims.scope.kind else buyers, match["words"], modality=mode)
 
 
 def _read_auditors(sentence: Sentence, claims: Claims) -> None:
@@ -133,7 +125,9 @@ def _read_auditors(sentence: Sentence, claims: Claims) -> None:
         if mode := modality(sentence, match.start(), match.end()):
             when = event_date(sentence, match.start(), match.end())
             since = re.match(r" since ([\ue600-\ue7ff])", sentence.text[match.end() :])
-            if ended:
+            if successor := re.search(r"([\ue000-\ue1ff]) (?:\w+ )?(?:replaced|succeeded|to replace) $", sentence.text[: match.start()]):
+                claims.say(sentence, client, "AUDITED_BY", sentence.names_in(successor[1]), match["words"], valid_from=when)
+            if ended or successor:
                 claims.say(sentence, client, "AUDITED_BY", firm, match["words"], modality="terminated", valid_to=when)
             else:
                 start = sentence.date(since[1]) if since else when if re.search("appointed|engaged", before) else None
