@@ -103,7 +103,9 @@ class _Cutter:
             self._add_table(block, offset)
             return
         size = _size(text)
-        if size <= SHORT_WORDS * 2 or (size <= CHUNK_WORDS and (self.open_words >= SHORT_WORDS * 2 or _FIELDS.match(text))):
+        if size <= SHORT_WORDS * 2 or (
+            size <= CHUNK_WORDS and (self.open_words >= SHORT_WORDS * 2 or _FIELDS.match(text))
+        ):
             self._add_span(offset, offset + len(text), keep=bool(_SIGNATURE_LINE.match(text)))
             return
         for start, end in sentence_spans(text):

@@ -41,13 +41,18 @@ class Claims:
         self._dropped = 0
         self._doubtful: list[Mention] = []
         self._said: set[tuple[str, str, str, str]] = set()
-        self.lead_in: tuple[str, list[Found]] = (scope.lead_in, standing(scope.speaker))  # a list's topic, and whose it is
-        self.recent_organization: Name | None = None  # the last one that a fact was about
+        self.lead_in: tuple[str, list[Found]] = (
+            scope.lead_in,
+            standing(scope.speaker),
+        )  # a list's topic, and whose it is
+        self.recent_organization: Name | None = None  # the last one that a fact or a sentence was about
 
     def enter(self, sentence: Sentence) -> None:
         """Record the names of a sentence as mentions. One that only its capitals suggest needs a fact to confirm it."""
         for found in sentence.names:
             surface = self.text[found.start : found.end]
+            if found.start == sentence.start and found.name.type == "organization":
+                self.recent_organization = found.name
             if surface.lower() not in ("it", "its"):
                 mention = Mention(name=found.name, surface=surface, via=found.via)
                 (self._doubtful if found.doubtful else self.mentions).append(mention)
@@ -87,7 +92,14 @@ class Claims:
             self.recent_organization = next((name for name in (subject, target) if name.type == "organization"), None)
             self._types.update({name.text: name.type for name in (subject, target) if name.type != "other"})
         # Rules run from the most exact to the most general, so the first reading of the same words stands.
-        key = (subject.text, relation, target.text, fact.quote, fact.role, predicate if relation == OPEN_RELATION else "")
+        key = (
+            subject.text,
+            relation,
+            target.text,
+            fact.quote,
+            fact.role,
+            predicate if relation == OPEN_RELATION else "",
+        )
         is_mutual = relation != OPEN_RELATION and self.ontology[relation].symmetric
         if not (is_mutual and (target.text, relation, subject.text, *key[3:]) in self._facts):
             self._facts.setdefault(key, fact)
@@ -105,14 +117,21 @@ class Claims:
         """Add what a sentence says of each subject and target that can be of the relation's types."""
         if (known := self.ontology.get(relation)) is None:
             return False
-        said, targets = False, list(targets)
+        said, targets, is_formal = False, list(targets), self.scope.is_report or self.scope.kind == "agreement"
         if relation == "PARTY_TO" and self.scope.kind == "agreement":
             # A contract speaks of many agreements that may never be made; one that exists has a date.
             exists = details.get("modality", "asserted") == "asserted"
-            targets = [found for found in targets if exists and (found.name.scope[:1].isdigit() or found.name == self.scope.agreement)]
+            targets = [
+                found
+                for found in targets
+                if exists and (found.name.scope[:1].isdigit() or found.name == self.scope.agreement)
+            ]
         for subject in subjects:
             for target in targets:
-                first, second = typed(subject, known.subject_types), typed(target, known.object_types)
+                first, second = (
+                    typed(subject, known.subject_types, is_formal=is_formal),
+                    typed(target, known.object_types, is_formal=is_formal),
+                )
                 if first and second:
                     quote, own = sentence.quote(subject, target), details.copy()
                     if relation == "OWNS" and (share := self._share_after(subject) or self._share_after(target)):
@@ -145,14 +164,22 @@ class Claims:
         facts = list(self._facts.values())
         mentions = self.mentions + [mention for mention in self._doubtful if mention.name.text in self._types]
         if self._types:
-            facts = [fact.model_copy(update={"subject": settled(fact.subject), "object": settled(fact.object)}) for fact in facts]
+            facts = [
+                fact.model_copy(update={"subject": settled(fact.subject), "object": settled(fact.object)})
+                for fact in facts
+            ]
             mentions = [mention.model_copy(update={"name": settled(mention.name)}) for mention in mentions]
         unique = {(mention.name.text, mention.name.scope, mention.surface): mention for mention in mentions}
-        return Extraction(about=list(self.scope.about), mentions=list(unique.values()), facts=facts, dropped=self._dropped)
+        return Extraction(
+            about=list(self.scope.about), mentions=list(unique.values()), facts=facts, dropped=self._dropped
+        )
 
 
-def typed(found: Found, allowed: tuple[EntityType, ...]) -> Name | None:
-    """A name as one of the allowed types, or None if it cannot be one. The tagger's guess yields to the wording."""
+def typed(found: Found, allowed: tuple[EntityType, ...], *, is_formal: bool = False) -> Name | None:
+    """A name as one of the allowed types, or None if it cannot be one. The tagger's guess yields to the wording.
+
+    A formal document gives a person's name in full, or with a title.
+    """
     name = found.name
     if found.common and allowed and "place" not in allowed:
         return None
@@ -160,7 +187,7 @@ def typed(found: Found, allowed: tuple[EntityType, ...]) -> Name | None:
         return name
     if found.sure or name.type == "agreement" or found.is_quoted:
         return None
-    could_be_person = bool(person_name(name.text)) or (name.text.istitle() and name.text.isalpha() and not found.doubtful)
+    could_be_person = bool(person_name(name.text)) or (name.text.istitle() and name.text.isalpha() and not is_formal)
     for kind in allowed:
         if kind != "agreement" and (kind != "person" or could_be_person):
             return name.model_copy(update={"type": kind})
@@ -172,7 +199,12 @@ def companies(names: list[Found]) -> list[Found]:
     if sum(found.name.type == "organization" for found in names) * 2 < len(names):
         return [found for found in names if found.sure]
     # In such a list, "Best Value" is a company, though both its words are ordinary.
-    return [replace(found, common=False) if len(names) > 2 and " " in found.name.text else found for found in names]
+    return [
+        replace(found, common=False)
+        if len(names) > 2 and (" " in found.name.text or found.name.type == "place")
+        else found
+        for found in names
+    ]
 
 
 def standing(name: Name | None) -> list[Found]:

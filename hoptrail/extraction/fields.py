@@ -55,7 +55,11 @@ class Record:
             if written := self.get(label):
                 key = self.get(_KEY_LABELS.get(label, "")).lstrip("0")
                 is_company = label == "issuer name" or self.get("filing role") in ("Issuer", "Subject company", "Filer")
-                name = party_name(written, surname_first=label in _SURNAME_FIRST, is_company=is_company or bool(self.get("state of incorporation")))
+                name = party_name(
+                    written,
+                    surname_first=label in _SURNAME_FIRST,
+                    is_company=is_company or bool(self.get("state of incorporation")),
+                )
                 yield label, written, name.model_copy(update={"identifier": f"cik:{key}" if key.isdigit() else ""})
 
 
@@ -67,9 +71,9 @@ def records(text: str) -> Iterator[Record]:
 
 def party_name(written: str, *, surname_first: bool = False, is_company: bool = False) -> Name:
     text = registered_name(written)
-    if not is_company and not type_by_shape(text):
-        if person := person_name(_given_name_first(text) if surname_first else text):
-            return Name(text=person, type="person")
+    person = person_name(_given_name_first(text) if surname_first else text)
+    if person and not is_company and not type_by_shape(text):
+        return Name(text=person, type="person")
     return Name(text=text, type="organization")
 
 

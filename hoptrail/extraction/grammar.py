@@ -19,21 +19,27 @@ _LINK = (
     r"(?:is|are|was|were|be|been|being|am|has|have|had|having|do|does|did|will|would|shall|may|might|could|can|should"
     r"|must|not|never|no longer|also|now|still|then|already|since|later|today|each|both|all|together|\w+ly|becomes?"
     r"|became|remains?|remained|continues? to|continued to|ceased? to|used to|yet|first|to"
-    r"|(?:agree|plan|intend|expect|propose|offer|seek|aim|hope|want|decide|decline|refuse|fail|attempt|trie|set|due|deem)\w* to"
-    r"|(?:serv|act|operat)(?:es?|ed|ing|s)? (?:since [^,;]{1,25}? )?as|n't|cannot|(?:does|did|do|is|was|are|has|have|wo)n't)"
+    r"|(?:agree|plan|intend|expect|propose|offer|seek|aim|hope|want|decide|decline|refuse|fail|attempt|trie|set"
+    r"|due|deem)\w* to"
+    r"|(?:serv|act|operat)(?:es?|ed|ing|s)? (?:since [^,;]{1,25}? )?as|n't|cannot|(?:does|did|do|is|was|are|has"
+    r"|have|wo)n't)"
 )
 _MODIFIER = (
-    r"(?:an?|the|one of(?: the)?|direct|indirect|and indirect|or indirect|wholly|majority|minority|partially|owned|controlled|consolidated"
+    r"(?:an?|the|one of(?: the)?|direct|indirect|and indirect|or indirect|wholly|majority|minority|partially|owned"
+    r"|controlled|consolidated"
     r"|former|current|new|sole|main|major|key|primary|principal|significant|largest|leading|large|ultimate|immediate"
     r"|independent|external|statutory|exclusive|long-?time|operating|newly|formed|important|strategic|controlling"
     r"|[\d.]+ ?(?:%|percent|per cent))"
 )
-_TAIL = pattern(rf"(?<=[ ,])(?:(?:{_LINK}|(?:since|in|on|as of|until) <D>,?) ){{0,8}}(?:{_MODIFIER}[ ,-]{{1,2}}){{0,7}}$")
+_TAIL = pattern(
+    rf"(?<=[ ,])(?:(?:{_LINK}|(?:since|in|on|as of|until) <D>,?) ){{0,8}}(?:{_MODIFIER}[ ,-]{{1,2}}){{0,7}}$"
+)
 _OPENING_TAIL = pattern(rf"(?i)(?:• )?(?:(?:{_LINK}|{_MODIFIER})[ -]){{0,6}}")
 _VERB = re.compile(r"\b(?:is|are|was|were|has|have|had|will|shall|would|becomes?|became|remains?|\w+ as)\b")
 _NAMES_BEFORE = pattern(r"(?P<names><Xs>)(?P<joint>,? (?:which|who|that)|,| [-–—]|:)? $")
 _APPOSITION_BEFORE = pattern(
-    r"(?P<names><X>), (?:an?|the|formerly|age|\d\d|<X>'s|which|who|based|headquartered)\b[^;:]{0,160}?(?P<joint>,|,? and|, which|, who) $"
+    r"(?P<names><X>), (?:an?|the|formerly|age|\d\d|<X>'s|which|who|based|headquartered)\b[^;:]{0,160}?"
+    r"(?P<joint>,|,? and|, which|, who) $"
 )
 _NOT_SUBJECT = pattern(r"\b(?:of|by|with|to|for|in|from|at|on|between|against|than|under|into) $|'s $")
 _MAIN_SUBJECT = pattern(r"(?:• )?(?:[A-Z][^;:]{0,160}?, ){0,2}?(?P<name><X>)(?=,| [a-z])")
@@ -50,16 +56,24 @@ _PLANNED = re.compile(
     r"\b(?:will|would|shall|to be(?:come)?|(?:agree|plan|intend|intent|expect|propos|offer|seek|aim|hope|want|decid|set"
     r"|due|attempt|tri|talk|bid|option|right)\w* to|proposed|pending|planned|prospective|incoming)\b"
 )
-_AFTER_CLOSING = re.compile(r"^(?:upon|following|after|at|on) (?:the )?(?:completion|closing|consummation|effective time)")
+_AFTER_CLOSING = re.compile(
+    r"^(?:upon|following|after|at|on) (?:the )?(?:completion|closing|consummation|effective time)"
+)
 _PERIOD = pattern(
     r"(?i)(?:(?:from|between) (?:\w+ ){0,2}?)?(?P<start><D>)(?: ?[-–—] ?| (?:to|until|through|till|and) )"
     r"(?:(?:[\w']+ |<N>'s ){0,5}?(?P<end><D>)|(?:the )?present|date|now)"
-    r"|\b(?:since|from|effective(?: as of| on)?|beginning(?: in| on)?|starting(?: in| on)?) (?:[\w']+ |<N>'s ){0,4}?(?P<since><D>)"
+    r"|\b(?:since|from|effective(?: as of| on)?|beginning(?: in| on)?|starting(?: in| on)?) (?:[\w']+ |<N>'s ){0,4}?"
+    r"(?P<since><D>)"
     r"|\b(?:until|through|till) (?:[\w']+ |<N>'s ){0,5}?(?P<until><D>)"
 )
-_MOMENT = pattern(r"(?i)\b(?:on|in|effective(?: as of| on)?|as of|during|from) (?:early |late |mid-|fiscal (?:year )?)?(?P<date><D>)")
+_MOMENT = pattern(
+    r"(?i)\b(?:on|in|effective(?: as of| on)?|as of|during|from) (?:early |late |mid-|fiscal (?:year )?)?(?P<date><D>)"
+)
 _JUST_BEFORE = pattern(r"\b(?:[Oo]n|[Ii]n) (?P<date><D>),? (?:<X> )?$")
-_FRONTED = pattern(r"(?:• )?(?:(?:Previously|Prior to th\w+|Before that|Most recently|Earlier), )?[A-Za-z]<w>{0,60}?<D>(?:<w>{0,40}?<D>)?,? ")
+_FRONTED = pattern(
+    r"(?:• )?(?:(?:Previously|Prior to th\w+|Before that|Most recently|Earlier), )?[A-Za-z]<w>{0,60}?<D>"
+    r"(?:<w>{0,40}?<D>)?,? "
+)
 
 
 @dataclass
@@ -89,14 +103,16 @@ def holders(sentence: Sentence, position: int, *, verb: bool = False) -> Holders
             plural = re.search(r"\b(?:are|were|each|both|all)\b", link)
             return Holders(names if plural else names[-1:], link, start)
         if not joint and (finite or link):
-            if not re.search(r" (?:and|or|nor|as well as) .$", before["names"]) or re.match(r"is|was|has", link):
-                if len(names) > 1:
-                    return Holders(names[-1:], link, start)
+            is_list = re.search(r" (?:and|or|nor|as well as) .$", before["names"]) and not re.match("is|was|has", link)
+            if len(names) > 1 and not is_list:
+                return Holders(names[-1:], link, start)
             if not governed or re.search(r"(?i)(?:each|both) of $", text[: before.start()]):
                 return Holders(names, link, start)
     apposition = _last_apposition(text, window, start)
-    if apposition and not (finite and _NOT_SUBJECT.search(text, max(0, apposition.start() - 10), apposition.start())):
-        if finite or apposition["joint"] != "," or re.match(r"an? ", link):
+    if apposition:
+        governed = _NOT_SUBJECT.search(text, max(0, apposition.start() - 10), apposition.start())
+        describes = apposition["joint"] != "," or re.match(r"an? ", link)
+        if not governed if finite else describes:
             return Holders(sentence.names_in(apposition["names"]), link, start)
     token = sentence.token(position)
     if _OPENING_TAIL.fullmatch(text, 0, position):
@@ -198,7 +214,11 @@ def modality(sentence: Sentence, start: int, end: int, *, event: bool = False) -
         return "terminated"
     if _NEGATED.search(words) or re.search(r"\b(?:neither|none of|not true that|den(?:y|ies|ied) that)\b", near):
         return "negated"
-    if _PLANNED.search(words) or words.startswith("to ") or (not is_apposition and _AFTER_CLOSING.match(sentence.lower) and " will " in sentence.lower):
+    if (
+        _PLANNED.search(words)
+        or words.startswith("to ")
+        or (not is_apposition and _AFTER_CLOSING.match(sentence.lower) and " will " in sentence.lower)
+    ):
         return "planned"
     return "asserted"
 
@@ -222,7 +242,9 @@ def fronted_end(sentence: Sentence) -> int:
     return match.end() if match else 0
 
 
-_CLAUSE_END = pattern(r";|,? (?:and|but|while|where|when|which|who|before|after|prior to)\b(?! <D>)|, an? (?![^,]{0,90}, \w+ <D>)")
+_CLAUSE_END = pattern(
+    r";|,? (?:and|but|while|where|when|which|who|before|after|prior to)\b(?! <D>)|, an? (?![^,]{0,90}, \w+ <D>)"
+)
 
 
 def clause_end(sentence: Sentence, position: int) -> int:
@@ -231,7 +253,7 @@ def clause_end(sentence: Sentence, position: int) -> int:
 
 
 def event_date(sentence: Sentence, start: int, end: int) -> str | None:
-    """When the event worded from `start` to `end` happened: a date in or after those words, else one that opens the sentence."""
+    """The date of the event worded from `start` to `end`: one in or after those words, else one before them."""
     if own := moment(sentence, start, clause_end(sentence, end)):
         return own
     just_before = _JUST_BEFORE.search(sentence.text, max(0, start - 20), start)

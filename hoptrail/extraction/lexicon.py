@@ -23,7 +23,8 @@ LEGAL_FORM = (
     r"|(?i:l\.?l\.?l?\.?p\b\.?|p?l\.?l\.?c\b\.?"
     r"|p\.?l\.?c\b\.?|g?gmbh(?: & co\.? kg(?:aa)?)?|inc\b\.?|corp\b\.?|(?:pty|pte|pvt)\b\.?|ltda?\b\.?|sdn\.? bhd\b\.?"
     r"|s\.? de r\.?l\.?(?: de c\.?v\b\.?)?|s\.?a\.?(?:b\.?|p\.?i\.?)? de c\.?v\b\.?|s\.?[aà]\.? ?r\.?l\b\.?"
-    r"|s\.?r\.?l\b\.?|s\.p\.a\b\.?|sp\.? z ?o\.? ?o\b\.?|s\.?r\.o\b\.?|d\.o\.o\b\.?|aktiengesellschaft|kabushiki kaisha)"
+    r"|s\.?r\.?l\b\.?|s\.p\.a\b\.?|sp\.? z ?o\.? ?o\b\.?|s\.?r\.o\b\.?|d\.o\.o\b\.?|aktiengesellschaft"
+    r"|kabushiki kaisha)"
     r"|Limited(?: Partnership| Liability Company)?|LIMITED|Unlimited(?: Company)?|Company|COMPANY|C[oO]\b\.?"
     r"|L\.? ?P\b\.?|N\.?V\b\.?|B\.?V\b\.?|C\.V\b\.?|S\.?A\.?S\b\.?|S\.?A\.?U\b\.?|S\.?A\b\.?|S\.?L\.?U?\b\.?|N\.A\b\.?"
     r"|K\.?K\b\.?|G\.?K\b\.?|P\.C\b\.?|A\.G\b\.?|A/S|A\.S\b\.?|S\.E\b\.?|S\.?C\.?[AS]\b\.?"
@@ -36,7 +37,20 @@ ABBREVIATIONS = words(
     "mr mrs ms mx dr prof messrs hon st mt ft no nos vs v jr sr gen gov sen rep lt col capt sgt rev fr art sec secs "
     "fig vol pp approx ca cf ex exec jan feb mar apr jun jul aug sep sept oct nov dec pty pte pvt sdn bros dept memo"
 )
-MONTHS = "January February March April May June July August September October November December".split()
+MONTHS = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+]
 CALENDAR = (
     frozenset(month.lower() for month in MONTHS)
     | words("jan feb mar apr jun jul aug sep sept oct nov dec")
@@ -65,21 +79,25 @@ GENERIC_WORDS = words(
     "commission committee common companies company compensation comprehensive condensed condition conditions "
     "consolidated contents contract contracts control corporate corporation cost costs court credit current customer "
     "customers data date day days debt deferred department description development diluted director directors "
-    "disclosure disclosures discussion dividend dividends division earnings effect effective employee employees "
+    "disclosure disclosures discussion dividend dividends division documents earnings effect effective "
+    "employee employees "
     "employer entity equity event events exchange executive exhibit exhibits expense expenses facility factors fair "
     "fee fees filer financial firm fiscal flow flows form gain general goodwill governance government governmental "
-    "gross group guarantor holder holders inc income independent index information insurance intellectual interest "
+    "gross group guarantor holder holders holdings inc incorporated income independent index information insurance "
+    "intellectual interest "
     "internal international investment investments investor issuer item items law laws lease leases legal lender "
     "lenders letter liabilities liability limited llc loan loss ltd management margin market marketing material "
     "matters meeting member members merger million month months name net non-gaap note notes notice number "
     "obligations offer office officer officers operating operations option options order other outstanding overview "
     "page parent part participant parties party payment payments percent performance period person persons "
-    "petitioner plan plans policy preferred price principal procedures proceedings product products program property "
+    "petitioner plan plans policy preamble recitals preferred price principal procedures proceedings product products "
+    "program property "
     "proposal proxy public purchase purchaser quarter quarterly registered registrant regulation related report "
     "reporting reports research respondent restated restricted results revenue revenues rights risk risks rule rules "
     "sale sales schedule section sections securities security segment seller senior series service services share "
     "shareholder shareholders shares sheet sheets signature signatures source state statement statements stock "
-    "stockholder stockholders sub subsidiaries subsidiary summary table tax taxes technology term termination terms time title "
+    "stockholder stockholders sub subsidiaries subsidiary summary surviving table tax taxes technology term "
+    "termination terms time title "
     "total transaction transactions treasury trustee type unaudited unit units value year years"
 )
 
@@ -109,7 +127,8 @@ AGREEMENT_HEADS = words("agreement indenture contract lease guaranty deed")
 
 _RANK = (
     r"(?:senior|sr\.?|executive|exec\.?|corporate|group|global|deputy|assistant|associate|acting|interim|founding"
-    r"|non-?executive|independent|lead|presiding|outside|managing|principal|regional|vice|co|joint)[ -]"
+    r"|non-?executive|independent|lead|presiding|outside|managing|principal|regional|vice|co|joint|supervisory"
+    r"|artistic|music|musical|creative|sporting|technical|commercial)[ -]"
 )
 _POST = (
     r"(?:chief(?: (?!of\b|officer)[a-z&]+,?){1,4} officer|chief (?:executive|scientist|economist|counsel|architect)"

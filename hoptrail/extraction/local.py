@@ -29,13 +29,13 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 # Raise this with any change to what the rules find, so that stored extractions are made again.
-RULES_VERSION = "1"
+RULES_VERSION = "2"
 _BATCH = 32
 _WORDY_CELL = 9  # words; a table with no longer cell has no sentence to parse
 
 
 class LocalExtractor:
-    """Mentions and facts from chunks. The result for a chunk depends on its text, kind and scope, and on nothing else."""
+    """Mentions and facts from chunks. A chunk's result depends only on its text, its kind and its scope."""
 
     def __init__(self, ontology: Sequence[Relation]) -> None:
         self.version = digest(RULES_VERSION, PIPELINE, VERSION, *(relation.model_dump_json() for relation in ontology))
@@ -78,7 +78,10 @@ class LocalExtractor:
                 for rule in (read_notes,) if scope.noted(text, sentence.start) else self._rules:
                     rule(sentence, claims)
         if not scope.kind:
-            claims.mentions += [Mention(name=found.name, surface=text[found.start : found.end]) for found in longer_readings(text, names)]
+            claims.mentions += [
+                Mention(name=found.name, surface=text[found.start : found.end])
+                for found in longer_readings(text, names)
+            ]
         return claims.result()
 
 
@@ -86,4 +89,6 @@ def _needs_parse(chunk: Chunk, scope: Scope) -> bool:
     if chunk.kind != "table" or not scope.kind:
         return True
     rows = chunk.text.split("\n")
-    return any(cell.count(" ") >= _WORDY_CELL and cell.rstrip().endswith(".") for row in rows for cell in row.split("|"))
+    return any(
+        cell.count(" ") >= _WORDY_CELL and cell.rstrip().endswith(".") for row in rows for cell in row.split("|")
+    )

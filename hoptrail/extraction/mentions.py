@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from hoptrail.extraction.fields import FIELD
 from hoptrail.extraction.lexicon import FUNCTION_WORDS, POST, UPPER
@@ -39,14 +39,23 @@ _TYPES: dict[str, EntityType] = {
 }
 _QUOTED = re.compile(rf"(?:[\"“]|``) ?([{UPPER}\d][^\"“”`\n]{{1,80}}?)[,.]? ?(?:[\"”]|'')")
 _POST = re.compile(POST)
-_PLAIN_FIELD = re.compile(r"(?i)street|zip|code|flag|type|state|title|class|number|role|^is |proceedings|act$|citizenship|^organization|indirect|nature")
+_PLAIN_FIELD = re.compile(
+    r"(?i)street|zip|code|flag|type|state|title|class|number|role|^is |proceedings|act$|citizenship|^organization"
+    r"|indirect|nature"
+)
 # What only a person or a company does, so that an ordinary word before it ("Roe", "Summit") is a name.
 _ACTS = re.compile(
-    r" (?:succeeded|replaced|resigned|retired|joined|stepped|owns|acquired|bought|sold|audits|employs|chairs|serves|sits"
-    r"|competes|appointed|agreed|(?:is|was) (?:(?:an?|the) )?(?:wholly|subsidiary|parent|owned|acquired|audited|headquartered|director|C[EFOT]O|chief|chair))"
+    r" (?:succeeded|replaced|resigned|retired|joined|stepped|owns|acquired|bought|sold|audits|employs"
+    r"|chairs|serves|sits"
+    r"|competes|appointed|agreed|(?:is|was) (?:(?:an?|the) )?(?:wholly|subsidiary|parent|owned|acquired|audited"
+    r"|headquartered|director|C[EFOT]O|chief|chair))"
 )
-_JOINED_PLACES = re.compile(r"England (?:and|&) Wales|Trinidad and Tobago|Bosnia and Herzegovina|People['’]s Republic of China|Isle of Man")
-_CLAUSE_INSIDE = re.compile(r"['’]s |, | (?!und\b|della\b|with\b|upon\b)[a-z]{4,} | (?:is|was|has|as|by) |[a-z]{4}\. ")
+_JOINED_PLACES = re.compile(
+    r"England (?:and|&) Wales|Trinidad and Tobago|Bosnia and Herzegovina|People['’]s Republic of China|Isle of Man"
+)
+_CLAUSE_INSIDE = re.compile(
+    r"['’]s |, | (?!und\b|della\b|with\b|upon\b)[a-z]{4,} | (?:is|was|has|as|by|to) |[a-z]{4}\. "
+)
 _PARTICIPLE = re.compile(r"[A-Z][a-z]{3,}(?:ed|ing) (?:in|by|on|at|to|that|as|with)\b")
 _POSSESSIVE = re.compile(r" ?['’]s?$")
 _NOT_IN_NAME = re.compile(r"[\n|()\"“”;•]|``|-based")
@@ -69,60 +78,96 @@ class Found:
     amends: Name | None = None
 
 
+class _Candidate(NamedTuple):
+    start: int
+    end: int
+    rank: int  # of two readings of the same length, the lower wins
+    found: Found | None  # None keeps the words from being read as a name
+
+
 def find_names(text: str, doc: Doc | None, scope: Scope) -> list[Found]:
     """Names that do not overlap, in order. The longest reading of some words wins, then the best founded."""
-    candidates: list[tuple[int, int, int, Found | None]] = []
+    titles = [_Candidate(found.start, found.end, -1, found) for found in _agreements(text, scope)]
+    candidates = [*titles, *_known(text, scope)]
+    firm = list(candidates)
+    entities = [(entity.start_char, entity.end_char, entity.label_) for entity in doc.ents] if doc is not None else []
+    labels = {offset: label for start, end, label in entities for offset in range(start, end)}
+    for start, end in name_runs(text):
+        surface = text[start:end]
+        if _overlaps(start, end, titles):
+            continue
+        if " " in surface and is_generic(surface) and not is_placeholder(surface):
+            candidates.append(_Candidate(start, end, 1, None))  # "Company Common Stock" does not mention the company
+        elif (found := _from_run(text, start, end, doc, labels)) and _weigh(found, surface, labels, scope):
+            candidates.append(_Candidate(found.start, found.end, 1, found))
+            firm += candidates[-1:] if found.sure else []
+    for found in _from_entities(text, entities):
+        if not (scope.kind and _is_term_of_art(found.name)) and not _overlaps(found.start, found.end, firm):
+            candidates.append(_Candidate(found.start, found.end, 2, found))
+    if not scope.kind:
+        candidates += [_Candidate(found.start, found.end, 0, found) for found in _quoted_titles(text)]
+    taken = _field_labels(text, scope)
+    chosen = []
+    for start, end, _, reading in sorted(candidates, key=lambda item: (item.start - item.end, item.rank)):
+        if taken.find(1, start, end) < 0:
+            taken[start:end] = b"\1" * (end - start)
+            chosen += [reading] if reading else []
+    return sorted(chosen, key=lambda found: found.start)
+
+
+def _overlaps(start: int, end: int, others: list[_Candidate]) -> bool:
+    return any(other.start < end and start < other.end for other in others)
+
+
+def _known(text: str, scope: Scope) -> Iterator[_Candidate]:
     for term in scope.terms:
         for start in _occurrences(text, term.surface):
             end = start + len(term.surface)
-            candidates.append((start, end, 0, term.name and Found(start, end, term.name, term.via, term.name.type != "other")))
+            found = Found(start, end, term.name, term.via, term.name.type != "other") if term.name else None
+            yield _Candidate(start, end, 0, found)
+    for place in _JOINED_PLACES.finditer(text):
+        yield _Candidate(*place.span(), 0, Found(*place.span(), Name(text=place.group(), type="place"), sure=True))
+
+
+def _agreements(text: str, scope: Scope) -> Iterator[Found]:
     for title in find_titles(text):
         known = scope.meaning(text[title.start : title.end]) or scope.meaning(title.text)
         name = known if known and (not title.date or known.scope == title.date) else title.name
         amends = (scope.meaning(title.amends) or agreement_name(title.amends, None)) if title.amends else None
         if scope.kind or title.date or not _is_treaty(text, title):
             via: Via = "name" if name.text.lower() == title.text.lower() else "reference"
-            candidates.append((title.start, title.end, -1, Found(title.start, title.end, name, via, True, amends=amends)))
-    for place in _JOINED_PLACES.finditer(text):
-        candidates.append((*place.span(), 0, Found(*place.span(), Name(text=place.group(), type="place"), sure=True)))
-    entities = [(e.start_char, e.end_char, e.label_) for e in doc.ents] if doc is not None else []
-    labels = {offset: label for start, end, label in entities for offset in range(start, end)}
-    firm = [(start, end) for start, end, _, _ in candidates]
-    for start, end in name_runs(text):
-        if any(first < end and start < last and rank < 0 for first, last, rank, _ in candidates):
-            continue
-        if " " in text[start:end] and is_generic(text[start:end]) and not is_placeholder(text[start:end]):
-            candidates.append((start, end, 1, None))  # "Company Common Stock" does not mention the company
-        elif found := _from_run(text, start, end, doc, labels):
-            if scope.kind and not found.sure:
-                if is_department(found.name.text):
-                    continue
-                is_ordinary = text[start:end] in scope.common and not type_by_shape(found.name.text)
-                found.common = is_ordinary or is_thing(found.name.text)
-                found.doubtful = is_ordinary or not _is_vouched_for(found, labels)
-            candidates.append((found.start, found.end, 1, found))
-            if found.sure:
-                firm.append((found.start, found.end))
-    for found in _from_entities(text, entities):
-        if scope.kind and (" and " in found.name.text or is_department(found.name.text) or found.name.text[0].isdigit()):
-            continue
-        found.common = bool(scope.kind) and is_thing(found.name.text)
-        if not any(start < found.end and found.start < end for start, end in firm):
-            candidates.append((found.start, found.end, 2, found))
-    if not scope.kind:
-        candidates += [(found.start, found.end, 0, found) for found in _quoted_titles(text)]
-    taken = bytearray(len(text))
+            yield Found(title.start, title.end, name, via, sure=True, amends=amends)
+
+
+def _weigh(found: Found, surface: str, labels: dict[int, str], scope: Scope) -> bool:
+    """Mark how far capitalised words of a business document are to be trusted as a name; False if not at all."""
+    if found.sure or not scope.kind:
+        return True
+    text = found.name.text
+    is_ordinary = surface in scope.common and not type_by_shape(text)
+    found.common = is_ordinary or is_thing(text) or found.name.type == "place"
+    if found.name.type == "person" and " " not in text:
+        found.name = Name(text=text)  # a lone surname is a person's only if the text says so
+    is_term = is_thing(text) and not text.endswith(("Act", "Code", "Plan", "Program"))
+    is_tagged = labels.get(found.start) in _TYPES and labels.get(found.end - 1) in _TYPES
+    found.doubtful = is_ordinary or is_term or not (is_tagged or found.name.type == "organization")
+    return not is_department(text)
+
+
+def _is_term_of_art(name: Name) -> bool:
+    """Whether one of the tagger's entities in a business document is likely a heading, a defined term or two names."""
+    text = name.text
+    return name.type == "work" or " and " in text or text[0].isdigit() or is_department(text) or is_thing(text)
+
+
+def _field_labels(text: str, scope: Scope) -> bytearray:
+    """A mask of the characters that are a form's labels, or values that name nothing."""
+    mask = bytearray(len(text))
     if scope.kind.startswith(("form ", "schedule ")) or "Central index key: " in text:
         for field in FIELD.finditer(text):
             end = field.end() if _PLAIN_FIELD.search(field["label"]) else field.start("value")
-            taken[field.start() : end] = b"\1" * (end - field.start())
-    chosen = []
-    for start, end, _, candidate in sorted(candidates, key=lambda item: (item[0] - item[1], item[2])):
-        if not any(taken[start:end]):
-            taken[start:end] = b"\1" * (end - start)
-            if candidate:
-                chosen.append(candidate)
-    return sorted(chosen, key=lambda found: found.start)
+            mask[field.start() : end] = b"\1" * (end - field.start())
+    return mask
 
 
 def longer_readings(text: str, names: list[Found]) -> Iterator[Found]:
@@ -139,19 +184,17 @@ def longer_readings(text: str, names: list[Found]) -> Iterator[Found]:
             if not _STYLE.fullmatch(between):
                 continue
             is_address = between == ", " and first.name.type == last.name.type == "place"
-            if is_address or " of " in text[first.end : last.end] or between == " the ":
-                if between != ", " or is_address or re.match(r"\w+ of ", last.name.text):
-                    yield Found(start, last.end, Name(text=tidy(text[start : last.end]), type=first.name.type))
+            is_style = re.match(r"\w+ of ", last.name.text) if between == ", " else " of " in text[first.end : last.end]
+            if is_address or is_style or between == " the ":
+                yield Found(start, last.end, Name(text=tidy(text[start : last.end]), type=first.name.type))
 
 
 def _is_treaty(text: str, title: Title) -> bool:
     """In general text, an agreement that nobody is said to be party to is a proper name, shared by all documents."""
-    return not re.search(r"\b(?:between|among|part(?:y|ies) to|entered into|amend\w*)\b|signed (?:an?|the) ", text[max(0, title.start - 30) : title.end + 30])
-
-
-def _is_vouched_for(found: Found, labels: dict[int, str]) -> bool:
-    is_tagged = labels.get(found.start) in _TYPES and labels.get(found.end - 1) in _TYPES
-    return is_tagged or found.name.type == "organization"
+    return not re.search(
+        r"\b(?:between|among|part(?:y|ies) to|entered into|amend\w*)\b|signed (?:an?|the) ",
+        text[max(0, title.start - 30) : title.end + 30],
+    )
 
 
 def _occurrences(text: str, surface: str) -> Iterator[int]:
@@ -164,7 +207,11 @@ def _occurrences(text: str, surface: str) -> Iterator[int]:
 
 
 def _from_run(text: str, start: int, end: int, doc: Doc | None, labels: dict[int, str]) -> Found | None:
-    if _opens_sentence(text, start) and _PARTICIPLE.match(text, start) and labels.get(start) not in ("GPE", "PERSON", "WORK_OF_ART"):
+    if (
+        _opens_sentence(text, start)
+        and _PARTICIPLE.match(text, start)
+        and labels.get(start) not in ("GPE", "PERSON", "WORK_OF_ART")
+    ):
         return None
     if doc is not None and _opens_sentence(text, start) and _is_ordinary_word(doc, start, labels):
         # Capitalised only because it comes first; but "Imperial Oil Limited" keeps its adjective.
@@ -230,5 +277,7 @@ def _quoted_titles(text: str) -> Iterator[Found]:
         lower = sum(part.islower() and len(part) > 3 and part not in FUNCTION_WORDS for part in parts)
         is_title = len(parts) <= 12 and lower * 3 <= len(parts) and not re.search(r"\w{3}\. ", match[1])
         if is_title and not is_generic(match[1]):
-            yield Found(*match.span(1), Name(text=tidy(match[1]), type=type_by_shape(match[1]) or "work"), is_quoted=True)
+            yield Found(
+                *match.span(1), Name(text=tidy(match[1]), type=type_by_shape(match[1]) or "work"), is_quoted=True
+            )
         position = match.end() if is_title else match.end() - 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from hoptrail.extraction.lexicon import (
     AGREEMENT_HEADS,
@@ -21,15 +22,18 @@ from hoptrail.extraction.lexicon import (
 )
 from hoptrail.types import EntityType
 
+_REMEMBERED = 4096  # a document repeats the same few names
 _WORD = (
     rf"(?:(?:[{UPPER}]\.){{1,4}}(?!\w)|(?:St|Mt|Bros|Jr|Sr)\.|No\. ?\d+"
-    rf"|(?:\d{{1,4}}|[a-z]{{1,2}}['’-]?)?[{UPPER}]\w*+(?:[-&/+]\w++|\.(?:com|[A-Z]+)\b|['’](?!s\b|S\b)\w++|- [{UPPER}]\w++)*+)"
+    rf"|(?:\d{{1,4}}|[a-z]{{1,2}}['’-]?)?[{UPPER}]\w*+(?:[-&/+]\w++|\.(?:com|[A-Z]+)\b|['’](?!s\b|S\b)\w++"
+    rf"|- [{UPPER}]\w++)*+)"
 )
 _PARTICLE = r"(?:&|de|del|della|der|den|di|da|do|dos|du|des|la|le|van|von|bin|ibn|al|el|y|und|et)"
 _OF = "|".join(f"(?<={head.title()})|(?<={head.upper()})" for head in sorted(OF_HEADS))
 _FORMS = rf"(?:,? {LEGAL_FORM})"
 _RUN = re.compile(
-    rf"(?<![\w&])(?!S/)(?:\d{{5,9}} )?{_WORD}(?:{_FORMS}(?<!, Company)(?<!, Corporation)| (?:{_PARTICLE} ){{0,2}}{_WORD}"
+    rf"(?<![\w&])(?!S/)(?:\d{{5,9}} )?{_WORD}(?:{_FORMS}(?<!, Company)(?<!, Corporation)"
+    rf"| (?:{_PARTICLE} ){{0,2}}{_WORD}"
     rf"|(?= (?:of|OF) )(?:{_OF}) (?:of|OF) (?:the )?{_WORD}|, (?:Jr|Sr)\b\.?"
     rf"|(?: \((?:{_WORD} ?){{1,3}}\)| \d{{1,4}}\b)(?=(?: {_WORD}){{0,3}}{_FORMS})){{0,14}}+"
 )
@@ -38,7 +42,10 @@ _CLOSING_FORM = re.compile(
     rf",? (?!(?:Company|COMPANY|Co\b|CO\b|Limited Part|S\.?[AEL]\b|A[BGS]\b)){LEGAL_FORM}{_FORMS}*+"
 )
 _POST = re.compile(rf"{POST}|(?i:\bboard of (?:directors|trustees|managers)(?: of)?\b)")
-_INNER_BREAK = re.compile(r" (?:AND|OR|BY|TO|IS|AS|IN|ON|FOR|WITH|THAT|SHALL|BETWEEN|AMONG) |-based\b")
+_INNER_BREAK = re.compile(
+    r" (?:AND|OR|BY|TO|IS|AS|IN|ON|FOR|WITH|THAT|SHALL|BETWEEN|AMONG) |-based\b| (?:Non-Executive|Independent"
+    r"|Nominee|Age)$"
+)
 _LABEL = re.compile(r" (?:Name|Title|By|Its|Dated?|Attention|Attn|E-?mail|Address|Facsimile|Telephone):")
 # A signature and the typed name below it: "JANE ROE Jane Roe".
 _REPEATED = re.compile(r"(?i)(\w{2,}) (?:\S+ ){1,3}?(?=\1 \S)")
@@ -47,9 +54,14 @@ _FOOTNOTE_MARKS = re.compile(r"(?:\s*(?:\(\w?\d{0,2}\)|\[\w{1,2}\]|[*†‡§¹�
 _PERSON = re.compile(rf"(?:{_WORD} (?:(?:{_PARTICLE}) |[\"“(]\w+[\"”)] )*){{1,4}}{_WORD}(?:,? (?:Jr|Sr|II|III|IV)\.?)?")
 _DEGREES = re.compile(r"(?:,? (?:Ph\.? ?D|M\.D|MD|J\.D|Esq|CPA|CFA|MBA|[OCKM]BE)\b\.?)+$")
 _HONORIFIC = re.compile(rf"^(?i:{any_of(HONORIFICS)})\.? ")
+_NUMBERED = re.compile(
+    r"(?i:article|section|item|exhibit|schedule|form|note|part|rule|annex) (?:\d|[IVX]+\b)|(?:Q|FY)\d+$"
+)
 _THING = re.compile(
-    r" (?:Shares?|Stock|Notes?|Plans?|Date|Act|Code|Documents?|Program|Facility|Proposal|Transactions?|Merger|Acquisition"
-    r"|Award|Assets?|Business|Release|Statements?|Report|Policy|Committee|Board|Loans?|Units?|Options?|Rights?)$|^[A-Z]{2,}s$"
+    r" (?:Shares?|Stock|Notes?|Plans?|Date|Act|Code|Documents?|Program|Facility|Proposal|Transactions?"
+    r"|Merger|Acquisition"
+    r"|Award|Assets?|Business|Release|Statements?|Report|Policy|Committee|Board|Loans?|Units?|Options?|Rights?|Awards"
+    r"|Liabilities|Employees?|Effect|Time|Period)$|^[A-Z]{2,}s$"
 )
 _PLACEHOLDER = re.compile(
     r"(?:(?:Direct|Indirect) )?(?:Customer|Client|Supplier|Vendor|Distributor|Bank|Company|Party|Bidder|Sponsor|Lender"
@@ -85,7 +97,9 @@ def trim(text: str, start: int, end: int) -> tuple[int, int] | None:
     """A span without the function words and honorifics that open it, or None if nothing else is there."""
     for piece in _PIECE.finditer(text, start, end):
         word = piece.group().lower()
-        if word.rstrip(".") in HONORIFICS or not word.strip(",&.\"“”'`(-–—:"):
+        # "Dr Pepper Inc." keeps its first word.
+        is_honorific = word.rstrip(".") in HONORIFICS and not type_by_shape(text[piece.start() : end])
+        if is_honorific or not word.strip(",&.\"“”'`(-–—:"):
             continue
         if piece.start() > start and re.fullmatch(r"\d{1,4},?", word):
             continue
@@ -99,12 +113,14 @@ def trim(text: str, start: int, end: int) -> tuple[int, int] | None:
     return None
 
 
+@lru_cache(_REMEMBERED)
 def tidy(name: str) -> str:
     """A name without footnote marks or stray spaces."""
     name = " ".join(name.split())
     return re.sub(r"(?<=\w) ?- (?=\w)", "-", _FOOTNOTE_MARKS.sub("", name[:300]).strip(" ,;:"))
 
 
+@lru_cache(_REMEMBERED)
 def has_legal_form(name: str) -> bool:
     return bool(_LEGAL_END.search(name)) and not is_generic(name)
 
@@ -113,14 +129,16 @@ def without_legal_form(name: str) -> str:
     return _LEGAL_END.sub("", name).rstrip(" &,")
 
 
+@lru_cache(_REMEMBERED)
 def is_generic(name: str) -> bool:
     """Whether the words are a heading, a date or a term of art, not a name."""
-    return all(
+    return bool(_NUMBERED.match(name)) or all(
         word in GENERIC_WORDS or word in FUNCTION_WORDS or word in CALENDAR or len(word) < 2 or word.isdigit()
         for word in re.findall(r"\w+", name.lower())
     )
 
 
+@lru_cache(_REMEMBERED)
 def is_department(name: str) -> bool:
     """Whether a name is of a function or a business line, such as "Worldwide Sales"."""
     parts = re.findall(r"\w+", name.lower())
@@ -140,6 +158,7 @@ def is_placeholder(name: str) -> bool:
     return bool(_PLACEHOLDER.fullmatch(name))
 
 
+@lru_cache(_REMEMBERED)
 def type_by_shape(name: str) -> EntityType | None:
     if has_legal_form(name):
         return "organization"
@@ -151,6 +170,7 @@ def type_by_shape(name: str) -> EntityType | None:
     return None
 
 
+@lru_cache(_REMEMBERED)
 def person_name(text: str) -> str | None:
     """`text` as a person's name, without honorific, degrees or capitals throughout; None if it cannot be one."""
     name = _DEGREES.sub("", _HONORIFIC.sub("", tidy(text)))

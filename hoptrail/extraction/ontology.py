@@ -46,7 +46,9 @@ DEFAULT_ONTOLOGY: tuple[Relation, ...] = (
     _relation(
         "DIRECTOR_OF", _PERSON, _ORGANIZATION, "is a director of, sits on the board of, is a board member of, chairs"
     ),
-    _relation("EMPLOYED_BY", _PERSON, _ORGANIZATION, "works for, works at, is employed at, is an employee of", "employs"),
+    _relation(
+        "EMPLOYED_BY", _PERSON, _ORGANIZATION, "works for, works at, is employed at, is an employee of", "employs"
+    ),
     _relation(
         "AUDITED_BY",
         _ORGANIZATION,

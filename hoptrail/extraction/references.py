@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 _REFERENCE = re.compile(
     r"\b(?:(?P<we>[Ww]e|[Oo]ur|us)|(?P<person>[Hh]e|[Ss]he|[Hh]is|[Hh]er|him)|(?P<thing>[Ii]ts?)"
-    r"|[Tt]he (?:(?P<firm>company|firm|group|corporation|bank|registrant)|(?P<topic>film|album|song|novel|book|series|band))"
+    r"|[Tt]he (?:(?P<firm>[Cc]ompany(?! [A-Z])|firm|group|corporation|bank|registrant)|(?P<topic>film|album|song|novel|book"
+    r"|series|band))"
     r"(?![ -](?:of|that|which|industry)\b))\b"
 )
 _TITLED = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Messrs|Sir|Prof)\.? $")
@@ -53,13 +54,31 @@ def read_sentences(text: str, names: list[Found], doc: Doc | None, scope: Scope)
             elif match["topic"]:
                 meant = Found(0, 0, scope.subject) if scope.subject and scope.subject.type != "person" else None
             else:
-                things = [found for found in before if _is_thing(found) and text.rfind("(", start, found.start) <= text.rfind(")", start, found.start)]
+                things = [
+                    found
+                    for found in before
+                    if _is_thing(found) and text.rfind("(", start, found.start) <= text.rfind(")", start, found.start)
+                ]
                 meant = _antecedent(text, match.start(), things, doc) if things and match["thing"] else thing
             if meant:
-                resolved.append(replace(meant, start=match.start(), end=match.end(), via="reference"))
+                sure = meant.sure or bool(match["person"])
+                resolved.append(replace(meant, start=match.start(), end=match.end(), via="reference", sure=sure))
         sentence = Sentence(text, start, end, sorted(resolved, key=lambda found: found.start), doc)
-        subject = main_subject(sentence) or (own[0] if own and own[0].start <= start + 4 and (end - start < 60 or text.startswith(" |", own[0].end)) else None)
-        people = [found for found in own if found.name.type == "person" and (found.sure or not scope.kind or found is subject and not found.doubtful and end - start > 30)]
+        subject = main_subject(sentence) or (
+            own[0]
+            if own and own[0].start <= start + 4 and (end - start < 60 or text.startswith(" |", own[0].end))
+            else None
+        )
+        people = [
+            found
+            for found in own
+            if found.name.type == "person"
+            and (
+                found.sure
+                or not scope.kind
+                or (found is subject and not found.doubtful and text[start] != "•" and end - start > 30)
+            )
+        ]
         if subject in people and not is_biography:
             person = subject
         elif people and (person is None or not (subject or is_biography or scope.kind)):
@@ -73,8 +92,11 @@ def read_sentences(text: str, names: list[Found], doc: Doc | None, scope: Scope)
 
 
 def _antecedent(text: str, position: int, things: list[Found], doc: Doc | None) -> Found:
-    """What "it" or "its" means: the name just before ("Acme and its unit"), else the nearest subject, else the first."""
-    if re.fullmatch(r"(?: \([^()]*\))?,? (?:and|or|together with|through|including)(?: (?:certain|all|each|any|one) of)? ", text[things[-1].end : position]):
+    """What "it" or "its" means: the name just before ("Acme and its unit"), else the nearest subject."""
+    if re.fullmatch(
+        r"(?: \([^()]*\))?,? (?:and|or|together with|through|including)(?: (?:certain|all|each|any|one) of)? ",
+        text[things[-1].end : position],
+    ):
         return things[-1]
     for found in reversed(things):
         span = doc.char_span(found.start, found.end, alignment_mode="expand") if doc is not None else None
@@ -84,7 +106,9 @@ def _antecedent(text: str, position: int, things: list[Found], doc: Doc | None) 
 
 
 def _is_thing(found: Found) -> bool:
-    return found.name.type in ("organization", "work") or (found.name.type == "other" and not found.name.text.endswith(("an", "ish", "ese")))
+    return found.name.type in ("organization", "work") or (
+        found.name.type == "other" and not found.name.text.endswith(("an", "ish", "ese"))
+    )
 
 
 def _whole_names(spans: list[tuple[int, int]], names: list[Found]) -> Iterator[tuple[int, int]]:

@@ -8,7 +8,9 @@ from hoptrail.extraction.lexicon import POST
 
 _POST = re.compile(POST)
 _CHAIR = re.compile(r"(?i)\bchair|\bboard member")
-_SEAT = re.compile(r"(?i)(?<!managing )(?<!finance )(?<!financial )(?<!senior )(?<!regional )(?<!associate )(?<!assistant )director$")
+_SEAT = re.compile(
+    r"(?i)(?:(?:non-?executive|executive|independent|senior independent|lead|presiding|outside|supervisory) )*director"
+)
 _DEPARTMENT_HEAD = re.compile(r"(?i)(?: of|,| for) (?!the board|the company|and\b)\w")
 
 
@@ -18,8 +20,10 @@ def relations_of(role: str) -> list[str]:
     for post in _POST.finditer(role):
         if _CHAIR.search(post.group()):
             if not re.search(r"(?i)committee", role[post.end() : post.end() + 50]):
-                found += ["DIRECTOR_OF", "OFFICER_OF"] if post.group().lower().startswith("executive") else ["DIRECTOR_OF"]
-        elif _SEAT.search(post.group()):
+                found += (
+                    ["DIRECTOR_OF", "OFFICER_OF"] if post.group().lower().startswith("executive") else ["DIRECTOR_OF"]
+                )
+        elif _SEAT.fullmatch(post.group()):
             # A "Director of Marketing" heads a department.
             heads = _DEPARTMENT_HEAD.match(role, post.end()) and not _POST.match(role, post.end() + 2)
             found.append("EMPLOYED_BY" if heads else "DIRECTOR_OF")

@@ -16,13 +16,20 @@ _LEAD_INS = (
     ("competitors", r"\bcompetitors\b(?: \w+){0,8}:$|\bcompete\b(?: \w+){0,4} (?:with|against)(?: \w+){0,3}:$"),
     ("past boards", r"^(?:other )?(?:former|prior|previous|past)[\w ]{0,30}(?:boards?|directorships?)[^.]{0,40}$"),
     ("boards", r"^(?:other|current|public)[\w .]{0,30}(?:boards?|directorships?)(?: service| memberships?)?:?$"),
-    *((noun, rf"\b{noun} (?:\w+ )?(?:are|include|as follows|the following)(?: \w+){{0,2}}:$|following (?:\w+ ){{0,2}}{noun}:$") for noun in ("customers", "suppliers", "subsidiaries")),
+    *(
+        (
+            noun,
+            rf"\b{noun} (?:\w+ )?(?:are|include|as follows|the following)(?: \w+){{0,2}}:$|following "
+            rf"(?:\w+ ){{0,2}}{noun}:$",
+        )
+        for noun in ("customers", "suppliers", "subsidiaries")
+    ),
 )
 
 
 def list_topic(line: str) -> str:
     """What the list below a line is of, where that is a relation: "competitors", "boards" and so on."""
-    if len(line) > 90 and not line.endswith(":") or line.endswith("."):
+    if (len(line) > 90 and not line.endswith(":")) or line.endswith("."):
         return ""
     return next((topic for topic, sign in _LEAD_INS if re.search(sign, line[-200:], re.IGNORECASE)), "")
 
@@ -50,7 +57,7 @@ class Scope:
     person: Name | None = None  # who "he" or "she" is as the chunk opens
     holder: Name | None = None  # whose cover page of an ownership schedule runs on into the chunk
     agreement: Name | None = None  # the one that the chunk is part of
-    topic: str = ""  # what a list or table is of: "subsidiaries"; or "audit", where "we" is the auditor
+    topic: str = ""  # what a list or table is of: "subsidiaries", "customers"; or "audit", where "we" is the auditor
     lead_in: str = ""  # the `list_topic` of a bulleted list that runs on into the chunk
     notes: tuple[tuple[str, Name], ...] = ()  # a footnote's mark and the name of a row that carries it
     pending: tuple[str, ...] = ()  # first words of the companies whose purchase is announced and not completed

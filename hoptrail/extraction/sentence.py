@@ -34,7 +34,9 @@ _PRIVATE = re.compile("[\ue000-\ue7ff]")
 _DATE = re.compile(DATE)
 _YEAR = re.compile(r"\d{4}")
 _ASIDE = re.compile(r" ?\((?:[^()]|\([^()]{0,80}\)){0,400}\)")
-_APPOSITION = re.compile(r" ?\((?:an? |our |formerly|previously|now |currently|f/k/a|fka |n/k/a|since |from |until |\d{4}|[A-Z][a-z]+ \d{4})")
+_APPOSITION = re.compile(
+    r" ?\((?:an? |our |formerly|previously|now |currently|f/k/a|fka |n/k/a|since |from |until |\d{4}|[A-Z][a-z]+ \d{4})"
+)
 _POSSESSIVES = frozenset(("our", "its", "his", "her"))
 QUOTE_CHARACTERS = 600
 
@@ -63,10 +65,16 @@ class Sentence:
         source = self.source
         edits: list[tuple[int, int, str]] = []
         for index, found in enumerate(self.names):
-            sort = found.name.type if found.name.type == "agreement" or (found.sure and found.name.type == "place") else "name"
+            sort = (
+                found.name.type
+                if found.name.type == "agreement" or (found.sure and found.name.type == "place")
+                else "name"
+            )
             mask = chr(_FIRST[sort] + index)
             self._found[mask], self._masked[mask] = found, (found.start, found.end)
-            start = found.start - 4 if source[max(0, found.start - 4) : found.start] in ("the ", "The ") else found.start
+            start = (
+                found.start - 4 if source[max(0, found.start - 4) : found.start] in ("the ", "The ") else found.start
+            )
             possessive = source[found.start : found.end].lower() in _POSSESSIVES
             edits.append((max(start, self.start), found.end, mask + "'s" if possessive else mask))
         if _YEAR.search(source, self.start, self.end):
@@ -76,7 +84,10 @@ class Sentence:
                 edits.append((*date.span(), mask))
         for aside in _ASIDE.finditer(source, self.start, self.end):
             if _APPOSITION.match(aside.group()):
-                edits += [(aside.start(), source.index("(", aside.start()) + 1, ", "), (aside.end() - 1, aside.end(), ",")]
+                edits += [
+                    (aside.start(), source.index("(", aside.start()) + 1, ", "),
+                    (aside.end() - 1, aside.end(), ","),
+                ]
             else:
                 edits.append((*aside.span(), ""))
         parts: list[str] = []

@@ -6,7 +6,9 @@ import re
 
 from hoptrail.extraction.lexicon import ABBREVIATIONS, FUNCTION_WORDS, HONORIFICS, UPPER
 
-_END = re.compile(rf"\n\s*| (?=• )|(?<=[/)\d]) (?:--|—|–) (?=[{UPPER}])|[.!?][\"”’')\]]{{0,3}} +(?=[\"“‘(\[•]?[{UPPER}\d])|[。！？]")
+_END = re.compile(
+    rf"\n\s*| (?=• )|(?<=[/)\d]) (?:--|—|–) (?=[{UPPER}])|[.!?][\"”’')\]]{{0,3}} +(?=[\"“‘(\[•]?[{UPPER}\d])|[。！？]"
+)
 _LAST_WORD = re.compile(r"[\w.]{1,12}$")
 _NEXT_WORD = re.compile(r"[\"“]?(\w+)(\.?)")
 _MAY_END = re.compile(r"(?i:inc|corp|co|ltd|etc|bhd|(?:\w{1,2}\.)+\w)|[^\W\d]")

@@ -12,18 +12,28 @@ from hoptrail.types import DOCUMENT_SCOPE, Name
 
 _HEAD = re.compile(
     r"\b(?:Agreement|AGREEMENT|Indenture|INDENTURE|Contract|CONTRACT|Offer Letter|Memorandum of Understanding)\b"
-    r"(?P<tail>(?i: and plan of (?:merger|reorgani[sz]ation|conversion|arrangement)(?: and (?:merger|reorgani[sz]ation))?"
+    r"(?P<tail>(?i: and plan of (?:merger|reorgani[sz]ation|conversion|arrangement)"
+    r"(?: and (?:merger|reorgani[sz]ation))?"
     r"| of (?:merger|limited partnership|sale|lease)\b))?(?P<amendment> Amendment(?: No\. ?\d+)?)?"
 )
 _QUALIFIER = re.compile(r"(?:(?:[A-Z][A-Za-z]+(?:-[A-Za-z]+)*(?:(?<=s)['’])?|364-Day)(?:,? (?:and|AND|&))? ){1,8}$")
-_AMENDMENT = re.compile(r"(?=[A-Z])(?i:(?:[a-z]+(?:st|nd|rd|th) )?(?:amendment|supplement)(?: no\. ?\d+)? to (?:the )?)$")
-_NOT_IN_TITLE = words("inc corp llc ltd corporation exhibit form page signature between among witnesseth recitals annex")
+_AMENDMENT = re.compile(
+    r"(?=[A-Z])(?i:(?:[a-z]+(?:st|nd|rd|th) )?(?:amendment|supplement)(?: no\. ?\d+)? to (?:the )?)$"
+)
+_NOT_IN_TITLE = words(
+    "inc corp llc ltd corporation exhibit form page signature between among witnesseth recitals annex"
+)
 _DATED = re.compile(
-    rf"[^;\n]{{0,340}}?\b(?i:dated|made|entered into|effective)(?i: effective)?(?i: as of| on| this| the)* ({FULL_DATE})"
+    r"[^;\n]{0,340}?\b(?i:dated|made|entered into|effective)(?i: effective)?(?i: as of| on| this"
+    rf"| the)* ({FULL_DATE})"
 )
 # Words which show that the date is of something else: a filing, a later amendment, the next sentence.
-_OTHER_DATE = re.compile(r"\b(?:filed as|Report|Statement|amended|letter|will|shall|was|were)\b|[a-z]{4}\. [A-Z][a-z]+ [a-z]")
-_SIGNED_ON = re.compile(rf"\bOn ({FULL_DATE}),[^\n]{{0,160}}?\b(?:entered into|signed|executed) (?:an?|the) (?:definitive )?$")
+_OTHER_DATE = re.compile(
+    r"\b(?:filed as|Report|Statement|amended|letter|will|shall|was|were)\b|[a-z]{4}\. [A-Z][a-z]+ [a-z]"
+)
+_SIGNED_ON = re.compile(
+    rf"\bOn ({FULL_DATE}),[^\n]{{0,160}}?\b(?:entered into|signed|executed) (?:an?|the) (?:definitive )?$"
+)
 _SMALL_WORDS = re.compile(r" (And|Of|To|The|For)\b")
 
 
@@ -49,7 +59,12 @@ def find_titles(text: str) -> Iterator[Title]:
     for index, head in enumerate(heads):
         floor = max(heads[index - 1].end() if index else 0, head.start() - 120)
         start = _title_start(text, floor, head.start())
-        if start == head.start() and not head["tail"] and " " not in head.group() and head.group().lower() != "indenture":
+        if (
+            start == head.start()
+            and not head["tail"]
+            and " " not in head.group()
+            and head.group().lower() != "indenture"
+        ):
             continue
         base = text[start : head.start("amendment")] if head["amendment"] else ""
         if amendment := _AMENDMENT.search(text, max(floor, start - 50), start):
@@ -60,7 +75,9 @@ def find_titles(text: str) -> Iterator[Title]:
         dated = _DATED.match(text, head.end(), min(limit, head.end() + 400))
         if not dated or _OTHER_DATE.search(dated.group()):
             dated = _SIGNED_ON.search(text, max(0, start - 220), start)
-        yield Title(start, head.end(), _cased(text[start : head.end()]), to_iso(dated[1]) if dated else None, _cased(base))
+        yield Title(
+            start, head.end(), _cased(text[start : head.end()]), to_iso(dated[1]) if dated else None, _cased(base)
+        )
 
 
 def _title_start(text: str, floor: int, head: int) -> int:

@@ -22,12 +22,17 @@ _AGREEMENT_WORDS = words("agreement amendment indenture contract")
 _PARENTHESIS = re.compile(r" ?\(((?:[^()\n]|\([^()\n]{0,40}\)){1,300})\)")
 _QUOTED = re.compile(r"[\"“] ?([A-Z0-9][^\"“”\n]{0,60}?)[,.]? ?[\"”]")
 _BARE = re.compile(r"(?:(?:the|or|collectively,?|hereinafter) )?([A-Z][\w&./-]*(?: [A-Z0-9][\w&.-]*){0,4})")
-_OR = re.compile(r",(?: or| referred to as| hereinafter) (?:the )?([A-Z][\w&/-]*(?: [A-Z][\w&-]*){0,3})(?=[,.;)]| and\b)")
+_OR = re.compile(
+    r",(?: or| referred to as| hereinafter) (?:the )?([A-Z][\w&/-]*(?: [A-Z][\w&-]*){0,3})(?=[,.;)]| and\b)"
+)
 _DESCRIPTION = re.compile(
-    r"(?:,? (?:an?|as|in its capacity|formerly|incorporated|organi[sz]ed|whose|with|having|and (?:all )?its|together with|dated|of|by and)\b"
+    r"(?:,? (?:an?|as|in its capacity|formerly|incorporated|organi[sz]ed|whose|with|having|and (?:all )?its"
+    r"|together with|dated|of|by and)\b"
     r"(?:(?!; |, and (?!an? )[A-Z]|[a-z]{4}\. )[^()\n]){0,260})?(?: \([^()\"“\n]{1,60}\))?"
 )
-_MEANS = re.compile(r"[\"“]([A-Z][^\"“”\n]{0,60}?),?[\"”][^.\n]{0,90}? (?:means?|shall mean|refers? to) (?:that certain |the )?")
+_MEANS = re.compile(
+    r"[\"“]([A-Z][^\"“”\n]{0,60}?),?[\"”][^.\n]{0,90}? (?:means?|shall mean|refers? to) (?:that certain |the )?"
+)
 _COLLECTIVE = re.compile(r"\b(?:collectively|together|each)\b(?!,? with its)")
 
 
@@ -40,7 +45,10 @@ def defined_terms(text: str) -> Iterator[str]:
 
 
 def definitions(text: str, spans: Sequence[tuple[int, int, bool]]) -> Iterator[tuple[str, int, Via]]:
-    """Each term that stands for one of the names at `spans` (start, end, is an agreement): the term, the name's index, its sort."""
+    """The terms that stand for the names at `spans`: each with the index of its name, and how it stands for it.
+
+    A span is a start, an end, and whether the name is an agreement's.
+    """
     starts = {start: index for index, (start, _, _) in enumerate(spans)}
     claimed: set[int] = set()
     for index, (start, end, is_agreement) in enumerate(spans):
@@ -51,7 +59,9 @@ def definitions(text: str, spans: Sequence[tuple[int, int, bool]]) -> Iterator[t
             yield short[1], index, "reference" if is_agreement else "alias"
         described = _DESCRIPTION.match(text, end)
         position = described.end() if described else end
-        aside = _PARENTHESIS.match(text, end if text.startswith(" (", end) and not text.startswith(" (", position) else position)
+        aside = _PARENTHESIS.match(
+            text, end if text.startswith(" (", end) and not text.startswith(" (", position) else position
+        )
         aside = aside or _PARENTHESIS.match(text, end + 1 if text.startswith(".", end) else end)
         if not aside or aside.start() in claimed:
             continue
@@ -60,25 +70,35 @@ def definitions(text: str, spans: Sequence[tuple[int, int, bool]]) -> Iterator[t
             continue
         quoted = _QUOTED.findall(aside[1].split(" and,")[0].split(", and ")[0].split(" and together")[0])
         bare = _BARE.fullmatch(aside[1])
-        if _COLLECTIVE.search(aside[1].split("“")[0].split('"')[0]) and "subsidiaries" not in aside[1] + text[end : aside.start()]:
+        if (
+            _COLLECTIVE.search(aside[1].split("“")[0].split('"')[0])
+            and "subsidiaries" not in aside[1] + text[end : aside.start()]
+        ):
             quoted = [term for term in quoted if is_short_for(term, name)]
         for term in quoted or ([bare[1]] if bare else []):
             via = _sort_of(term, name, is_agreement, is_quoted=bool(quoted), is_plain=aside[1][0] in '"“')
-            if via and (is_adjacent or is_agreement or has_legal_form(name) or via == "alias" or text.startswith(", an", end) or text.startswith(", a ", end)):
+            if via and (
+                is_adjacent
+                or is_agreement
+                or has_legal_form(name)
+                or via == "alias"
+                or text.startswith(", an", end)
+                or text.startswith(", a ", end)
+            ):
                 claimed.add(aside.start())
                 yield term, index, via
     for match in _MEANS.finditer(text):
         if (index := starts.get(match.end(), -1)) >= 0:
             start, end, is_agreement = spans[index]
-            if (is_agreement or has_legal_form(text[start:end])) and not text.startswith(("'", "’"), end):
-                if via := _sort_of(match[1], text[start:end], is_agreement, is_quoted=True, is_plain=False):
-                    yield match[1], index, via
+            is_whole = (is_agreement or has_legal_form(text[start:end])) and not text.startswith(("'", "’"), end)
+            if is_whole and (via := _sort_of(match[1], text[start:end], is_agreement, is_quoted=True, is_plain=False)):
+                yield match[1], index, via
 
 
 def _sort_of(term: str, name: str, is_agreement: bool, *, is_quoted: bool, is_plain: bool) -> Via | None:
     """How a term stands for a name; None if it stands for something else, such as a deal or a date."""
     parts = [part for part in term.lower().split() if not re.fullmatch(r"[ivx]+|\d+|[a-c]", part)]
-    if not parts or term == name:
+    if not parts or term == name or "surviving" in parts:
         return None
     if is_agreement:
         return "reference" if parts[-1] in _AGREEMENT_WORDS or (term.isupper() and is_short_for(term, name)) else None
@@ -93,7 +113,7 @@ def _sort_of(term: str, name: str, is_agreement: bool, *, is_quoted: bool, is_pl
 
 def is_short_for(short: str, name: str) -> bool:
     """Whether `short` is made of the words of `name`, or of their first letters."""
-    if jurisdiction(short) or len(short) < 2 or short.lower() in FUNCTION_WORDS and not short.isupper():
+    if jurisdiction(short) or len(short) < 2 or (short.lower() in FUNCTION_WORDS and not short.isupper()):
         return False
     full = re.findall(r"\w+", name.lower().replace(".", ""))
     parts = re.findall(r"\w+", short.lower().replace(".", ""))
@@ -108,4 +128,8 @@ def is_short_for(short: str, name: str) -> bool:
         return True
     is_abbreviated = sum(character.isupper() for character in short.split()[0]) >= 2 or full[0] == parts[0]
     remaining = iter(whole)
-    return is_abbreviated and not (len(parts) > 1 and is_generic(parts[-1]) and parts[-1] not in full) and all(letter in remaining for letter in letters)
+    return (
+        is_abbreviated
+        and not (len(parts) > 1 and is_generic(parts[-1]) and parts[-1] not in full)
+        and all(letter in remaining for letter in letters)
+    )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 from hoptrail.extraction.chunking import Piece
 from hoptrail.extraction.context.definitions import defined_terms, definitions
@@ -40,6 +39,10 @@ def _key(name: str) -> str:
     return "".join([*parts, _LONG_FORMS.get(last, last)])
 
 
+def _initials(name: str) -> str:
+    return "".join(word[0] for word in without_legal_form(name).split())
+
+
 def _first_word(surface: str) -> str:
     return match.group() if (match := _WORD.search(surface)) else ""
 
@@ -50,21 +53,30 @@ class Glossary:
     def __init__(self, pieces: Sequence[Piece]) -> None:
         self._pieces = pieces
         self._spans = [list(name_runs(piece.text)) for piece in pieces]
-        self._runs = Counter(piece.text[start:end] for piece, spans in zip(pieces, self._spans, strict=True) for start, end in spans)
-        self.companies = Counter({run: count for run, count in self._runs.items() if has_legal_form(run) and not is_placeholder(run)})
-        self.people = People(pieces, self._spans)
+        self._runs = Counter(
+            piece.text[start:end] for piece, spans in zip(pieces, self._spans, strict=True) for start, end in spans
+        )
+        self.companies = Counter(
+            {run: count for run, count in self._runs.items() if has_legal_form(run) and not is_placeholder(run)}
+        )
+        text = "\n".join(piece.text for piece in pieces)
+        # The words that the document writes in lower case, and its abbreviations of such words.
+        self._ordinary = {*_LOWER_CASE.findall(text), *map(str.lower, _ABBREVIATED.findall(text))}
+        self.people = People(pieces, self._spans, self._ordinary)
         self.parties: dict[int, list[Name]] = defaultdict(list)  # the names that each part defines, in order
         self._terms: dict[int, dict[str, dict[str, Term]]] = defaultdict(lambda: defaultdict(dict))
         self._names: dict[str, Name] = {}
-        for run in sorted(self.companies, key=lambda run: (run.isupper(), not run.endswith(_SPELT_OUT), -self.companies[run], run)):
+        for run in sorted(
+            self.companies, key=lambda run: (run.isupper(), not run.endswith(_SPELT_OUT), -self.companies[run], run)
+        ):
             self._names.setdefault(_key(run), Name(text=tidy(run), type="organization"))
+        self._by_stem = {_key(without_legal_form(run)): _key(run) for run, _ in reversed(self.companies.most_common())}
 
     def company(self, written: str, identifier: str = "") -> Name:
         """The fullest name in the document for a company, which from now on carries `identifier`."""
         name = self._names.get(_key(written))
         if name is None and not has_legal_form(written):
-            longer = [run for run in self.companies if _key(without_legal_form(run)) == _key(written)]
-            name = self._names[_key(max(longer, key=self.companies.__getitem__))] if longer else None
+            name = self._names.get(self._by_stem.get(_key(written), ""))
         name = name or Name(text=tidy(written), type="organization")
         if identifier:
             name = name.model_copy(update={"identifier": identifier})
@@ -73,6 +85,8 @@ class Glossary:
 
     def define(self, term: Term, part: int = 0) -> None:
         """Add a term, unless the part has it already."""
+        if term.name and term.surface == term.name.text:
+            term = Term(term.surface, term.name, "name")
         self._terms[part][_first_word(term.surface)].setdefault(term.surface, term)
 
     def meaning(self, surface: str, part: int) -> Name | None:
@@ -88,16 +102,12 @@ class Glossary:
                 found.update({surface: term for surface, term in terms[word].items() if surface in piece.text})
         return [found[surface] for surface in sorted(found)]
 
-    @cached_property
-    def _ordinary(self) -> set[str]:
-        """The words that the document writes in lower case, and its abbreviations of such words."""
-        text = "\n".join(piece.text for piece in self._pieces)
-        return {*_LOWER_CASE.findall(text), *map(str.lower, _ABBREVIATED.findall(text))}
-
     def common_in(self, index: int) -> list[str]:
         """The runs of capitalised words in a piece that are made of ordinary words."""
         runs = {self._pieces[index].text[start:end] for start, end in self._spans[index]}
-        return sorted(run for run in runs if self._ordinary.issuperset(_WORD.findall(run.lower())) and not is_generic(run))
+        return sorted(
+            run for run in runs if self._ordinary.issuperset(_WORD.findall(run.lower())) and not is_generic(run)
+        )
 
     def read_forms(self) -> None:
         for piece in self._pieces:
@@ -119,7 +129,9 @@ class Glossary:
                 if title.date:
                     dates[piece.part, title.text].add(title.date)
             spans = [(title.start, title.end, True) for title in titles]
-            spans += [(start, end, False) for start, end in runs if not any(t.start < end and start < t.end for t in titles)]
+            spans += [
+                (start, end, False) for start, end in runs if not any(t.start < end and start < t.end for t in titles)
+            ]
             if "(" not in text and ", or " not in text and " mean" not in text:
                 continue
             spans.sort()
@@ -135,14 +147,24 @@ class Glossary:
         for (part, title_text), known in dates.items():
             if len(known) == 1:
                 self.define(Term(title_text, agreement_name(title_text, min(known)), "name"), part)
+        # A short form that has a legal form of its own ("Springfield LLC") goes first, since others may lead to it.
+        for with_form in (True, False):
+            for term in list(
+                self._short_forms(filer, [run for run in self._runs if (run in self.companies) == with_form])
+            ):
+                self.define(term)
         for run in self.companies:
             self.define(Term(run, self._names[_key(run)], "name"))
-        for term in (*self._short_forms(filer), *self.people.terms()):
+        for term in self.people.terms():
             self.define(term)
         if is_formal:
             for piece in self._pieces:
                 for surface in defined_terms(piece.text):
-                    if not self.meaning(surface, piece.part) and not type_by_shape(surface) and surface not in ("Company", "Registrant"):
+                    if (
+                        not self.meaning(surface, piece.part)
+                        and not type_by_shape(surface)
+                        and surface not in ("Company", "Registrant")
+                    ):
                         self.define(Term(surface, None), piece.part)
 
     def _named(self, written: str, part: int, *, is_party: bool) -> Name:
@@ -154,7 +176,7 @@ class Glossary:
             return self.people.add(Name(text=person, type="person")) if self.people.knows(person) else Name(text=person)
         return self.company(written) if type_by_shape(written) or is_party else Name(text=tidy(written))
 
-    def _short_forms(self, filer: Name | None) -> Iterable[Term]:
+    def _short_forms(self, filer: Name | None, runs: list[str]) -> Iterable[Term]:
         """ "Acme Widgets" and "Acme" for Acme Widgets, Inc., where no other company of the document could be meant."""
         owners: dict[str, set[Name]] = defaultdict(set)
         stems: dict[str, set[Name]] = defaultdict(set)
@@ -165,17 +187,30 @@ class Glossary:
                 owners[_key(" ".join(parts[:length]))].add(name)
             if len(parts) > 2 and (form := name.text[len(" ".join(parts)) :].strip(" ,")):
                 owners[_key(f"{parts[-1]} {form}")].add(name)  # "Springfield LLC" for Acme Hospital of Springfield, LLC
-        for run in self._runs:
+        for run in runs:
             key = _key(run)
             candidates = stems.get(key) or owners.get(key)
-            if not candidates or run in self.companies and key in self._names and len(run.split()) != 2:
+            if not candidates or (run in self.companies and len(run.split()) != 2):
                 continue
-            if is_generic(run) or jurisdiction(run) or run in NATIONALITIES or self.people.is_surname(run) and key not in stems:
+            if (
+                is_generic(run)
+                or jurisdiction(run)
+                or run in NATIONALITIES
+                or (self.people.is_surname(run) and key not in stems)
+            ):
                 continue
             is_filer = filer in candidates
-            if key not in stems and not is_filer and (run.lower() in self._ordinary or run.lower() in ORGANIZATION_HEADS or len(run) < 3):
+            if (
+                key not in stems
+                and not is_filer
+                and (run.lower() in self._ordinary or run.lower() in ORGANIZATION_HEADS or len(run) < 3)
+            ):
                 continue
-            if filer and is_filer:
-                yield Term(run, filer, "alias" if key in stems else "reference")
+            if filer and (is_filer or run == _initials(filer.text)):
+                yield Term(run, filer, "alias" if key in stems and is_filer else "reference")
             elif len(candidates) == 1:
-                yield Term(run, next(iter(candidates)), "alias" if key in stems or run in self.companies else "reference")
+                (name,) = candidates
+                # "Widget SE" may be a product, so only a spelt-out legal form makes "Widget" an alias everywhere.
+                is_alias = run in self.companies or (key in stems and not re.search(r" [A-Z]{2}$", name.text))
+                fuller = self.meaning(name.text, 0) or name
+                yield Term(run, fuller, "alias" if is_alias and fuller == name else "reference")

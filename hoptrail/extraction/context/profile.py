@@ -16,23 +16,37 @@ from hoptrail.extraction.titles import Title, find_titles
 
 HEAD = 6000  # characters in which a document says what it is
 _COVER_REACH = 40_000  # a letter to shareholders may come before an annual report's cover page
-_FORM = re.compile(r"(?im)^[\W_]*FORM (10-K|10-Q|8-K|20-F|40-F|6-K|S-[134]|F-1)(?:/A)?\b[\W_]*$|COMMISSION.{0,60}\bFORM (10-K|10-Q|8-K|20-F)\b")
+_FORM = re.compile(
+    r"(?im)^[\W_]*FORM (10-K|10-Q|8-K|20-F|40-F|6-K|S-[134]|F-1)(?:/A)?\b[\W_]*$|COMMISSION.{0,60}\bFORM (10-K"
+    r"|10-Q|8-K|20-F)\b"
+)
 SUBSIDIARY_LIST = re.compile(
-    r"(?im)^[^\n|]{0,60}?\b(?:(?:list|schedule) of (?:\w+ )?subsidiaries|(?:significant|principal|material) subsidiaries(?: of\b|$)"
+    r"(?im)^[^\n|]{0,60}?\b(?:(?:list|schedule) of (?:\w+ )?subsidiaries|(?:significant|principal"
+    r"|material) subsidiaries(?: of\b|$)"
     r"|(?-i:S)ubsidiar(?:ies|y list|y undertakings)(?: of\b[^\n.]{0,80}\.?\*?$| as of\b|:?$))"
 )
 _KINDS = (
-    ("proxy statement", re.compile(r"(?im)^SCHEDULE 14A|^(?:\d{4} )?proxy statement\b|^notice of (?:\d{4} )?annual (?:general )?meeting")),
+    (
+        "proxy statement",
+        re.compile(
+            r"(?im)^SCHEDULE 14A|^(?:\d{4} )?proxy statement\b|^notice of (?:\d{4} )?annual (?:general )?meeting"
+        ),
+    ),
     ("schedule 13D", re.compile(r"(?m)^SCHEDULE 13D\b")),
     ("schedule 13G", re.compile(r"(?m)^SCHEDULE 13G\b")),
     ("schedule TO", re.compile(r"(?m)^SCHEDULE TO\b")),
-    ("court opinion", re.compile(r"(?ms)\A.{0,600}^[^\n]{0,70}\b(?:COURT|Court of [A-Z]\w+)\b[^\n]{0,60}$.{0,900}?\s(?:v|vs)\.?\s")),
+    (
+        "court opinion",
+        re.compile(r"(?ms)\A.{0,600}^[^\n]{0,70}\b(?:COURT|Court of [A-Z]\w+)\b[^\n]{0,60}$.{0,900}?\s(?:v|vs)\.?\s"),
+    ),
     ("annual report", re.compile(r"(?ims)\A.{0,300}^[^\n]{0,50}\bannual report(?: and accounts)?[^\n]{0,16}$")),
     (
         "press release",
         re.compile(
-            r"(?ms)\A.{0,900}?(?:^(?i:(?:news|press) release|for immediate release)|PRNewswire|(?i:business wire|globe ?newswire)"
-            r"|(?:Inc|Corp|Corporation|Ltd|plc|Company|\))\.?,? (?:today (?:announced|reported)|(?:announced|reported) today))"
+            r"(?ms)\A.{0,900}?(?:^(?i:(?:news|press) release|for immediate release)|PRNewswire"
+            r"|(?i:business wire|globe ?newswire)"
+            r"|(?:Inc|Corp|Corporation|Ltd|plc|Company|\))\.?,? (?:today (?:announced|reported)"
+            r"|(?:announced|reported) today))"
         ),
     ),
     ("letter", re.compile(r"(?ms)\A.{0,600}^Dear [A-Z][^\n]{0,40}[,:]$")),
@@ -41,7 +55,8 @@ _CONTRACT_WORDS = re.compile(r"(?i)\b(?:between|among|hereby|whereas|the parties
 _CAPTION = re.compile(r"(?i)\((?:exact )?name of (?:the )?(?:registrant|issuer|subject company|company)")
 _FILE_NUMBER = re.compile(r"(?i)commission file (?:number|no)[^\n]*\n")
 _DATES = {
-    "agreement": rf"(?is)\A.{{0,20000}}?\b(?:dated|made|entered into)(?: effective)?(?: as of| on| this| the|:)* ({FULL_DATE})",
+    "agreement": r"(?is)\A.{0,20000}?\b(?:dated|made|entered into)(?: effective)?(?: as of| on| this| the"
+    rf"|:)* ({FULL_DATE})",
     "court opinion": rf"(?is)\A.{{0,3000}}?\b(?:filed|decided|dated?)(?: on)?:? ({FULL_DATE})",
     "press release": rf"(?s)\A.{{0,2500}}?(?:[-–—,] ?|\n)({FULL_DATE}) ?(?:[-–—/(\n]|\Z)",
     "subsidiary list": rf"(?is)\A.{{0,400}}?\b(?:as of|at) ({FULL_DATE})",
@@ -50,7 +65,10 @@ _DATES = {
 }
 _SIGNED = re.compile(rf"(?is)duly caused this.{{0,900}}?({FULL_DATE})")
 _DATE_LINE = re.compile(rf"(?m)^(?:(?:Dated?|Published|Sent): (?:\w+day, )?)?({FULL_DATE})(?:[T ][\d:+.Z-]+)?\.?$")
-_ANNOUNCER = re.compile(r"(?: \([^()]{1,90}\)){0,2}(?:, [^.\n]{1,160}?,)? (?:today|announce|report|is pleased)| \((?:NYSE|NASDAQ|Nasdaq|LSE|TSX)")
+_ANNOUNCER = re.compile(
+    r"(?: \([^()]{1,90}\)){0,2}(?:, [^.\n]{1,160}?,)? (?:today|announce|report|is pleased)"
+    r"| \((?:NYSE|NASDAQ|Nasdaq|LSE|TSX)"
+)
 _BRAND_SHARE = 0.35
 
 
@@ -63,9 +81,12 @@ def find_kind(text: str, metadata: Mapping[str, Any]) -> str:
         return f"form {form}" if form.isdigit() else form
     if "from" in metadata and "@" in str(metadata["from"]):
         return "e-mail"
-    if stated := _FORM.search(text, 0, _COVER_REACH if "Commission" in text[:_COVER_REACH] or "COMMISSION" in text[:_COVER_REACH] else 200):
-        if not own_title(text):
-            return (stated[1] or stated[2]).upper()
+    if (
+        stated := _FORM.search(
+            text, 0, _COVER_REACH if "Commission" in text[:_COVER_REACH] or "COMMISSION" in text[:_COVER_REACH] else 200
+        )
+    ) and not own_title(text):
+        return (stated[1] or stated[2]).upper()
     if re.match(r"(?is).{0,40}\bex(?:hibit|-) ?21\b", text) or SUBSIDIARY_LIST.search(text[:200]):
         return "subsidiary list"
     if own_title(text):
@@ -80,8 +101,12 @@ def own_title(text: str) -> Title | None:
     titles = []
     for title in find_titles(text[:1500]):
         line = text[text.rfind("\n", 0, title.start) + 1 : title.start]
-        is_heading = not line.strip() and (text[title.start : title.end].isupper() or text[title.end : title.end + 1] in ",\n")
-        if title.start < 700 and (is_heading or re.search(r"(?:^|\W )(?:This|THIS) $", line) or text[title.start : title.end].isupper()):
+        is_heading = not line.strip() and (
+            text[title.start : title.end].isupper() or text[title.end : title.end + 1] in ",\n"
+        )
+        if title.start < 700 and (
+            is_heading or re.search(r"(?:^|\W )(?:This|THIS) $", line) or text[title.start : title.end].isupper()
+        ):
             titles.append(title)
     return titles[0] if titles else None
 
@@ -103,7 +128,11 @@ def find_filer(text: str, kind: str, metadata: Mapping[str, Any], companies: Cou
     if kind == "e-mail":
         domain = re.search(r"@(?:[\w-]+\.)*?([\w-]+)\.(?:co\.|com\.)?[a-z]+\b(?![.\w])", str(metadata["from"]).lower())
         brands = [text[start:end] for start, end in name_runs(text[:_COVER_REACH])]
-        own = [name for name in brands if domain and re.sub(r",? (?:inc|corp\w*|ltd|plc|llc)\b|\W", "", name.lower()) == domain[1]]
+        own = [
+            name
+            for name in brands
+            if domain and re.sub(r",? (?:inc|corp\w*|ltd|plc|llc)\b|\W", "", name.lower()) == domain[1]
+        ]
         return max(own, key=len, default="")
     if caption := _CAPTION.search(text, 0, _COVER_REACH):
         lines = re.split(r"[\n|]", text[max(0, caption.start() - 200) : caption.start()])
@@ -115,9 +144,9 @@ def find_filer(text: str, kind: str, metadata: Mapping[str, Any], companies: Cou
         return _list_owner(text)
     number = _FILE_NUMBER.search(text, 0, _COVER_REACH)
     head = text[number.end() : number.end() + 300] if number else text[:HEAD]
-    runs = [(head[start:end], end) for start, end in name_runs(head)]
-    announcers = [name for name, end in runs if _ANNOUNCER.match(head, end) and not is_generic(name)]
-    first = next((name for name, _ in runs if has_legal_form(name)), "")
+    named = [(head[start:end], end) for start, end in name_runs(head)]
+    announcers = [name for name, end in named if _ANNOUNCER.match(head, end) and not is_generic(name)]
+    first = next((name for name, _ in named if has_legal_form(name)), "")
     if kind == "press release" and announcers:
         return announcers[0]
     return first if number or kind in ("press release", "letter") or not companies else companies.most_common(1)[0][0]

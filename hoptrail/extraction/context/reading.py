@@ -12,7 +12,14 @@ from hoptrail.extraction.blocks import ParsedDocument
 from hoptrail.extraction.chunking import Piece
 from hoptrail.extraction.context.glossary import Glossary
 from hoptrail.extraction.context.people import TITLED
-from hoptrail.extraction.context.profile import SUBSIDIARY_LIST, find_date, find_filer, find_kind, leading_brand, own_title
+from hoptrail.extraction.context.profile import (
+    SUBSIDIARY_LIST,
+    find_date,
+    find_filer,
+    find_kind,
+    leading_brand,
+    own_title,
+)
 from hoptrail.extraction.context.topic import find_topic
 from hoptrail.extraction.fields import reporting_persons
 from hoptrail.extraction.names import has_legal_form, person_name, tidy
@@ -20,15 +27,26 @@ from hoptrail.extraction.scope import NOTE_MARK, REPORTS, Scope, Term, list_topi
 from hoptrail.extraction.titles import agreement_name
 from hoptrail.types import DOCUMENT_SCOPE, Name
 
+_PROFILE_CHUNKS = 2  # how far a person's profile may run past the chunk that opens it
 _SELF = ("Company", "Registrant", "Corporation", "Issuer")
-_AUDIT = re.compile(r"(?i)we have (?:also )?audited|in our opinion|our audits?\b|we (?:hereby )?consent|auditor since|critical audit matter|independent (?:registered public accounting firm|auditor.?s? report)\s*$")
+_AUDIT = re.compile(
+    r"(?i)we have (?:also )?audited|in our opinion|our audits?\b|we (?:hereby )?consent|auditor since"
+    r"|critical audit matter|independent (?:registered public accounting firm|auditor.?s? report)\s*$"
+)
 _MARKED = re.compile(r"(?m)^[ |]*([^|\n]{3,120}?) ?((?:\([\da-z]{1,2}\)[ ,]*|\*{1,3}){1,4})(?= \||$| [A-Z])")
 _ADDRESSEE = re.compile(r"(?m)^Dear (?:M[rs]s?\.? |Dr\.? )?(\w{3})")
 _CAPTION = re.compile(r"(?m)^[^\n]{3,100}\s+vs?\.\s+[^\n]{3,100}")
-_PENDING = re.compile(
-    r"(?:(?:agreement|intent\w*|plans?|offer|agreed) to acquire|(?:proposed|pending|planned) acquisition of) ([A-Z][\w&-]+)"
+_CUSTOMERS = re.compile(
+    r"(?i)\bcustomers?\b[^.]{0,160}\b(?:revenues?|sales)\b|\b(?:revenues?|sales)\b[^.]{0,160}\bcustomers\b"
 )
-_BIOGRAPHY = re.compile(r"(?m)^(?:• )?([A-Z][^\n,|]{3,45}?)(?:$|,? \(?(?:age )?\d\d\b| \| |\n| (?:has|is|was|joined|served|serves|became|currently)\b)")
+_PENDING = re.compile(
+    r"(?:(?:agreement|intent\w*|plans?|offer|agreed) to acquire"
+    r"|(?:proposed|pending|planned) acquisition of) ([A-Z][\w&-]+)"
+)
+_BIOGRAPHY = re.compile(
+    r"(?m)^(?:• )?([A-Z][^\n,|]{3,45}?)(?:$|,? \(?(?:age )?\d\d\b| \| |\n| (?:has|is|was|joined|served|serves|became"
+    r"|currently)\b)"
+)
 
 
 @dataclass
@@ -45,7 +63,10 @@ class DocumentContext:
     def __init__(self, parsed: ParsedDocument, pieces: Sequence[Piece]) -> None:
         self._pieces = pieces
         self._glossary = glossary = Glossary(pieces)
-        texts = {part: "\n\n".join(piece.text for piece in group) for part, group in groupby(pieces, lambda piece: piece.part)}
+        texts = {
+            part: "\n\n".join(piece.text for piece in group)
+            for part, group in groupby(pieces, lambda piece: piece.part)
+        }
         whole = "\n\n".join(texts.values())
         self.kind = find_kind(whole, parsed.metadata)
         self.date = find_date(whole, self.kind, parsed.metadata)
@@ -72,12 +93,14 @@ class DocumentContext:
                 part.speaker = topic
         main = self._parts.get(0, _Part("", None))
         self.agreement = main.agreement
-        self.parties = glossary.parties[0][:3] if main.agreement else []
+        self.parties = [name for name in glossary.parties[0] if " Sub" not in name.text][:3] if main.agreement else []
         self.subject = filer or topic or main.speaker or next(iter(self.parties), None)
         if owner := filer or main.speaker:
             for surface in _SELF:
                 glossary.define(Term(surface, owner))
-        completed = set(re.findall(r"(?:(?:completed|closed)[\w ]{0,12} acquisition of|\bacquired) ([A-Z][\w&-]+)", whole))
+        completed = set(
+            re.findall(r"(?:(?:completed|closed)[\w ]{0,12} acquisition of|\bacquired) ([A-Z][\w&-]+)", whole)
+        )
         self._pending = set(_PENDING.findall(whole)) - completed
         caption = _CAPTION.search(whole, 0, 1500) if self.kind == "court opinion" else None
         self.caption = " ".join(caption.group().split()) if caption else ""
@@ -91,11 +114,17 @@ class DocumentContext:
             return None
         self._is_inferred = True
         brand = leading_brand(glossary.companies)
-        return Name(text=brand, type="organization") if brand else Name(text="Registrant", type="organization", scope=DOCUMENT_SCOPE)
+        return (
+            Name(text=brand, type="organization")
+            if brand
+            else Name(text="Registrant", type="organization", scope=DOCUMENT_SCOPE)
+        )
 
     def _letterhead(self, text: str) -> Name | None:
         """The company that writes an agreement in the form of a letter."""
-        written = find_filer(text, "letter", {}, self._glossary.companies) if re.search(r"(?m)^Dear ", text[:1500]) else ""
+        written = (
+            find_filer(text, "letter", {}, self._glossary.companies) if re.search(r"(?m)^Dear ", text[:1500]) else ""
+        )
         return self._glossary.company(written) if written else None
 
     def _part(self, number: int, text: str) -> _Part:
@@ -104,8 +133,15 @@ class DocumentContext:
         if kind == "agreement" and (title := own_title(text)):
             part.date = find_date(text, kind, {}) or (None if number else self.date)
             part.agreement = agreement_name(title.text, part.date)
-            for surface in (title.text, title.text.upper(), *(f"{this} {noun}" for this in ("this", "This") for noun in ("Agreement", "agreement", "Amendment"))):
-                self._glossary.define(Term(surface, part.agreement, "name" if surface.lower() == title.text.lower() else "reference"), number)
+            for surface in (
+                title.text,
+                title.text.upper(),
+                *(f"{this} {noun}" for this in ("this", "This") for noun in ("Agreement", "agreement", "Amendment")),
+            ):
+                self._glossary.define(
+                    Term(surface, part.agreement, "name" if surface.lower() == title.text.lower() else "reference"),
+                    number,
+                )
         return part
 
     def scopes(self) -> Iterator[Scope]:
@@ -115,11 +151,14 @@ class DocumentContext:
         marked: dict[str, list[Name]] = defaultdict(list)
         previous: Piece | None = None
         topic = lead_in = ""
+        opened = 0
         for index, piece in enumerate(self._pieces):
             part = self._parts[piece.part]
             if previous and piece.part != previous.part:
                 marked.clear()
-            terms = self._glossary.used_in(piece) + self._glossary.people.titled_terms(piece.text, [person] if person else [])
+            terms = self._glossary.used_in(piece) + self._glossary.people.titled_terms(
+                piece.text, [person] if person else []
+            )
             topic = self._topic(piece, previous, part, topic)
             if topic == "subsidiaries":
                 for row in _MARKED.finditer(piece.text):
@@ -128,8 +167,8 @@ class DocumentContext:
             heading = self._glossary.meaning(tidy(piece.section.rsplit(" > ", 1)[-1]), piece.part)
             if heading and heading.type == "person":
                 person = heading
-            elif previous and piece.section != previous.section:
-                person = resting
+            elif previous and piece.section != previous.section and "•" not in piece.text:
+                person = resting  # the bulleted parts of a profile have headings of their own
             lives = self._lives(piece, terms) if self.kind else []
             about = [self.subject, part.agreement, heading if heading and heading.type != "other" else None, *lives]
             is_cover = "ERCENT OF CLASS" in piece.text.upper()
@@ -141,16 +180,28 @@ class DocumentContext:
                 about=tuple(dict.fromkeys(name for name in about if name)),
                 terms=tuple(terms),
                 common=tuple(self._glossary.common_in(index)) if self.kind else (),
-                person=person if not self.kind or re.search(r"•|\b(?:[Hh]e|[Ss]he|[Hh]is|[Hh]er|position|[Yy]ou|[Ss]ince)\b", piece.text) else None,
+                person=person
+                if not self.kind
+                or re.search(r"•|\b(?:[Hh]e|[Ss]he|[Hh]is|[Hh]er|position|[Yy]ou|[Ss]ince)\b", piece.text)
+                else None,
                 holder=holder if is_cover else None,
                 agreement=part.agreement,
                 topic=topic,
                 lead_in=lead_in if piece.text.startswith("• ") else "",
-                notes=tuple((mark, name) for mark in NOTE_MARK.findall(piece.text) for name in marked.get(mark, ())) if marked else (),
+                notes=tuple((mark, name) for mark in NOTE_MARK.findall(piece.text) for name in marked.get(mark, ()))
+                if marked
+                else (),
                 pending=tuple(sorted(word for word in self._pending if word in piece.text)),
             )
-            person = lives[-1] if lives else person if not self.kind or heading or piece.text.count("•") > 1 else resting
-            holder = next((name for _, name in reversed(list(reporting_persons(piece.text)))), holder) if self.kind.startswith("schedule") else None
+            if lives or heading == person:
+                person, opened = lives[-1] if lives else person, index
+            elif self.kind and (index - opened > _PROFILE_CHUNKS or "•" not in piece.text):
+                person = resting
+            holder = (
+                next((name for _, name in reversed(list(reporting_persons(piece.text)))), holder)
+                if self.kind.startswith("schedule")
+                else None
+            )
             plain = [line for line in piece.text.split("\n") if line and not line.startswith("• ")]
             lead_in = list_topic(plain[-1]) if plain else lead_in
             previous = piece
@@ -158,11 +209,15 @@ class DocumentContext:
     def _lives(self, piece: Piece, terms: list[Term]) -> list[Name]:
         """The people whose biographies open in a chunk, in order."""
         people = {term.surface: term.name for term in terms if term.name and term.name.type == "person"}
-        if not people or piece.kind == "table" and len(set(people.values())) > 2 or "/s/" in piece.text.lower():
+        if not people or (piece.kind == "table" and len(set(people.values())) > 2) or "/s/" in piece.text.lower():
             return []
         openings = [re.sub(r"^(?:Dr|Sir)\.? (?=\S+ )", "", match[1]) for match in _BIOGRAPHY.finditer(piece.text)]
         lives = [people[opening] for opening in openings if opening in people]
-        return lives or [people[match.group()] for match in TITLED.finditer(piece.text) if match.start() == 0 and match.group() in people]
+        return lives or [
+            people[match.group()]
+            for match in TITLED.finditer(piece.text)
+            if match.start() == 0 and match.group() in people
+        ]
 
     def _topic(self, piece: Piece, previous: Piece | None, part: _Part, earlier: str) -> str:
         if part.kind == "subsidiary list":
@@ -182,4 +237,10 @@ class DocumentContext:
                 return "subsidiaries"
             if is_run_on and earlier == "subsidiaries":
                 return earlier
+        if part.kind in REPORTS and " | " in piece.text and "%" in piece.text:
+            above = (previous.text[-300:] if previous and piece.kind == "table" else "") + piece.text.split(" | ")[0][
+                -300:
+            ]
+            if _CUSTOMERS.search(above):
+                return "customers"
         return ""

@@ -12,7 +12,8 @@ from hoptrail.types import EntityType, Name
 _QUALIFIER = re.compile(r"(.+?) \(([^()]+)\)")
 _OPENING = re.compile(
     r"[\"“`' ]*(?P<name>[^\s(][^\n(]{0,110}?)[\"”' ]*"
-    r"(?P<aside> ?\((?:[^()\n]|\([^()\n]*\)){0,400}\)|, (?:also|often|commonly|better|or|known|born|officially)\b[^\n]{0,160}?,"
+    r"(?P<aside> ?\((?:[^()\n]|\([^()\n]*\)){0,400}\)|, (?:also|often|commonly|better|or|known|born"
+    r"|officially)\b[^\n]{0,160}?,"
     r"(?= (?:is|was) )|(?= (?:is|was|are|were) (?:an?|the|one|born)\b))"
 )
 _DESCRIPTION = re.compile(r"\b(?:is|was|are|were) (?:an?|the|one of) ([^\n]{0,140})")

@@ -12,18 +12,24 @@ from hoptrail.extraction.sentence import Sentence, pattern
 from hoptrail.types import DOCUMENT_SCOPE
 
 _BETWEEN = pattern(
-    r"(?P<agreement><G>)(?:<w>|(?<=to )<G>){0,130}?\b(?P<words>(?i:(?:by and )?(?:between|among(?:st)?)|entered into by|made by)):? (?P<parties>.{1,900})"
+    r"(?P<agreement><G>)(?:<w>|(?<=to )<G>){0,130}?\b(?P<words>(?i:(?:by and )?(?:between|among(?:st)?)"
+    r"|entered into by|made by)):? (?P<parties>.{1,900})"
 )
 _WITH = pattern(
     r"(?:\b(?P<words>(?:enter(?:ed|s)? into|signed|executed|(?:an? )?part(?:y|ies) to|ha(?:ve|s)))|(?P<owner><N>)'s) "
     r"(?:an? |that certain |new |definitive |[\w$.-]+[ -](?:year|[bm]illion) ){0,3}"
     r"(?P<agreement><G>)(?:(?:,? (?:dated|effective|as amended)<w>{0,30}?)?,? with (?P<parties>.{1,300}))?"
 )
-_AMENDS = pattern(r"(?P<new><G>)(?:,? dated<w>{0,20}?,?)? (?P<words>to|amends|amends and restates) (?:that certain )?(?P<old><G>)")
+_AMENDS = pattern(
+    r"(?P<new><G>)(?:,? dated<w>{0,20}?,?)? (?P<words>to|amends|amends and restates) (?:that certain )?(?P<old><G>)"
+)
 _PARTIES_BELOW = re.compile(r"(?im)(?:\b(?:by and )?(?:between|among)|^parties):?\n+")
 _NAME = pattern("<N>")
 _OPENS_ITEM = pattern(r"(?:^|[,;] |\band |\bAND )$")
-_LIST_END = re.compile(r"\b(?:pursuant to|under which|whereby|relating to|providing|provides|to (?:acquire|purchase)|which|shall|will|for the)\b")
+_LIST_END = re.compile(
+    r"\b(?:pursuant to|under which|whereby|relating to|providing|provides|to (?:acquire|purchase)|which|shall"
+    r"|will|for the)\b"
+)
 
 
 def read_agreements(sentence: Sentence, claims: Claims) -> None:
@@ -36,13 +42,25 @@ def read_agreements(sentence: Sentence, claims: Claims) -> None:
             claims.say(sentence, new, "AMENDS", old, match["words"])
     for found in sentence.names:
         if found.name.type == "agreement" and found.amends:
-            claims.say(sentence, [found], "AMENDS", [Found(found.start, found.end, found.amends, sure=True)], "amendment to")
+            claims.say(
+                sentence, [found], "AMENDS", [Found(found.start, found.end, found.amends, sure=True)], "amendment to"
+            )
     for match in _BETWEEN.finditer(text):
-        if re.search(r"\b(?:shall|will|may|any|and|or|means)\b", text[match.start() : match.start("words")].replace("made and", "")):
+        if re.search(
+            r"\b(?:shall|will|may|any|and|or|means)\b",
+            text[match.start() : match.start("words")].replace("made and", ""),
+        ):
             continue
         agreement = sentence.names_in(match["agreement"])
         if not re.search(r"(?i)\bform of $", text[: match.start()]):
-            claims.say(sentence, _parties(sentence, match["parties"]), "PARTY_TO", agreement, match["words"].lower(), **_dated(agreement[0]))
+            claims.say(
+                sentence,
+                _parties(sentence, match["parties"]),
+                "PARTY_TO",
+                agreement,
+                match["words"].lower(),
+                **_dated(agreement[0]),
+            )
     for match in _WITH.finditer(text):
         agreement = sentence.names_in(match["agreement"])
         held = holders(sentence, match.start(), verb=True)
@@ -83,12 +101,16 @@ def _dated(agreement: Found) -> Details:
 def _parties(sentence: Sentence, outline: str) -> list[Found]:
     """The names that open the items of a list, leaving out those inside each item's description."""
     end = _LIST_END.search(outline)
-    parties = []
+    parties: list[Found] = []
     for mask in _NAME.finditer(outline, 0, end.start() if end else len(outline)):
         found = sentence.names_in(mask.group())[0]
         opens = _OPENS_ITEM.search(outline[max(0, mask.start() - 5) : mask.start()])
         is_known = found.sure or has_legal_form(found.name.text) or mask.start() == 0
         is_listed = not parties or len(outline[: mask.start()].split()) <= 2 * len(parties) + 1
-        if opens and not outline.startswith("'s", mask.end()) and (is_known or (is_listed and found.name.type != "place")):
+        if (
+            opens
+            and not outline.startswith("'s", mask.end())
+            and (is_known or (is_listed and found.name.type != "place"))
+        ):
             parties.append(found)
     return parties

@@ -13,8 +13,10 @@ from hoptrail.types import Modality
 _ALL_OF = r"(?:(?:all|100%) (?:of )?the (?:[a-z]+ ){1,6}?of )?"
 _TARGET = rf"{_ALL_OF}(?:privately[ -]held |<P>-based )?(?P<object><Ns>)"
 _ACQUISITION = pattern(
-    r"(?:(?P<owner><N>)'s )?(?P<how>(?:(?:previously|announced|proposed|pending|planned|potential|recent|completed|terminated"
-    r"|abandoned|failed|\$[\d.]+ [bm]illion|<D>)[ -]){0,3})(?P<words>(?:[Aa]cquisitions?|takeover|(?<='s )purchase) of) "
+    r"(?:(?P<owner><N>)'s )?(?P<how>(?:(?:previously|announced|proposed|pending|planned|potential|recent"
+    r"|completed|terminated"
+    r"|abandoned|failed|\$[\d.]+ [bm]illion|<D>)[ -]){0,3})(?P<words>(?:[Aa]cquisitions?|takeover"
+    r"|(?<='s )purchase) of) "
     rf"{_TARGET}(?: by (?P<buyer><N>))?"
 )
 _ACQUISITION_BY = pattern(r"(?P<object><N>)'s (?P<how>(?:\w+ )?)(?P<words>(?:acquisition|takeover) by) (?P<buyer><N>)")
@@ -23,13 +25,34 @@ _TO_ACQUIRE = pattern(
     rf"(?P<words>to (?:acquire|buy|purchase|take over)) {_TARGET}"
     r"|\b(?P<offer>(?:tender|cash|takeover|recommended) (?:offer|bid) for) (?P<target><N>)"
 )
-_SOLD = pattern(r"\b(?P<words>sold|sale of) (?:<N>'s (?:[\w-]+ ){0,2}subsidiary,? )?(?P<object><N>),? to (?P<buyer><N>)")
+_SOLD = pattern(
+    r"\b(?P<words>sold|sale of) (?:<N>'s (?:[\w-]+ ){0,2}subsidiary,? )?(?P<object><N>),? to (?P<buyer><N>)"
+)
 _WAS_SOLD = pattern(r"\b(?P<words>sold to) (?P<buyer><N>)")
 _SPIN_OFF = pattern(r"\b(?P<words>spin-? ?off of) (?P<object><N>)(?: (?:from|by) (?P<buyer><N>))?")
-_DONE = re.compile(r"\b(?:complet(?:ed|es|ion of)|clos(?:ed|es|ing of)|consummat(?:ed|ion of)|finali[sz]ed)(?: on)? (?:the |an )?$")
-_CALLED_OFF = re.compile(r"\b(?:terminat(?:ed?|es|ion of)|abandon\w*|call(?:ed|s)? off|withdr[ae]w\w*|scrapp?\w+|blocked|walked away)\b")
-_NOT_YET = re.compile(r"\b(?:proposed|pending|planned|potential|announc\w+|approv\w+|expect\w*|agree\w*|will|would|to complete|to close)\b")
-_CUES = ("cquisition", "takeover", "purchase", "acquire", "to buy", "take over", "offer for", "bid for", "sold", "sale of", "spin")
+_DONE = re.compile(
+    r"\b(?:complet(?:ed|es|ion of)|clos(?:ed|es|ing of)|consummat(?:ed|ion of)|finali[sz]ed)(?: on)? (?:the |an )?$"
+)
+_CALLED_OFF = re.compile(
+    r"\b(?:terminat(?:ed?|es|ion of)|abandon\w*|call(?:ed|s)? off|withdr[ae]w\w*|scrapp?\w+|blocked|walked away)\b"
+)
+_NOT_YET = re.compile(
+    r"\b(?:proposed|pending|planned|potential|announc\w+|approv\w+|expect\w*|agree\w*|will|would"
+    r"|to complete|to close)\b"
+)
+_CUES = (
+    "cquisition",
+    "takeover",
+    "purchase",
+    "acquire",
+    "to buy",
+    "take over",
+    "offer for",
+    "bid for",
+    "sold",
+    "sale of",
+    "spin",
+)
 
 
 def read_deals(sentence: Sentence, claims: Claims) -> None:
@@ -59,7 +82,15 @@ def read_deals(sentence: Sentence, claims: Claims) -> None:
                 if match["words"] == "sale of" and _NOT_YET.search(sentence.lower, 0, match.start()):
                     how = "planned"
                 when = event_date(sentence, held.start, match.end()) if how == "asserted" else None
-                claims.say(sentence, objects(sentence, match, "buyer"), "ACQUIRED", sold, match["words"], modality=how, valid_from=when)
+                claims.say(
+                    sentence,
+                    objects(sentence, match, "buyer"),
+                    "ACQUIRED",
+                    sold,
+                    match["words"],
+                    modality=how,
+                    valid_from=when,
+                )
 
 
 def _actor(sentence: Sentence, position: int) -> list[Found]:
@@ -70,6 +101,13 @@ def _actor(sentence: Sentence, position: int) -> list[Found]:
         return found[:1]
     main = main_subject(sentence)
     return [main] if main and main.start < sentence.offset(position) else []
+
+
+def _is_own_story(sentence: Sentence, claims: Claims, position: int) -> bool:
+    """In a company's own report, an acquisition is its own unless the sentence has named someone else first."""
+    named = {found.name for found in sentence.names if found.start < sentence.offset(position)}
+    scope = claims.scope
+    return scope.kind in ("10-K", "10-Q", "annual report") and not scope.person and named <= {scope.speaker}
 
 
 def _deal(sentence: Sentence, claims: Claims, match: re.Match[str], relation: str) -> None:
@@ -83,28 +121,44 @@ def _deal(sentence: Sentence, claims: Claims, match: re.Match[str], relation: st
         buyers = actor.names
     if not buyers and re.search(r"\b(?:announc|terminat|abandon|call)\w* (?:off )?the $", before):
         buyers = _actor(sentence, match.start())
-    if not buyers and claims.scope.kind in ("10-K", "10-Q", "annual report") and before.endswith("the ") and not claims.scope.person:
-        # In a company's own report, an acquisition with no buyer named is its own.
-        if len({found.name for found in sentence.names if found.start < sentence.offset(match.start())} - {claims.scope.speaker}) == 0:
-            buyers, confidence = standing(claims.scope.speaker), INFERRED_CONFIDENCE
+    if not buyers and before.endswith("the ") and _is_own_story(sentence, claims, match.start()):
+        buyers, confidence = standing(claims.scope.speaker), INFERRED_CONFIDENCE
     mode = modality(sentence, actor.start if actor else match.start(), match.end(), event=True)
-    if mode is None or re.search(r"\bany $|\ban $", before) and not done:
+    if mode is None or (re.search(r"\bany $|\ban $", before) and not done):
         return
     after = sentence.lower[match.end() : match.end() + 80]
     how = groups.get("how") or ""
-    if _CALLED_OFF.search(before + how) or re.match(r",? (?:was|has been|had been) (?:termin|aband|called off|block)|,? (?:fell through|collapsed)", after):
+    if _CALLED_OFF.search(before + how) or re.match(
+        r",? (?:was|has been|had been) (?:termin|aband|called off|block)|,? (?:fell through|collapsed)", after
+    ):
         mode = "terminated"
     elif mode == "asserted" and not (done and " of " not in done.group()):
-        if _NOT_YET.search(before + how) or re.search(r"\b(?:will|would|expected to|subject to)\b", after) or claims.scope.kind == "agreement":
+        if (
+            _NOT_YET.search(before + how)
+            or re.search(r"\b(?:will|would|expected to|subject to)\b", after)
+            or claims.scope.kind == "agreement"
+        ):
             mode = "planned"
-        elif match["object"] and any(found.name.text.split()[0].rstrip(',') in claims.scope.pending for found in sentence.names_in(match["object"])):
+        elif match["object"] and any(
+            found.name.text.split()[0].rstrip(",") in claims.scope.pending
+            for found in sentence.names_in(match["object"])
+        ):
             return
     when = sentence.date(next((mask for mask in how if "\ue600" <= mask <= "\ue7ff"), None))
     if mode == "asserted" and not when:
-        when = event_date(sentence, match.start(), match.end()) if done else None
+        when = event_date(sentence, actor.start, match.end()) if actor else None
         if not when and (dated := re.match(r" (?:in|on) ([\ue600-\ue7ff])", after)):
             when = sentence.date(dated[1])
     targets = objects(sentence, match) if match.re is not _ACQUISITION_BY else sentence.names_in(match["object"])
     if confidence == INFERRED_CONFIDENCE:
         targets = [found for found in targets if found.name.type == "organization"]
-    claims.say(sentence, buyers, relation, targets, match["words"], confidence, modality=mode, valid_from=when if mode == "asserted" else None)
+    claims.say(
+        sentence,
+        buyers,
+        relation,
+        targets,
+        match["words"],
+        confidence,
+        modality=mode,
+        valid_from=when if mode == "asserted" else None,
+    )

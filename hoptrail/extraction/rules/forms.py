@@ -11,12 +11,16 @@ from hoptrail.extraction.places import JURISDICTION, STATES, jurisdiction, town_
 from hoptrail.types import Name
 
 _TRUE = ("true", "1", "y", "yes")
-_STATE_CAPTION = re.compile(r"(?i)\(?(?:state or other jurisdiction|(?:state|jurisdiction) of incorporation)[^)\n|]*\)?")
+_STATE_CAPTION = re.compile(
+    r"(?i)\(?(?:state or other jurisdiction|(?:state|jurisdiction) of incorporation)[^)\n|]*\)?"
+)
 _ADDRESS_CAPTION = re.compile(r"(?i)\(address[^()]{0,120}principal\s+executive\s+offices?[^()]{0,60}\)")
 _LISTED_ADDRESS = re.compile(r"(?m)^[^\n]{5,120} \d{5}(?:-\d{4})?$")
 _JURISDICTION = re.compile(JURISDICTION)
 _FORMER_NAME = re.compile(r"(?i)(?:^|\n|\| )(?P<name>[^\n|()]{3,80}?)[\s|]*\(former name")
-_PERCENT_OF_CLASS = re.compile(r"(?is)percent of class represented by amount in row[^%]{0,60}?(?<![\d.(])(\d{1,3}(?:\.\d+)?) ?%")
+_PERCENT_OF_CLASS = re.compile(
+    r"(?is)percent of class represented by amount in row[^%]{0,60}?(?<![\d.(])(\d{1,3}(?:\.\d+)?) ?%"
+)
 _ORGANIZED = re.compile(r"(?i)citizenship or place of organi[sz]ation[\s|:]+([^\n|]{3,40})")
 
 
@@ -44,12 +48,19 @@ def _read_party(claims: Claims, record: Record, label: str, party: Name, issuer:
         claims.add(party, relation, target, field, record.quote(label, field), percent=percent, role=role)
 
     if label != "issuer name":
-        relationships = [field["value"].lower() for field in record.fields if field["label"] == "Relationship to issuer"]
+        relationships = [
+            field["value"].lower() for field in record.fields if field["label"] == "Relationship to issuer"
+        ]
         if party.type == "person":
             if record.get("is officer").lower() in _TRUE:
                 title = record.get("officer title")
                 is_named = title and not title.lower().startswith("see ")
-                add("OFFICER_OF", issuer, "officer title" if is_named else "is officer", role=title if is_named else None)
+                add(
+                    "OFFICER_OF",
+                    issuer,
+                    "officer title" if is_named else "is officer",
+                    role=title if is_named else None,
+                )
             if record.get("is director").lower() in _TRUE:
                 add("DIRECTOR_OF", issuer, "is director")
             # A broker fills in this field of a sale notice, and often calls any insider a director.
@@ -67,7 +78,9 @@ def _read_party(claims: Claims, record: Record, label: str, party: Name, issuer:
             add("INCORPORATED_IN", claims.mention(_place(state), record.get(field)), field)
     for index, line in enumerate(record.fields):
         if line["label"] == "Former conformed name":
-            dated = next((field for field in record.fields[index + 1 : index + 2] if "name change" in field["label"]), line)
+            dated = next(
+                (field for field in record.fields[index + 1 : index + 2] if "name change" in field["label"]), line
+            )
             former = claims.mention(Name(text=registered_name(line["value"]), type="organization"), line["value"])
             quote = record.text[line.start() : dated.end()]
             claims.add(party, "FORMERLY_KNOWN_AS", former, "former name", quote, valid_from=first_date(dated["value"]))
@@ -82,7 +95,14 @@ def _read_holders(claims: Claims, issuer: Name) -> None:
     for index, (start, holder) in enumerate(holders):
         end = holders[index + 1][0] if index + 1 < len(holders) else len(text)
         if (share := _PERCENT_OF_CLASS.search(text, start, end)) and 0 < float(share[1]) <= 100:
-            claims.add(claims.mention(holder), "OWNS", issuer, "percent of class", text[start : share.end()], percent=float(share[1]))
+            claims.add(
+                claims.mention(holder),
+                "OWNS",
+                issuer,
+                "percent of class",
+                text[start : share.end()],
+                percent=float(share[1]),
+            )
         organized = _ORGANIZED.search(text, start, end)
         if organized and holder.type == "organization" and (place := jurisdiction(organized[1])):
             claims.add(holder, "INCORPORATED_IN", _place(place), "place of organization", text[start : organized.end()])
@@ -91,11 +111,15 @@ def _read_holders(claims: Claims, issuer: Name) -> None:
 def _read_cover(claims: Claims, filer: Name) -> None:
     """A cover page gives each value above its caption."""
     text = claims.text
-    if "(" not in text or not (state := _STATE_CAPTION.search(text)) and not _ADDRESS_CAPTION.search(text):
+    if "(" not in text or (not (state := _STATE_CAPTION.search(text)) and not _ADDRESS_CAPTION.search(text)):
         return
     if state and state.group().startswith("("):
         places = list(_JURISDICTION.finditer(text, max(0, state.start() - 160), state.start()))
-        alone = [place for place in places if not re.match(r",? \d{5}", text[place.end() :]) and not text.endswith(", ", 0, place.start())]
+        alone = [
+            place
+            for place in places
+            if not re.match(r",? \d{5}", text[place.end() :]) and not text.endswith(", ", 0, place.start())
+        ]
         if alone:
             place = claims.mention(_place(jurisdiction(alone[-1].group()) or alone[-1].group()))
             claims.add(filer, "INCORPORATED_IN", place, "state of incorporation", text[alone[-1].start() : state.end()])
@@ -109,6 +133,8 @@ def _read_cover(claims: Claims, filer: Name) -> None:
         quote = listed.group() if listed else ""
     if town := town_of(quote):
         claims.add(filer, "HEADQUARTERED_IN", claims.mention(_place(town)), "principal executive offices", quote)
-    if (former := _FORMER_NAME.search(text)) and re.search(r"(?i)\b(?:inc|corp\w*|ltd|llc|plc|company)\b\.?$", former["name"]):
+    if (former := _FORMER_NAME.search(text)) and re.search(
+        r"(?i)\b(?:inc|corp\w*|ltd|llc|plc|company)\b\.?$", former["name"]
+    ):
         name = claims.mention(Name(text=former["name"].strip(), type="organization"))
         claims.add(filer, "FORMERLY_KNOWN_AS", name, "former name", former.group().strip("\n| "))

@@ -8,6 +8,7 @@ from hoptrail.extraction.claims import INFERRED_CONFIDENCE, Claims, companies, s
 from hoptrail.extraction.grammar import period
 from hoptrail.extraction.scope import list_topic
 from hoptrail.extraction.sentence import Sentence, pattern
+from hoptrail.types import Modality
 
 _EXAMPLES = pattern(r"(?:^• |\b(?:such as|including|includes?|like|namely),? |: )(?P<object><Ns>)(?!')")
 _DIRECTOR_SINCE = pattern(r"(?i)(?:^|\| |• |\d,? )(?:independent )?director since:? (?P<date><D>)")
@@ -44,10 +45,20 @@ def _read_item(sentence: Sentence, claims: Claims) -> None:
 
 def _read_profile(sentence: Sentence, claims: Claims) -> None:
     person = standing(sentence.person)
-    if since := _DIRECTOR_SINCE.search(sentence.text):
-        if sum(found.name.type in ("person", "organization") and found.name != sentence.person for found in sentence.names) == 0:
-            company = standing(claims.scope.speaker)
-            claims.say(sentence, person, "DIRECTOR_OF", company, "director since", INFERRED_CONFIDENCE, valid_from=sentence.date(since["date"]))
+    if (since := _DIRECTOR_SINCE.search(sentence.text)) and (
+        sum(found.name.type in ("person", "organization") and found.name != sentence.person for found in sentence.names)
+        == 0
+    ):
+        company = standing(claims.scope.speaker)
+        claims.say(
+            sentence,
+            person,
+            "DIRECTOR_OF",
+            company,
+            "director since",
+            INFERRED_CONFIDENCE,
+            valid_from=sentence.date(since["date"]),
+        )
     if labelled := _OTHER_BOARDS.match(sentence.written(sentence.text)) if ":" in sentence.text else None:
         is_past, position = bool(_PAST.search(labelled["label"])), sentence.text.index(":") + 1
     elif sentence.text.startswith("• ") and claims.lead_in[0] in ("boards", "past boards"):
@@ -59,5 +70,15 @@ def _read_profile(sentence: Sentence, claims: Claims) -> None:
         limit = position + seats[index + 1].start() + 1 if index + 1 < len(seats) else len(sentence.text)
         start, end = period(sentence, position + seat.end(), limit)
         boards = [found for found in sentence.names_in(seat["object"]) if found.name.type == "organization"]
-        mode = "terminated" if is_past and not end else "asserted"
-        claims.say(sentence, person, "DIRECTOR_OF", boards, "on the board of", INFERRED_CONFIDENCE, modality=mode, valid_from=start, valid_to=end)
+        mode: Modality = "terminated" if is_past and not end else "asserted"
+        claims.say(
+            sentence,
+            person,
+            "DIRECTOR_OF",
+            boards,
+            "on the board of",
+            INFERRED_CONFIDENCE,
+            modality=mode,
+            valid_from=start,
+            valid_to=end,
+        )

@@ -22,10 +22,12 @@ def read_open_relations(sentence: Sentence, claims: Claims) -> None:
         return
     for target in sentence.names:
         span = sentence.doc.char_span(target.start, target.end, alignment_mode="expand")
-        if not span or target.doubtful or target.via == "reference" and span.root.pos_ == "PRON":
+        if not span or target.doubtful or (target.via == "reference" and span.root.pos_ == "PRON"):
             continue
         for predicate, words, subjects in _readings(sentence, span.root):
-            if (mode := _modality(predicate)) is None:
+            mode = _modality(predicate)
+            # What a contract says its parties shall or shall not do is a duty, not a fact.
+            if mode is None or (mode != "asserted" and claims.scope.kind == "agreement"):
                 continue
             for subject in subjects[:_MOST_OBJECTS]:
                 if not subject.doubtful and not claims.relates(subject.name, target.name):

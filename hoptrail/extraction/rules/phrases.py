@@ -17,21 +17,39 @@ from hoptrail.types import Relation
 
 _IRREGULAR = [
     forms.split("/")
-    for forms in (
-        "buy/buys/buying/bought sell/sells/selling/sold lend/lends/lending/lent take/takes/taking/took/taken "
-        "spin/spins/spinning/spun hold/holds/holding/held lead/leads/leading/led make/makes/making/made "
-        "pay/pays/paying/paid build/builds/building/built run/runs/running/ran sit/sits/sitting/sat "
-        "have/has/having/had write/writes/writing/wrote/written give/gives/giving/gave/given win/wins/winning/won "
-        "underwrite/underwrites/underwriting/underwrote/underwritten send/sends/sending/sent bring/brings/brought "
-        "oversee/oversees/overseeing/oversaw/overseen teach/teaches/teaching/taught leave/leaves/leaving/left"
-    ).split()
+    for forms in [
+        "buy/buys/buying/bought",
+        "sell/sells/selling/sold",
+        "lend/lends/lending/lent",
+        "take/takes/taking/took/taken",
+        "spin/spins/spinning/spun",
+        "hold/holds/holding/held",
+        "lead/leads/leading/led",
+        "make/makes/making/made",
+        "pay/pays/paying/paid",
+        "build/builds/building/built",
+        "run/runs/running/ran",
+        "sit/sits/sitting/sat",
+        "have/has/having/had",
+        "write/writes/writing/wrote/written",
+        "give/gives/giving/gave/given",
+        "win/wins/winning/won",
+        "underwrite/underwrites/underwriting/underwrote/underwritten",
+        "send/sends/sending/sent",
+        "bring/brings/brought",
+        "oversee/oversees/overseeing/oversaw/overseen",
+        "teach/teaches/teaching/taught",
+        "leave/leaves/leaving/left",
+    ]
 ]
 _BE = words("is are was were be been")
 _ARTICLES = words("a an the")
 _PREPOSITIONS = words("of to for with in on at from by against into under over off")
 _ADVERB = r"(?: \w+ly)?"
 _WHEN = r"(?: (?:in|on) <D>)?"
-_DESCRIBED = r"(?:both |(?:an? |the )?(?:<P>-based |[a-z-]+ ){0,2}?(?:company|firm|rival|maker|startup|group|competitor) )?"
+_DESCRIBED = (
+    r"(?:both |(?:an? |the )?(?:<P>-based |[a-z-]+ ){0,2}?(?:company|firm|rival|maker|startup|group|competitor) )?"
+)
 _QUALITIES = r"(?:(?!(?:and|or|of|to|in|with|that|for|from)\b)[a-z\d.%-]+,? ){0,4}?"
 _EVENTS = words("ACQUIRED SPUN_OFF")
 _POSTS = words("OFFICER_OF DIRECTOR_OF EMPLOYED_BY")
@@ -92,9 +110,15 @@ def _read(sentence: Sentence, claims: Claims, wording: _Wording, match: re.Match
         details["valid_from"] = event_date(sentence, start, match.end()) if mode == "asserted" else None
     else:
         details["valid_from"], details["valid_to"] = state_period(sentence, start, match.end())
-        if not details["valid_from"] and not re.search(r"\b(?:is|are|owns?|owned|ha[sd])\b", wording_text) and wording.verb:
+        if (
+            not details["valid_from"]
+            and not re.search(r"\b(?:is|are|owns?|owned|ha[sd])\b", wording_text)
+            and wording.verb
+        ):
             details["valid_from"] = event_date(sentence, start, match.end())
-        is_past = re.search(r"\b(?:was|were|sat|worked|chaired|served)\b", wording_text) and "ha" not in wording_text[:3]
+        is_past = (
+            re.search(r"\b(?:was|were|sat|worked|chaired|served)\b", wording_text) and "ha" not in wording_text[:3]
+        )
         if mode == "terminated" and details["valid_to"]:
             details["modality"] = "asserted"
         elif relation in _POSTS and mode == "asserted" and is_past and not details["valid_to"]:
@@ -103,8 +127,7 @@ def _read(sentence: Sentence, claims: Claims, wording: _Wording, match: re.Match
         subjects, targets = targets, subjects
     if relation in ("SUBSIDIARY_OF", "OWNS"):
         details["percent"] = stated_share(wording_text)
-    if relation == "OWNS" and details["percent"] is None and re.search(r"\b(?:is|are|was) .*owner", wording_text) is None:
-        # Without a figure, "owns" is as often said of a brand or a building.
+    if relation in ("OWNS", "DIRECTOR_OF"):
         targets = [target for target in targets if target.name.type != "work"]
     claims.say(sentence, subjects, relation, targets, match["words"], **details)
 
@@ -122,7 +145,13 @@ def _wordings(relation: str, phrase: str, reverse: bool) -> Iterator[_Wording]:
         return
     forms, cues = _inflections(parts[0])
     rest = parts[1:]
-    middle = "".join(f"(?: (?:an?|the|its|their|<X>'s))?(?: [a-z-]+)?? {_either_number(part)}" if part not in _PREPOSITIONS else f"{_ADVERB}{_WHEN} {part}" for part in rest if part not in _ARTICLES)
+    middle = "".join(
+        f"(?: (?:an?|the|its|their|<X>'s))?(?: [a-z-]+)?? {_either_number(part)}"
+        if part not in _PREPOSITIONS
+        else f"{_ADVERB}{_WHEN} {part}"
+        for part in rest
+        if part not in _ARTICLES
+    )
 
     def wording(source: str, *, flipped: bool = False, verb: bool = True) -> _Wording:
         return _Wording(relation, cues, pattern(source), reverse != flipped, verb)
@@ -152,7 +181,9 @@ def _noun_wordings(relation: str, parts: list[str], reverse: bool, target: str) 
         head, preposition = parts, ""
     noun = " ".join([*map(re.escape, head[:-1]), _either_number(head[-1])])
     joint = f" {preposition}" if preposition else ""
-    listed = r"(?:(?: (?:in|for) <w>{1,70}?)?,? (?:is|are|was|were|includes?|included|including|such as|namely):?|[,:])? "
+    listed = (
+        r"(?:(?: (?:in|for) <w>{1,70}?)?,? (?:is|are|was|were|includes?|included|including|such as|namely):?|[,:])? "
+    )
     for source in (
         rf"\b(?P<words>(?i:{noun}){joint}) {target}",
         rf"(?P<owner><N>)'s {_QUALITIES}(?P<words>{noun}){listed}(?:<w>{{0,30}}? such as )?(?P<holder><Ns>)",
@@ -171,6 +202,8 @@ def _inflections(verb: str) -> tuple[str, tuple[str, ...]]:
     for forms in _IRREGULAR:
         if verb in forms:
             return f"(?:{'|'.join(forms)})", tuple(forms)
-    stem = re.sub(r"(?:ie[sd]|(?<![aeou])y|ing|e[sd]|e|(?<!s)s)$", "", verb) if len(verb) > 3 else verb.removesuffix("e")
+    stem = (
+        re.sub(r"(?:ie[sd]|(?<![aeou])y|ing|e[sd]|e|(?<!s)s)$", "", verb) if len(verb) > 3 else verb.removesuffix("e")
+    )
     stem = re.sub(r"([bdgmnprt])\1$", r"\1", stem) or verb
     return rf"{re.escape(stem)}{re.escape(stem[-1])}?(?:e|e?s|e?d|ing|y|ie[sd]|ying)?", (stem,)

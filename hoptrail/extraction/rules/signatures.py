@@ -16,13 +16,22 @@ from hoptrail.types import Name
 
 _SIGNED = re.compile(r"/[sS]/|\b(?:By|Name|Title|Its) ?:")
 # A line break inside a post ("Chief\nExecutive Officer") does not end its cell.
-_BREAK = re.compile(r"(?<!Chief)(?<! and)(?<!Vice)(?<!,)\n+|\n\n+|\||/[sS]/|\*|\b(?:By|Name|Title|Its|Dated?|Attention|Attn) ?:|\[")
+_BREAK = re.compile(
+    r"(?<!Chief)(?<! and)(?<!Vice)(?<!,)\n+|\n\n+|\||/[sS]/|\*|\b(?:By|Name|Title|Its|Dated?|Attention|Attn) ?:|\["
+)
 _POST = re.compile(POST)
-_ROLE_END = re.compile(r"(?i)\bsignature page\b|\b(?:address|e-?mail|telephone|fax)\b|_{3}|\d{4}|\b[a-z]+ \d\d?,|(?<!sr)(?<!exec)\. [A-Z]")
+_ROLE_END = re.compile(
+    r"(?i)\bsignature page\b|\b(?:address|e-?mail|telephone|fax)\b|_{3}|\d{4}|\b[a-z]+ \d\d?,|(?<!sr)(?<!exec)\. [A-Z]"
+)
 _PRINCIPAL = re.compile(r"(?i) ?\((?:principal|duly|on behalf)[^)]*\)?")
-_OFFICER_TABLE = re.compile(r"(?i)^[^\n]*\b(?:name|signature|officers?)\b[^\n]*\|[^\n]*\b(?:position|title|office|capacity|role)|^[^\n|]*name and (?:principal )?(?:position|title)")
+_OFFICER_TABLE = re.compile(
+    r"(?i)^[^\n]*\b(?:name|signature|officers?)\b[^\n]*\|[^\n]*\b(?:position|title|office|capacity|role)"
+    r"|^[^\n|]*name and (?:principal )?(?:position|title)"
+)
 _DIRECTOR_TABLE = re.compile(r"(?i)^(?:[^\n]*\n)?[^\n]*\|[^\n]*\bdirector\s+since\b")
-_FIRM = re.compile(r"(?i)LLP\.?$|L\.L\.P\.$|& Co|P\.C\.$|CPAs?\b|KPMG|Deloitte|Pricewaterhouse|Ernst & Young|BDO|Grant Thornton")
+_FIRM = re.compile(
+    r"(?i)LLP\.?$|L\.L\.P\.$|& Co|P\.C\.$|CPAs?\b|KPMG|Deloitte|Pricewaterhouse|Ernst & Young|BDO|Grant Thornton"
+)
 _SINCE = re.compile(r"(?i)served as [^.]{0,40}auditors? since (?:at least )?(\d{4})")
 
 
@@ -42,7 +51,7 @@ def read_signatures(claims: Claims, names: list[Found]) -> None:
     if scope.speaker and scope.kind != "agreement" and _DIRECTOR_TABLE.match(text):
         _read_directors(claims, names, scope.speaker)
     is_listing = bool(_SIGNED.search(text) or _OFFICER_TABLE.match(text))
-    if "\n" not in text and not is_listing or not _POST.search(text):
+    if ("\n" not in text and not is_listing) or not _POST.search(text):
         return
     cells = list(_cells(claims, names))
     party: _Cell | None = None
@@ -52,12 +61,27 @@ def read_signatures(claims: Claims, names: list[Found]) -> None:
         pair = None
         if cell.sort == "party":
             party, waiting = cell, None
-        elif cell.sort == "other" or (cell.sort == "mark" and waiting and waiting.sort == "person" and "\n" in text[waiting.end : cell.start]):
+        elif cell.sort == "other" or (
+            cell.sort == "mark" and waiting and waiting.sort == "person" and "\n" in text[waiting.end : cell.start]
+        ):
             waiting = None
         elif cell.sort == "role":
             pair, waiting = ((waiting, cell), None) if waiting and waiting.sort == "person" else (None, cell)
-        elif cell.sort == "person" and waiting and waiting.sort == "role" and is_listing and "|" in text[waiting.end : cell.start]:
+        elif (
+            cell.sort == "person"
+            and waiting
+            and waiting.sort == "role"
+            and is_listing
+            and "|" in text[waiting.start : cell.end + 2]
+        ):
             pair, waiting = (cell, waiting), None
+        elif (
+            cell.sort == "person"
+            and waiting
+            and waiting.name != cell.name
+            and text[waiting.end : cell.start].strip() == "|"
+        ):
+            waiting = None  # two signatures side by side, whose posts cannot be told apart
         elif cell.sort == "person" and (cell.name != last or cells[index - 1].sort == "mark"):
             waiting = cell
         if pair:
@@ -65,14 +89,24 @@ def read_signatures(claims: Claims, names: list[Found]) -> None:
             _claim(claims, *pair, party if is_listing else None, cells[index + 1 : index + 3], is_listing)
 
 
-def _claim(claims: Claims, person: _Cell, post: _Cell, party: _Cell | None, following: list[_Cell], is_listing: bool) -> None:
+def _claim(
+    claims: Claims, person: _Cell, post: _Cell, party: _Cell | None, following: list[_Cell], is_listing: bool
+) -> None:
     text, scope = claims.text, claims.scope
     start, end = min(person.start, post.start), max(person.end, post.end)
     employer, confidence = post.name, FIELD_CONFIDENCE
     below = following[0] if following and following[0].sort == "party" else None
-    if not employer and below and not (party and "Title" in text[start:end]) and text[end : below.start].strip(" ,") == "\n" and not any(cell.sort == "mark" for cell in following):
+    if (
+        not employer
+        and below
+        and not (party and "Title" in text[start:end])
+        and text[end : below.start].strip(" ,") == "\n"
+        and not any(cell.sort == "mark" for cell in following)
+    ):
         employer, end = below.name, below.end
-    if not employer and party and start - party.end < 300 and "/s/" in text.lower() or (not employer and party and "By" in text[party.end : start]):
+    if (not employer and party and start - party.end < 300 and "/s/" in text.lower()) or (
+        not employer and party and "By" in text[party.end : start]
+    ):
         employer, start = party.name, party.start
     if not employer and is_listing and scope.kind != "agreement" and not scope.kind.startswith("schedule"):
         employer, confidence = scope.speaker, INFERRED_CONFIDENCE if not scope.is_report else FIELD_CONFIDENCE
@@ -83,7 +117,15 @@ def _claim(claims: Claims, person: _Cell, post: _Cell, party: _Cell | None, foll
     if re.search(r"(?i)principal [a-z ]{0,30}officer", post.role):
         relations = [*(relation for relation in relations if relation != "EMPLOYED_BY"), "OFFICER_OF"]
     for relation in relations:
-        claims.add(claims.mention(person.name, text[person.start : person.end]), relation, employer, role, text[start:end], confidence, role=role)
+        claims.add(
+            claims.mention(person.name, text[person.start : person.end]),
+            relation,
+            employer,
+            role,
+            text[start:end],
+            confidence,
+            role=role,
+        )
 
 
 def _cells(claims: Claims, names: list[Found]) -> Iterator[_Cell]:
@@ -112,18 +154,33 @@ def _read_cell(claims: Claims, start: int, end: int, names: list[Found]) -> Iter
     if post and (person or not head) and not re.search(r"(?: [a-z]+){5}", text[post.end() : end][:90]):
         stop = _ROLE_END.search(text, post.end(), end)
         role_end = stop.start() if stop else end
-        employers = [found for found in inside if post.end() <= found.start < role_end and (found in parties or found.name.type == "organization" and not is_department(found.name.text))]
+        employers = [
+            found
+            for found in inside
+            if post.end() <= found.start < role_end
+            and (found in parties or (found.name.type == "organization" and not is_department(found.name.text)))
+        ]
         employer = None
         if employers:
             joint = re.search(r"(?:,| of| at| for)\s(?:the )?$", text[post.start() : employers[0].start])
             role_end = post.start() + joint.start() if joint else employers[0].start
             employer = employers[0] if joint else None
         role = " ".join(text[post.start() - text.startswith("(", post.start() - 1) : role_end].split()).strip(" ,.;")
-        yield _Cell("role", post.start(), employer.end if employer else post.start() + len(text[post.start() : role_end].rstrip()), employer and employer.name, role)
+        yield _Cell(
+            "role",
+            post.start(),
+            employer.end if employer else post.start() + len(text[post.start() : role_end].rstrip()),
+            employer.name if employer else None,
+            role,
+        )
         parties = [found for found in parties if found is not employer and found.start >= role_end]
-    elif not person and not parties and not re.fullmatch(r"[\d\W]+|\w+ \d\d?, \d{4}|(?i:an? [\w ]{3,50})", text[start:end]):
+    elif (
+        not person
+        and not parties
+        and not re.fullmatch(r"[\d\W]+|\w+ \d\d?, \d{4}|(?i:an? [\w ]{3,50})", text[start:end])
+    ):
         yield _Cell("other", start, end)
-    if parties and not person and end - parties[-1].end < 70 or parties and post:
+    if (parties and not person and end - parties[-1].end < 70) or (parties and post):
         yield _Cell("party", parties[-1].start, parties[-1].end, parties[-1].name)
 
 
@@ -142,13 +199,28 @@ def _read_auditor(claims: Claims, names: list[Found]) -> None:
     since = _SINCE.search(text)
     for found in names:
         is_signed = text[max(0, found.start - 8) : found.start].rstrip(" |").lower().endswith("/s/")
-        is_alone = since is not None and text[found.start - 1 : found.start] in "\n" and text[found.end : found.end + 1] in "\n"
+        is_alone = (
+            since is not None
+            and text[found.start - 1 : found.start] in "\n"
+            and text[found.end : found.end + 1] in "\n"
+        )
         if filer and (is_signed or is_alone) and _FIRM.search(found.name.text):
             start = text.rfind("/", 0, found.start) - 2 if is_signed else found.start
             is_near = since is not None and abs(since.start() - found.end) < 300
-            quote = text[min(start, since.start()) : max(found.end, since.end())] if since and is_near else text[start : found.end]
+            quote = (
+                text[min(start, since.start()) : max(found.end, since.end())]
+                if since and is_near
+                else text[start : found.end]
+            )
             firm = found.name.model_copy(update={"type": "organization"})
-            claims.add(filer, "AUDITED_BY", firm, "audit report signed by", quote, valid_from=since[1] if since and is_near else None)
+            claims.add(
+                filer,
+                "AUDITED_BY",
+                firm,
+                "audit report signed by",
+                quote,
+                valid_from=since[1] if since and is_near else None,
+            )
 
 
 def _read_directors(claims: Claims, names: list[Found], company: Name) -> None:
@@ -160,7 +232,7 @@ def _read_directors(claims: Claims, names: list[Found], company: Name) -> None:
         cells = line.split("|")
         first = next((found for found in names if position <= found.start < position + len(line)), None)
         since = re.search(r"\b(?:19|20)\d\d\b", cells[column]) if column < len(cells) else None
-        if first and since and (first.name.type == "person" or not first.sure and person_name(first.name.text)):
+        if first and since and (first.name.type == "person" or (not first.sure and person_name(first.name.text))):
             person = first.name.model_copy(update={"type": "person"})
             claims.add(person, "DIRECTOR_OF", company, "director since", line.strip(" |"), valid_from=since.group())
         position += len(line) + 1

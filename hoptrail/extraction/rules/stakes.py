@@ -10,41 +10,59 @@ from hoptrail.extraction.mentions import Found
 from hoptrail.extraction.sentence import Sentence, pattern
 
 _NUMBER_WORDS = dict(
-    zip("five ten fifteen twenty thirty forty fifty sixty seventy eighty ninety".split(), (5, 10, 15, 20, 30, 40, 50, 60, 70, 80, 90), strict=True)
+    zip(
+        ["five", "ten", "fifteen", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"],
+        (5, 10, 15, 20, 30, 40, 50, 60, 70, 80, 90),
+        strict=True,
+    )
 ) | {"one hundred": 100}
 PERCENT = rf"(?<![\d.])(?:\d{{1,3}}(?:\.\d+)?|\.\d+|{'|'.join(_NUMBER_WORDS)})[ -]?(?:%|percent|per cent)"
 _PERCENT = re.compile(PERCENT)
-_ABOUT = r"(?:(?:approximately|about|roughly|around|nearly|some|only|just|an?|the|aggregate(?: of)?|total of|direct|indirect|further|additional|remaining|combined|directly or indirectly,?),? ){0,4}"
+_ABOUT = (
+    r"(?:(?:approximately|about|roughly|around|nearly|some|only|just|an?|the|aggregate(?: of)?|total of|direct"
+    r"|indirect|further|additional|remaining|combined|directly or indirectly,?),? ){0,4}"
+)
 _BOUND = r"(?P<bound>(?:more|less|greater) than |over |at least |up to |in excess of )?"
 _HOLDING = (
-    r"(?:(?:of|in|the|all|total|issued|and|outstanding|then|voting|common|ordinary|capital|share|shares|stock|equity|ownership"
-    r"|membership|partnership|limited|general|partner|economic|beneficial|controlling|non-?controlling|minority|majority|power|rights"
+    r"(?:(?:of|in|the|all|total|issued|and|outstanding|then|voting|common|ordinary|capital|share|shares|stock"
+    r"|equity|ownership"
+    r"|membership|partnership|limited|general|partner|economic|beneficial|controlling|non-?controlling|minority"
+    r"|majority|power|rights"
     r"|interests?|stake|shareholding|holding|units|securities|[Cc]lass [A-C]|Common Stock)[ -]){1,12}"
 )
-_SIZE = rf"{_ABOUT}{_BOUND}(?P<size>{PERCENT}|all(?= of the (?:issued|outstanding))|(?:majority|minority|controlling)(?= (?:equity )?(?:stake|interest)))"
+_SIZE = (
+    rf"{_ABOUT}{_BOUND}(?P<size>{PERCENT}|all(?= of the (?:issued|outstanding))|(?:majority|minority|controlling)"
+    r"(?= (?:equity )?(?:stake|interest)))"
+)
 _SHARES = r"(?:[^%;]{0,20}[\d,.]+ (?:million )?[^%;]{0,70}?(?:representing|or|constituting|equal to) )?"
 _OWNS = pattern(
-    r"\b(?P<verb>own(?:s|ed|ing)?|hold(?:s|ing)?|held|ha[sd]|have|controls?|controlled|retain(?:s|ed)?|(?:owner|holder) of"
-    rf"|(?P<bought>acquir(?:e[sd]?|ing)|buy(?:s|ing)?|bought|purchas(?:e[sd]?|ing)|took|takes?)),? {_SHARES}{_SIZE} {_HOLDING}(?P<object><Ns>)"
+    r"\b(?P<verb>own(?:s|ed|ing)?|hold(?:s|ing)?|held|ha[sd]|have|controls?|controlled|retain(?:s|ed)?"
+    r"|(?:owner|holder) of"
+    r"|(?P<bought>acquir(?:e[sd]?|ing)|buy(?:s|ing)?|bought|purchas(?:e[sd]?|ing)|took"
+    rf"|takes?)),? {_SHARES}{_SIZE} {_HOLDING}(?P<object><Ns>)"
     r"(?P<theirs>'s (?:\w+ ){0,3}(?:stock|shares|equity|capital|securities))?"
 )
 _FURTHER = pattern(rf",? (?:and )?{_SIZE} {_HOLDING}(?P<object><N>)")
 _POSSESSED = pattern(rf"(?P<holder><N>)'s {_SIZE} {_HOLDING}(?P<object><N>)")
 _IN_WHICH = pattern(
-    rf"(?P<object><N>), (?:an? <w>{{0,60}})?(?:in|of) which (?P<holder><N>) (?:\w+ly )?(?P<verb>owns?|holds?|ha(?:s|ve)) {_SIZE}"
+    r"(?P<object><N>), (?:an? <w>{0,60})?(?:in|of) which (?P<holder><N>) (?:\w+ly )?(?P<verb>owns?|holds?"
+    rf"|ha(?:s|ve)) {_SIZE}"
 )
 _OWNED_BY = pattern(
-    rf"(?P<size>{PERCENT}|wholly|majority)[ -](?:\w+ly )?(?P<verb>owned|held)(?:,? \w+ly(?: or \w+ly)?,?)? by (?P<holder><N>)"
+    rf"(?P<size>{PERCENT}|wholly|majority)[ -](?:\w+ly )?(?P<verb>owned|held)(?:,? \w+ly(?: or \w+ly)?,?)? by "
+    r"(?P<holder><N>)"
 )
 _ALSO_BY = pattern(rf",? (?:and )?(?P<size>{PERCENT}) (?:owned |held )?by (?P<holder><N>)")
 _PART_OWNED_BY = pattern(
     rf"{_SIZE} {_HOLDING}(?P<object><N>) (?:is|are|was|were) (?:\w+ly )?(?P<verb>owned|held) by (?P<holder><N>)"
 )
 _CHANGED = pattern(
-    rf"\b(?P<verb>increased|raised|reduced|cut|lowered) (?P<holder><N>)'s {_HOLDING}(?P<object><N>)(?: from {PERCENT})? to {_SIZE}"
+    rf"\b(?P<verb>increased|raised|reduced|cut|lowered) (?P<holder><N>)'s {_HOLDING}(?P<object><N>)"
+    rf"(?: from {PERCENT})? to {_SIZE}"
 )
 _SOLD = pattern(
-    rf"\b(?P<verb>sold|divested|disposed of) (?P<holder><N>)'s (?:entire |remaining )?(?:(?P<size>{PERCENT}) )?{_HOLDING}(?P<object><N>)"
+    r"\b(?P<verb>sold|divested|disposed of) (?P<holder><N>)'s (?:entire |remaining )?"
+    rf"(?:(?P<size>{PERCENT}) )?{_HOLDING}(?P<object><N>)"
     r"(?: to (?P<buyer><N>))?"
 )
 
@@ -60,7 +78,21 @@ def stated_share(words: str) -> float | None:
 
 def read_stakes(sentence: Sentence, claims: Claims) -> None:
     text = sentence.text
-    if not any(cue in text for cue in ("%", "percent", "per cent", "wholly", "majority", "minority", "controlling", "all of the", "stake", "interest in")):
+    if not any(
+        cue in text
+        for cue in (
+            "%",
+            "percent",
+            "per cent",
+            "wholly",
+            "majority",
+            "minority",
+            "controlling",
+            "all of the",
+            "stake",
+            "interest in",
+        )
+    ):
         return
     for match in _OWNS.finditer(text):
         held = holders(sentence, match.start(), verb=not match["verb"].endswith(" of"))
@@ -100,7 +132,9 @@ def _read_change(sentence: Sentence, claims: Claims, match: re.Match[str]) -> No
     owners, targets = sentence.names_in(match["holder"]), sentence.names_in(match["object"])
     when, percent = event_date(sentence, start, match.end()), stated_share(match["size"] or "")
     if match.re is _SOLD:
-        claims.say(sentence, owners, "OWNS", targets, match["verb"], modality="terminated", percent=percent, valid_to=when)
+        claims.say(
+            sentence, owners, "OWNS", targets, match["verb"], modality="terminated", percent=percent, valid_to=when
+        )
         owners = sentence.names_in(match["buyer"])
     claims.say(sentence, owners, "OWNS", targets, match["verb"], percent=percent, valid_from=when)
 

@@ -7,22 +7,36 @@ from collections.abc import Iterator
 
 from hoptrail.extraction.claims import FIELD_CONFIDENCE, INFERRED_CONFIDENCE, MAJORITY, Claims, standing
 from hoptrail.extraction.fields import party_name
-from hoptrail.extraction.names import has_legal_form, is_generic, name_runs, person_name, tidy, type_by_shape
+from hoptrail.extraction.names import (
+    has_legal_form,
+    is_generic,
+    is_placeholder,
+    name_runs,
+    person_name,
+    tidy,
+    type_by_shape,
+)
 from hoptrail.extraction.places import JURISDICTION, STATES, jurisdiction
 from hoptrail.extraction.rules.stakes import PERCENT, stated_share
 from hoptrail.extraction.sentence import Sentence, pattern
-from hoptrail.types import Name
+from hoptrail.types import DOCUMENT_SCOPE, Name
 
 _SHARE = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(%?)(?: ?\(\w\))?")
 _LONGEST_NAME = 140
 _PLACE_AFTER = re.compile(
-    rf"[ ,…–—-][ ,.…–—-]{{0,80}}(?:(?P<before>\d{{1,3}}(?:\.\d+)?) ?%? )?(?:\(|an? |incorporated in )?(?:[Tt]he )?(?P<place>{JURISDICTION})"
-    r"(?:, [A-Z][\w. ]{1,20})?(?: (?:corporation|(?:limited )?(?:liability )?(?:company|partnership)))?\)?(?: (?P<after>\d{1,3}(?:\.\d+)?) ?%?)?(?= |$|[.;])"
+    r"[ ,…–—-][ ,.…–—-]{0,80}(?:(?P<before>\d{1,3}(?:\.\d+)?) ?%? )?(?:\(|an? |incorporated in )?(?:[Tt]he )?"
+    rf"(?P<place>{JURISDICTION})"
+    r"(?:, [A-Z][\w. ]{1,20})?(?: (?:corporation|(?:limited )?(?:liability )?(?:company|partnership)))?\)?"
+    r"(?: (?P<after>\d{1,3}(?:\.\d+)?) ?%?)?(?= |$|[.;])"
 )
-_CAPTION = re.compile(r"(?i)subsidiar|jurisdiction|\bname\b|^entity|incorporation|organi[sz]ation|^exhibit|^total|\bas of\b")
+_CAPTION = re.compile(
+    r"(?i)subsidiar|jurisdiction|\bname\b|^entity|incorporation|organi[sz]ation|^exhibit|^total|\bas of\b"
+)
 _NOTE_SHARE = pattern(rf"(?P<size>{PERCENT}|(?i:wholly))[ -](?:\w+ly )?(?:owned|held)(?: \w+ly)? by (?P<holder><N>)")
 _NOTE_PARENT = pattern(r"^\W*(?:An? )?(?P<how>(?:[\w-]+ ){0,3}?)[Ss]ubsidiary of (?P<holder><N>)")
-_HOLDER_COLUMN = re.compile(r"(?i)beneficial owner|beneficially owned|(?:share|stock|unit)holder|^(?:name of )?(?:holder|owner|investor)")
+_HOLDER_COLUMN = re.compile(
+    r"(?i)beneficial owner|beneficially owned|(?:share|stock|unit)holder|^(?:name of )?(?:holder|owner|investor)"
+)
 _PERCENT_COLUMN = re.compile(r"(?i)percent|%|stake|ownership")
 _NOT_A_HOLDER = re.compile(r"(?i)\bas a group\b|^all\b|^total|^other|officers|directors|public|float")
 
@@ -33,6 +47,13 @@ def read_tables(claims: Claims) -> None:
         return
     if claims.scope.topic == "subsidiaries":
         _read_subsidiaries(claims, _rows(claims.text), owner)
+    elif claims.scope.topic == "customers":
+        for line, cells in _rows(claims.text):
+            written = tidy(cells[0])
+            known = claims.scope.meaning(written)
+            if "%" in line and len(cells) > 1 and (is_placeholder(written) or (known and known.type == "organization")):
+                customer = known or Name(text=written, type="organization", scope=DOCUMENT_SCOPE)
+                claims.add(customer, "CUSTOMER_OF", owner, "accounts for revenue of", line.strip(" |"))
     elif claims.scope.kind != "agreement":
         for table in claims.text.split("\n\n"):
             if " | " in table:
@@ -50,7 +71,10 @@ def _place_in(cell: str) -> str | None:
 
 def _read_subsidiaries(claims: Claims, rows: list[tuple[str, list[str]]], parent: Name) -> None:
     header = next((cells for _, cells in rows[:2] if len(cells) > 1 and _CAPTION.search(" ".join(cells))), [])
-    parent_column = next((index for index, cell in enumerate(header) if re.search(r"(?i)^(?:\w+ )?parent|(?:owned|held) by$", cell)), None)
+    parent_column = next(
+        (index for index, cell in enumerate(header) if re.search(r"(?i)^(?:\w+ )?parent|(?:owned|held) by$", cell)),
+        None,
+    )
     for number, (line, cells) in enumerate(rows):
         filled = [cell for cell in cells if cell]
         if len(filled) > 1:
@@ -68,12 +92,14 @@ def _read_subsidiaries(claims: Claims, rows: list[tuple[str, list[str]]], parent
                 _subsidiary(claims, entry, parent, line, following, None)
                 continue
             for written, rest, quote in _run_together(entry):
-                share = rest["before"] or rest["after"]
-                _subsidiary(claims, written, parent, quote, jurisdiction(rest["place"]), float(share) if share else None)
+                stake = rest["before"] or rest["after"]
+                _subsidiary(
+                    claims, written, parent, quote, jurisdiction(rest["place"]), float(stake) if stake else None
+                )
 
 
 def _run_together(line: str) -> Iterator[tuple[str, re.Match[str], str]]:
-    """Each "name place" of a line whose cells have lost their gaps: the name, the place and stake, and both as written."""
+    """Each "name place" of a line whose cells have lost their gaps: the name, the place and stake, the quote."""
     position = 0
     while position < len(line):
         # A place inside the name ("Acme Canada Inc. Ontario") does not end it.
@@ -95,7 +121,12 @@ def _company(claims: Claims, written: str) -> Name:
 
 
 def _subsidiary(claims: Claims, written: str, parent: Name, quote: str, place: str | None, share: float | None) -> None:
-    if not tidy(written) or _CAPTION.search(written) and not has_legal_form(tidy(written)) or is_generic(written) or len(written) > _LONGEST_NAME:
+    if (
+        not tidy(written)
+        or (_CAPTION.search(written) and not has_legal_form(tidy(written)))
+        or is_generic(written)
+        or len(written) > _LONGEST_NAME
+    ):
         return
     if re.search(r"(?i)subsidiaries", written) or (share is not None and share > 100):
         return
@@ -129,7 +160,9 @@ def _read_shareholders(claims: Claims, rows: list[tuple[str, list[str]]], issuer
     header = [cells for _, cells in rows[:3] if not any(_SHARE.fullmatch(cell) for cell in cells)]
     if not any(_HOLDER_COLUMN.search(cell) for cells in header for cell in cells):
         return
-    columns = sorted({index for cells in header for index, cell in enumerate(cells) if index and _PERCENT_COLUMN.search(cell)})
+    columns = sorted(
+        {index for cells in header for index, cell in enumerate(cells) if index and _PERCENT_COLUMN.search(cell)}
+    )
     for line, cells in rows[len(header) :]:
         shares = [share for index in columns if index < len(cells) and (share := _SHARE.fullmatch(cells[index]))]
         shares = [share for cell in cells[1:] if (share := _SHARE.fullmatch(cell)) and share[2]] or shares[-1:]
@@ -140,6 +173,11 @@ def _read_shareholders(claims: Claims, rows: list[tuple[str, list[str]]], issuer
             continue
         written = first[run[0] : run[1]]
         known = claims.scope.meaning(written)
-        if known or type_by_shape(written) or person_name(written) or (written == tidy(first) and not is_generic(written)):
+        if (
+            known
+            or type_by_shape(written)
+            or person_name(written)
+            or (written == tidy(first) and not is_generic(written))
+        ):
             holder = claims.mention(known or party_name(written), written)
             claims.add(holder, "OWNS", issuer, "holds", line.strip(" |"), percent=float(shares[0][1]))
