@@ -74,9 +74,11 @@ FUNCTION_WORDS = words(
 GENERIC_WORDS = words(
     "accounting accounts acquisition acquisitions act action activities additional address administrative affiliate "
     "affiliates agent agreement agreements amended amendment amount analysis annex annual appendix applicable article "
-    "articles asset assets attention audit authority award awards balance basic benefit benefits board borrower "
+    "articles asset assets attention audit auditor authority award awards balance basic benefit benefits "
+    "board borrower "
     "business buyer by-laws bylaws capital cash certain certificate change changes charter chief class closing code "
-    "commission committee common companies company compensation comprehensive condensed condition conditions "
+    "commission committee common companies company compensation competition competitors comprehensive condensed "
+    "condition conditions "
     "consolidated contents contract contracts control corporate corporation cost costs court credit current customer "
     "customers data date day days debt deferred department description development diluted director directors "
     "disclosure disclosures discussion dividend dividends division documents earnings effect effective "

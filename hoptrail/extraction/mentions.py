@@ -171,7 +171,7 @@ def _field_labels(text: str, scope: Scope) -> bytearray:
 
 
 def longer_readings(text: str, names: list[Found]) -> Iterator[Found]:
-    """Styles that span two names ("Otto III, Prince of Anhalt"), which is how encyclopaedias title their subjects."""
+    """Styles that span two names ("Odo II, Count of Arden"), which is how encyclopaedias title their subjects."""
     for index, first in enumerate(names):
         if first.via != "name" or first.sure:
             continue
@@ -214,7 +214,7 @@ def _from_run(text: str, start: int, end: int, doc: Doc | None, labels: dict[int
     ):
         return None
     if doc is not None and _opens_sentence(text, start) and _is_ordinary_word(doc, start, labels):
-        # Capitalised only because it comes first; but "Imperial Oil Limited" keeps its adjective.
+        # Capitalised only because it comes first; but "Golden Grain Limited" keeps its adjective.
         space = text.find(" ", start, end)
         if space < 0:
             if not _ACTS.match(text, end) or text[end - 1] == "s":

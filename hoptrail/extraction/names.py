@@ -19,6 +19,7 @@ from hoptrail.extraction.lexicon import (
     POST,
     UPPER,
     any_of,
+    words,
 )
 from hoptrail.types import EntityType
 
@@ -33,7 +34,7 @@ _OF = "|".join(f"(?<={head.title()})|(?<={head.upper()})" for head in sorted(OF_
 _FORMS = rf"(?:,? {LEGAL_FORM})"
 _RUN = re.compile(
     rf"(?<![\w&])(?!S/)(?:\d{{5,9}} )?{_WORD}(?:{_FORMS}(?<!, Company)(?<!, Corporation)"
-    rf"| (?:{_PARTICLE} ){{0,2}}{_WORD}"
+    rf"| (?:{_PARTICLE} ){{0,2}}{_WORD}|['’]s(?! Company)(?={_FORMS}| {_WORD}, Inc\b)"
     rf"|(?= (?:of|OF) )(?:{_OF}) (?:of|OF) (?:the )?{_WORD}|, (?:Jr|Sr)\b\.?"
     rf"|(?: \((?:{_WORD} ?){{1,3}}\)| \d{{1,4}}\b)(?=(?: {_WORD}){{0,3}}{_FORMS})){{0,14}}+"
 )
@@ -49,6 +50,7 @@ _INNER_BREAK = re.compile(
 _LABEL = re.compile(r" (?:Name|Title|By|Its|Dated?|Attention|Attn|E-?mail|Address|Facsimile|Telephone):")
 # A signature and the typed name below it: "JANE ROE Jane Roe".
 _REPEATED = re.compile(r"(?i)(\w{2,}) (?:\S+ ){1,3}?(?=\1 \S)")
+_LITIGANTS = words("plaintiff plaintiffs defendant defendants petitioner respondent appellant appellee claimant")
 _PIECE = re.compile(r"\S+")
 _FOOTNOTE_MARKS = re.compile(r"(?:\s*(?:\(\w?\d{0,2}\)|\[\w{1,2}\]|[*†‡§¹²³⁴⁵⁶⁷⁸⁹®™]),?){1,6}$")
 _PERSON = re.compile(rf"(?:{_WORD} (?:(?:{_PARTICLE}) |[\"“(]\w+[\"”)] )*){{1,4}}{_WORD}(?:,? (?:Jr|Sr|II|III|IV)\.?)?")
@@ -97,9 +99,10 @@ def trim(text: str, start: int, end: int) -> tuple[int, int] | None:
     """A span without the function words and honorifics that open it, or None if nothing else is there."""
     for piece in _PIECE.finditer(text, start, end):
         word = piece.group().lower()
-        # "Dr Pepper Inc." keeps its first word.
+        # "Dr Fizz Inc." keeps its first word.
         is_honorific = word.rstrip(".") in HONORIFICS and not type_by_shape(text[piece.start() : end])
-        if is_honorific or not word.strip(",&.\"“”'`(-–—:"):
+        is_litigant = word in _LITIGANTS and piece.end() < end
+        if is_honorific or is_litigant or not word.strip(",&.\"“”'`(-–—:"):
             continue
         if piece.start() > start and re.fullmatch(r"\d{1,4},?", word):
             continue

@@ -76,6 +76,13 @@ def jurisdiction(text: str) -> str | None:
     return _BY_KEY.get(key) or _BY_KEY.get(_PREFIX.sub("", key))
 
 
+def spelt_out(place: str) -> str:
+    """A state in full if `place` abbreviates one ("CA", "Calif.", "N.Y."), else `place`."""
+    letters = place.replace(".", "")
+    opening = [state for state in STATES.values() if len(letters) > 2 and state.startswith(letters)]
+    return STATES.get(letters) or (opening[0] if len(opening) == 1 and place.endswith(".") else place)
+
+
 def town_of(address: str) -> str | None:
     """ "Town, State" from a postal address."""
     found = [

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 _REFERENCE = re.compile(
     r"\b(?:(?P<we>[Ww]e|[Oo]ur|us)|(?P<person>[Hh]e|[Ss]he|[Hh]is|[Hh]er|him)|(?P<thing>[Ii]ts?)"
-    r"|[Tt]he (?:(?P<firm>[Cc]ompany(?! [A-Z])|firm|group|corporation|bank|registrant)|(?P<topic>film|album|song|novel|book"
-    r"|series|band))"
+    r"|[Tt]he (?:(?P<firm>[Cc]ompany(?! [A-Z])|firm|group|corporation|bank|registrant)"
+    r"|(?P<topic>film|album|song|novel|book|series|band))"
     r"(?![ -](?:of|that|which|industry)\b))\b"
 )
 _TITLED = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Messrs|Sir|Prof)\.? $")

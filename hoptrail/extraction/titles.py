@@ -73,7 +73,8 @@ def find_titles(text: str) -> Iterator[Title]:
         if index + 1 < len(heads) and re.search(r"(?i)this [\"“]$", text[max(0, limit - 6) : limit]):
             limit = heads[index + 2].start() if index + 2 < len(heads) else len(text)
         dated = _DATED.match(text, head.end(), min(limit, head.end() + 400))
-        if not dated or _OTHER_DATE.search(dated.group()):
+        # In "Amendment to the Credit Agreement, dated ...", the date may be either's.
+        if not dated or _OTHER_DATE.search(dated.group()) or (amendment and amendment.group().endswith("the ")):
             dated = _SIGNED_ON.search(text, max(0, start - 220), start)
         yield Title(
             start, head.end(), _cased(text[start : head.end()]), to_iso(dated[1]) if dated else None, _cased(base)

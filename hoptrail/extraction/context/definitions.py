@@ -63,7 +63,7 @@ def definitions(text: str, spans: Sequence[tuple[int, int, bool]]) -> Iterator[t
             text, end if text.startswith(" (", end) and not text.startswith(" (", position) else position
         )
         aside = aside or _PARENTHESIS.match(text, end + 1 if text.startswith(".", end) else end)
-        if not aside or aside.start() in claimed:
+        if not aside or aside.end() in claimed:
             continue
         is_adjacent = aside.start() <= end + 1
         if not is_adjacent and text.startswith(" of ", end) and not person_name(name):
@@ -85,7 +85,7 @@ def definitions(text: str, spans: Sequence[tuple[int, int, bool]]) -> Iterator[t
                 or text.startswith(", an", end)
                 or text.startswith(", a ", end)
             ):
-                claimed.add(aside.start())
+                claimed.add(aside.end())
                 yield term, index, via
     for match in _MEANS.finditer(text):
         if (index := starts.get(match.end(), -1)) >= 0:

@@ -76,8 +76,8 @@ def find_kind(text: str, metadata: Mapping[str, Any]) -> str:
     if form := str(metadata.get("form") or "").upper().removesuffix("/A"):
         if "14A" in form:
             return "proxy statement"
-        if form.startswith(("SC ", "SCHEDULE ")):
-            return f"schedule {form.split()[1].split('-')[0]}"
+        if schedule := re.match(r"(?:SC|SCHEDULE) +(\w+)", form):
+            return f"schedule {schedule[1]}"
         return f"form {form}" if form.isdigit() else form
     if "from" in metadata and "@" in str(metadata["from"]):
         return "e-mail"

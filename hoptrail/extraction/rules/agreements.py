@@ -12,7 +12,7 @@ from hoptrail.extraction.sentence import Sentence, pattern
 from hoptrail.types import DOCUMENT_SCOPE
 
 _BETWEEN = pattern(
-    r"(?P<agreement><G>)(?:<w>|(?<=to )<G>){0,130}?\b(?P<words>(?i:(?:by and )?(?:between|among(?:st)?)"
+    r"(?P<agreement><G>)<w>{0,130}?\b(?P<words>(?i:(?:by and )?(?:between|among(?:st)?)"
     r"|entered into by|made by)):? (?P<parties>.{1,900})"
 )
 _WITH = pattern(

@@ -29,7 +29,9 @@ _SOLD = pattern(
     r"\b(?P<words>sold|sale of) (?:<N>'s (?:[\w-]+ ){0,2}subsidiary,? )?(?P<object><N>),? to (?P<buyer><N>)"
 )
 _WAS_SOLD = pattern(r"\b(?P<words>sold to) (?P<buyer><N>)")
-_SPIN_OFF = pattern(r"\b(?P<words>spin-? ?off of) (?P<object><N>)(?: (?:from|by) (?P<buyer><N>))?")
+_SPIN_OFF = pattern(
+    r"\b(?P<words>(?:spin-? ?off|separation(?=.*spin)) of) (?P<object><N>)(?: (?:from|by) (?P<buyer><N>))?"
+)
 _DONE = re.compile(
     r"\b(?:complet(?:ed|es|ion of)|clos(?:ed|es|ing of)|consummat(?:ed|ion of)|finali[sz]ed)(?: on)? (?:the |an )?$"
 )
@@ -40,24 +42,12 @@ _NOT_YET = re.compile(
     r"\b(?:proposed|pending|planned|potential|announc\w+|approv\w+|expect\w*|agree\w*|will|would"
     r"|to complete|to close)\b"
 )
-_CUES = (
-    "cquisition",
-    "takeover",
-    "purchase",
-    "acquire",
-    "to buy",
-    "take over",
-    "offer for",
-    "bid for",
-    "sold",
-    "sale of",
-    "spin",
-)
+_CUE = re.compile(r"cquisition|takeover|purchase|acquire|to buy|take over|offer for|bid for|sold|sale of|spin")
 
 
 def read_deals(sentence: Sentence, claims: Claims) -> None:
     text = sentence.text
-    if not any(cue in text for cue in _CUES):
+    if not _CUE.search(text):
         return
     for match in _TO_ACQUIRE.finditer(text):
         targets = objects(sentence, match, "object" if match["object"] else "target")

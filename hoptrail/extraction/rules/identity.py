@@ -6,9 +6,9 @@ import re
 from dataclasses import replace
 
 from hoptrail.extraction.claims import Claims, standing
-from hoptrail.extraction.grammar import event_date, holders, main_subject, modality, objects, state_period
+from hoptrail.extraction.grammar import event_date, holders, modality, objects, state_period
 from hoptrail.extraction.mentions import Found
-from hoptrail.extraction.places import NATIONALITIES, jurisdiction, town_of
+from hoptrail.extraction.places import NATIONALITIES, jurisdiction, spelt_out, town_of
 from hoptrail.extraction.sentence import Sentence, pattern
 from hoptrail.types import Name
 
@@ -17,7 +17,8 @@ _FORM = (
     r"|non-?profit|banking"
     r"|real estate investment|unlimited) ){0,4}(?:corporation|company|partnership|trust)"
 )
-_OF_STATE = pattern(rf"\ban? (?P<place><P>) (?P<words>(?i:{_FORM}))(?![\w-])(?! (?:law|that|which|with|specializ))")
+_OF_STATE = pattern(rf"\ban? (?P<place><P>) (?P<words>(?i:{_FORM}))(?![\w-])(?! law\b)")
+_DESCRIBED_BEFORE = pattern(r"(?P<name><N>)(?:,| is) an? (?:<w>|<L>)*$")
 _LAWS = pattern(
     r"\b(?P<words>(?:re)?(?:[Ii]ncorporated|organi[sz]ed|formed|registered|established|existing|chartered))"
     r"(?: and (?:validly )?(?:existing|registered))?(?: (?:in|on) <D>)?(?: as an? [a-z ]{4,40}?)? "
@@ -80,7 +81,9 @@ def _read_incorporation(sentence: Sentence, claims: Claims) -> None:
         is_legal = claims.scope.kind == "agreement" or " " in match["words"]
         place = jurisdiction(found.name.text) or (NATIONALITIES.get(found.name.text) if is_legal else None)
         held = holders(sentence, match.start())
-        if place and (mode := modality(sentence, held.start, match.end())):
+        # "A Texas company that makes pumps" says where it is, not where it was formed.
+        is_loose = match["words"] == "company" and not claims.scope.kind and place not in ("Delaware", "Cayman Islands")
+        if place and not is_loose and (mode := modality(sentence, held.start, match.end())):
             claims.say(
                 sentence,
                 held.names,
@@ -134,7 +137,7 @@ def _town(sentence: Sentence, outline: str) -> list[Found]:
         ):
             names.pop()
         if names[0].name.type == "place" or (not names[0].sure and not outline.startswith(("'", "-"), 1)):
-            return _place(names[-1], ", ".join(found.name.text for found in names))
+            return _place(names[-1], ", ".join(spelt_out(found.name.text) for found in names))
     if re.match(r"\d|[\ue000-\ue7ff]", outline) and (town := town_of(sentence.written(outline))):
         return standing(Name(text=town, type="place"))
     return []
@@ -152,11 +155,9 @@ def _read_headquarters(sentence: Sentence, claims: Claims) -> None:
                     verb=match["words"].startswith(("m", "has", "have")),
                 )
                 subjects, start = held.names, held.start
-                alone = (
-                    sum(found.name.type == "organization" for found in sentence.names_in(sentence.text[:start])) == 1
-                )
-                if not subjects and alone and match["words"].startswith("with") and (main := main_subject(sentence)):
-                    subjects = [main]
+                described = _DESCRIBED_BEFORE.search(sentence.text, max(0, start - 200), start)
+                if not subjects and described and match["words"].startswith(("with", "having")):
+                    subjects = [found for found in sentence.names_in(described["name"]) if found.sure]
             else:
                 subjects = sentence.names_in(match["owner"] or match.groupdict().get("of"))
                 if (

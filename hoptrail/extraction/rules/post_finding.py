@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from hoptrail.extraction.claims import typed
-from hoptrail.extraction.grammar import holders, main_subject, objects
+from hoptrail.extraction.grammar import Holders, holders, main_subject, objects
 from hoptrail.extraction.lexicon import POST
 from hoptrail.extraction.mentions import Found
 from hoptrail.extraction.names import is_department
@@ -16,8 +16,9 @@ from hoptrail.extraction.sentence import Sentence, pattern
 _FIELD = r"(?:(?:,| of| for| [-–—]) (?:the )?(?!(?:The|Inc)\b)(?:[A-Z][\w-]+|&)(?: (?:and |& )?[A-Z][\w-]+){0,5})"
 _ROLE = pattern(
     rf"(?:(?i:(?:co-?)?founder)(?:,| and) )?{POST}(?:(?:,? and |, | ?[&/] ?)(?:an? |the )?"
-    rf"(?:{POST}|(?i:(?:co-?)?founder))|{_FIELD}(?<!Officer)(?<!President))*"
+    rf"(?:{POST}|(?i:(?:co-?)?founder|(?:\w+ )?(?:owner|s\w+holder)))|{_FIELD}(?<!Officer)(?<!President))*"
 )
+_NOTICE = pattern(r"(?P<person><N>)'s (?:(?:decision|intention|intent|plans?) to )?$")
 _MORE_ROLE = pattern(rf"(?:,? and |, | & ){POST}")
 _AFFILIATION = pattern(r"(?P<joint>,? (?:of|at|for|with) (?:both )?|, | [-–—] )(?P<object><Ns>)")
 _EMPLOYER_NEXT = pattern(r" (?:at|of|for) <N>")
@@ -174,6 +175,8 @@ def _with_holder(sentence: Sentence, post: Post) -> list[Post]:
         return [post]
     if change := _CHANGE.search(text, window, post.start):
         held = holders(sentence, change.start(), verb=True)
+        if notice := _NOTICE.search(text, window, change.start()):
+            held = Holders(sentence.names_in(notice["person"]), "", notice.start())
         post.people, post.link_start = people_among(held.names), held.start
         post.change = "leaves" if change["leaves"] else "takes"
         former, later = sentence.names_in(change["former"]), _FOLLOWED_BY.match(text, post.end)

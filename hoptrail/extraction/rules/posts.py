@@ -75,9 +75,8 @@ def _claim(sentence: Sentence, claims: Claims, post: Post, limit: int, *, is_fir
         others = {
             found.name
             for found in sentence.names
-            if found.name.type != "person"
-            and not found.doubtful
-            and not (found.sure and found.name.type != "organization")
+            if found.name.type == "organization"
+            or (found.name.type != "person" and not (found.doubtful or found.sure or post.change))
         } - {scope.speaker}
         speaks = (
             scope.is_report
@@ -122,8 +121,9 @@ def _claim(sentence: Sentence, claims: Claims, post: Post, limit: int, *, is_fir
         when = since or event_date(sentence, post.link_start, post.end)
         if post.change == "leaves":
             since, until, mode = None, when, "terminated" if mode == "asserted" else mode
+            mode = "terminated" if mode == "planned" and when else mode
             if mode != "terminated":
-                return  # one who will leave, or has not left, still holds the post
+                return  # one who has not left, or will leave at no set date, still holds the post
         else:
             since, until = when, until or (post.until if post.until != when else None)
             mode = "planned" if "nominat" in link else mode

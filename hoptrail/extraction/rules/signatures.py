@@ -25,13 +25,12 @@ _ROLE_END = re.compile(
 )
 _PRINCIPAL = re.compile(r"(?i) ?\((?:principal|duly|on behalf)[^)]*\)?")
 _OFFICER_TABLE = re.compile(
-    r"(?i)^[^\n]*\b(?:name|signature|officers?)\b[^\n]*\|[^\n]*\b(?:position|title|office|capacity|role)"
-    r"|^[^\n|]*name and (?:principal )?(?:position|title)"
+    r"(?im)^[^\n]{0,40}\b(?:name|signature|officers?)\b[^\n]{0,60}\|[^\n]{0,60}\b(?:position|title|office"
+    r"|capacity|role)"
+    r"|^[^\n|]{0,20}name and (?:principal )?(?:position|title)"
 )
 _DIRECTOR_TABLE = re.compile(r"(?i)^(?:[^\n]*\n)?[^\n]*\|[^\n]*\bdirector\s+since\b")
-_FIRM = re.compile(
-    r"(?i)LLP\.?$|L\.L\.P\.$|& Co|P\.C\.$|CPAs?\b|KPMG|Deloitte|Pricewaterhouse|Ernst & Young|BDO|Grant Thornton"
-)
+_FIRM = re.compile(r"(?i)LLP\.?$|L\.L\.P\.$|& Co|P\.C\.$|CPAs?\b|accountants")
 _SINCE = re.compile(r"(?i)served as [^.]{0,40}auditors? since (?:at least )?(\d{4})")
 
 
@@ -50,7 +49,7 @@ def read_signatures(claims: Claims, names: list[Found]) -> None:
         _read_auditor(claims, names)
     if scope.speaker and scope.kind != "agreement" and _DIRECTOR_TABLE.match(text):
         _read_directors(claims, names, scope.speaker)
-    is_listing = bool(_SIGNED.search(text) or _OFFICER_TABLE.match(text))
+    is_listing = bool(_SIGNED.search(text) or ("|" in text and _OFFICER_TABLE.search(text)))
     if ("\n" not in text and not is_listing) or not _POST.search(text):
         return
     cells = list(_cells(claims, names))
@@ -204,7 +203,10 @@ def _read_auditor(claims: Claims, names: list[Found]) -> None:
             and text[found.start - 1 : found.start] in "\n"
             and text[found.end : found.end + 1] in "\n"
         )
-        if filer and (is_signed or is_alone) and _FIRM.search(found.name.text):
+        signs_report = (
+            is_signed and claims.scope.topic == "audit" and found.name.type != "person" and found.name != filer
+        )
+        if filer and (signs_report or ((is_signed or is_alone) and _FIRM.search(found.name.text))):
             start = text.rfind("/", 0, found.start) - 2 if is_signed else found.start
             is_near = since is not None and abs(since.start() - found.end) < 300
             quote = (

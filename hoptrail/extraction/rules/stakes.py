@@ -18,6 +18,7 @@ _NUMBER_WORDS = dict(
 ) | {"one hundred": 100}
 PERCENT = rf"(?<![\d.])(?:\d{{1,3}}(?:\.\d+)?|\.\d+|{'|'.join(_NUMBER_WORDS)})[ -]?(?:%|percent|per cent)"
 _PERCENT = re.compile(PERCENT)
+_CUE = re.compile(r"%|per ?cent|wholly|majority|minority|controlling|outstanding|issued|stake|interest in")
 _ABOUT = (
     r"(?:(?:approximately|about|roughly|around|nearly|some|only|just|an?|the|aggregate(?: of)?|total of|direct"
     r"|indirect|further|additional|remaining|combined|directly or indirectly,?),? ){0,4}"
@@ -31,7 +32,8 @@ _HOLDING = (
     r"|interests?|stake|shareholding|holding|units|securities|[Cc]lass [A-C]|Common Stock)[ -]){1,12}"
 )
 _SIZE = (
-    rf"{_ABOUT}{_BOUND}(?P<size>{PERCENT}|all(?= of the (?:issued|outstanding))|(?:majority|minority|controlling)"
+    rf"{_ABOUT}{_BOUND}(?P<size>{PERCENT}|all(?= (?:of )?(?:the )?(?:issued|outstanding))"
+    r"|(?:majority|minority|controlling)"
     r"(?= (?:equity )?(?:stake|interest)))"
 )
 _SHARES = r"(?:[^%;]{0,20}[\d,.]+ (?:million )?[^%;]{0,70}?(?:representing|or|constituting|equal to) )?"
@@ -78,21 +80,7 @@ def stated_share(words: str) -> float | None:
 
 def read_stakes(sentence: Sentence, claims: Claims) -> None:
     text = sentence.text
-    if not any(
-        cue in text
-        for cue in (
-            "%",
-            "percent",
-            "per cent",
-            "wholly",
-            "majority",
-            "minority",
-            "controlling",
-            "all of the",
-            "stake",
-            "interest in",
-        )
-    ):
+    if not _CUE.search(text):
         return
     for match in _OWNS.finditer(text):
         held = holders(sentence, match.start(), verb=not match["verb"].endswith(" of"))

@@ -15,7 +15,8 @@ _COMPETITION = pattern(
     r"|[Cc]ompetitors?\b(?:<w>|<N>'s){0,110}?(?: (?:is|are|includes?|including|such as|like)\b)):?"
 )
 _EXAMPLES = pattern(
-    r"(?:^ ?|\b(?:such as|including|includes?|like|from|by|namely|with|against|primarily|principally|are),? )"
+    r"(?:^ ?|\b(?:such as|including|includes?|like|from|by|namely|with|against|primarily|principally|are"
+    r"|limited to),? )"
     r"(?P<object><Ns>)"
 )
 _OUR = pattern(r"(?P<owner><N>)(?:'s\b| (?:\w+ ){0,2}(?:compete|face|believe|expect|encounter|experience))")
@@ -43,6 +44,10 @@ _SUPPLIES = pattern(
     r"\b(?P<words>(?:suppl(?:y|ies|ied)|sells?|manufactures?|provides?) (?P<goods>[a-z][a-z ,-]{1,50}?) (?:to|for)) "
     r"(?P<object><Ns>)"
 )
+_MADE_BY = pattern(
+    r"(?P<owner><N>)'s [a-z ]{3,40} (?:is|are) (?:\w+ly )?(?P<words>(?:manufactured|supplied|fabricated|assembled) by) "
+    r"(?P<object><Ns>)"
+)
 _AUDITOR = (
     r"(?:independent |registered |certified |public |external |statutory |new )*(?:accounting firm|auditors?"
     r"|accountants?)"
@@ -56,6 +61,7 @@ _APPOSED_AUDITOR = pattern(
     rf"(?P<object><N>), (?:an? |the |(?P<owner><N>)'s )?(?P<words>(?i:{_AUDITOR}))|(?P<owner2><N>)'s "
     rf"(?P<words2>(?i:{_AUDITOR}))(?:,| is) (?P<firm><N>)"
 )
+_AUDITOR_FIELD = pattern(r"Auditor Name:? (?:\| )?(?P<object><N>)")
 _AUDITED = pattern(r"\b(?:statements|accounts)\b[^;]{0,200}? (?:been|were|are) (?P<words>audited by) (?P<object><N>)")
 _LOAN = pattern(
     r"\b(?P<words>(?:borrow(?:s|ed)|(?:obtained|took out|received) (?=.{0,40}loan))<w>{1,50}? from"
@@ -126,6 +132,12 @@ def _read_customers(sentence: Sentence, claims: Claims) -> None:
 
 
 def _read_suppliers(sentence: Sentence, claims: Claims) -> None:
+    for match in _MADE_BY.finditer(sentence.text):
+        makers = [found for found in objects(sentence, match) if found.name.type == "organization"]
+        if mode := modality(sentence, match.start(), match.end()):
+            claims.say(
+                sentence, makers, "SUPPLIER_OF", sentence.names_in(match["owner"]), match["words"], modality=mode
+            )
     for match in _SOURCED.finditer(sentence.text):
         if re.search(
             r"shares|stock|securities|interest|stake|notes|assets|business|consent|approval|licen", match["goods"] or ""
@@ -191,6 +203,8 @@ def _read_auditors(sentence: Sentence, claims: Claims) -> None:
             claims.say(sentence, owner, "AUDITED_BY", firm, match["words"] or match["words2"])
         elif re.search(r"\b(?:to audit|audited|report of|consent of)\b", sentence.lower):
             claims.say(sentence, filer, "AUDITED_BY", firm, match["words"], INFERRED_CONFIDENCE)
+    if labelled := _AUDITOR_FIELD.search(sentence.text):
+        claims.say(sentence, filer, "AUDITED_BY", sentence.names_in(labelled["object"]), "auditor name")
     for match in _AUDITED.finditer(sentence.text):
         whose = re.search(r"([\ue000-\ue1ff])'s (?:\w+ ){0,3}$", sentence.text[: match.start()]) or re.match(
             r"\w+ of ([\ue000-\ue1ff])", match.group()
