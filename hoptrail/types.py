@@ -6,11 +6,16 @@ Dates are ISO text cut to the precision that the source gives: "2021", "2021-03"
 from __future__ import annotations
 
 import hashlib
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from hoptrail.errors import HoptrailError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 EntityType = Literal["person", "organization", "place", "agreement", "work", "other"]
 Modality = Literal["asserted", "negated", "planned", "terminated"]
@@ -179,6 +184,15 @@ class Extraction(Value):
     mentions: list[Mention] = []
     facts: list[Fact] = []
     dropped: int = 0  # facts whose quote was not in the chunk
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The costly part of a chunk, ready to store. `key` covers all that it depends on."""
+
+    key: str
+    extraction: str  # JSON
+    vector: NDArray[np.float32]
 
 
 class Decision(Value):

@@ -128,7 +128,9 @@ class Edges:
     legs: tuple[Leg, ...]
     modality: str = "asserted"  # other claims are not edges, and come from the record
 
-    _PROPERTIES = "relation confidence percent role valid_from valid_to first_seen last_seen former_name quotes chunk_ids"
+    _PROPERTIES = (
+        "relation confidence percent role valid_from valid_to first_seen last_seen former_name quotes chunk_ids"
+    )
     _QUOTES_PER_EDGE = 12
 
     @property

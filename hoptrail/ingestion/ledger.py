@@ -38,7 +38,9 @@ class Ledger:
         if old is None or _same_content(old, new):
             return None
         if name in self._seen:
-            return Notice(source=name, reason=f"Another document has this id too, in {_describe(old)}. That one is kept.")
+            return Notice(
+                source=name, reason=f"Another document has this id too, in {_describe(old)}. That one is kept."
+            )
         if old.origin == new.origin or (old.origin and new.origin and not Path(old.origin).exists()):
             return None
         reason = f"This id belongs to {_describe(old)}. Remove that document first, or give this one another id."

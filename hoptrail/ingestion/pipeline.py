@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
@@ -20,8 +21,8 @@ from hoptrail.ingestion.sources import File, Sources
 from hoptrail.ingestion.work import Harvest, Task, analyse, analysis_key, extractor_for, read_sources
 from hoptrail.ingestion.writer import Writer
 from hoptrail.models.language import pipeline_folder
-from hoptrail.retrieval.record import Analysis, Entry, StoredDocument
-from hoptrail.types import Document, IngestReport, Manifest, Notice
+from hoptrail.retrieval.record import Entry, StoredDocument
+from hoptrail.types import Analysis, Document, IngestReport, Notice
 
 Item = TypeVar("Item")
 Pending = tuple[File | Document, str, int]  # a source, its file hash and its size
@@ -92,8 +93,13 @@ class Ingestion:
         failed = list(harvest.failed)
         admitted = []
         for prepared in harvest.documents:
-            manifest = self._labelled(prepared.manifest, source_id)
-            document = StoredDocument(manifest=manifest, origin=origin, file_hash=file_hash, recipe=self._recipe)
+            known = self._writer.documents.get(prepared.manifest.id)
+            labels = (known.labels if known else {}) | self._metadata
+            metadata = _as_json(prepared.manifest.metadata) | labels
+            manifest = prepared.manifest.model_copy(update={"source": source_id, "metadata": metadata})
+            document = StoredDocument(
+                manifest=manifest, origin=origin, file_hash=file_hash, labels=labels, recipe=self._recipe
+            )
             if clash := self._ledger.clash(document):
                 failed.append(clash)
             elif self._ledger.admit(document):
@@ -106,14 +112,14 @@ class Ingestion:
             stored = document.model_copy(update={"file_hash": ""}) if failed else document
             yield Entry(stored, prepared.chunks), prepared.scopes
 
-    def _labelled(self, manifest: Manifest, source_id: str) -> Manifest:
-        metadata = _as_json(manifest.metadata) | self._metadata
-        return manifest.model_copy(update={"source": source_id, "metadata": metadata})
-
     def _analysis_jobs(self, tasks: Iterator[Task]) -> Iterator[tuple[list[Task | Analysis], list[Task]]]:
         for batch in _batched(tasks, CHUNKS_PER_JOB):
             known = self._writer.record.analyses({task.key for task in batch}) if self._may_reuse else {}
-            yield [known.get(task.key, task) for task in batch], [task for task in batch if task.key not in known]
+            new = [task for task in batch if task.key not in known]
+            if new and self._may_reuse:
+                vectors = self._writer.record.vectors([task.chunk.id for task in new])
+                new = [replace(task, vector=vectors.get(task.chunk.indexed_text)) for task in new]
+            yield [known.get(task.key, task) for task in batch], new
 
     def _commit(self, results: Iterable[tuple[list[Task | Analysis], list[Analysis]]]) -> None:
         ready: list[Entry] = []
@@ -151,4 +157,6 @@ def _as_json(metadata: Mapping[str, Any]) -> dict[str, Any]:
     try:
         return dict(to_jsonable_python(dict(metadata), inf_nan_mode="null", fallback=lambda value: value.item()))
     except (PydanticSerializationError, AttributeError, TypeError, ValueError) as error:
-        raise HoptrailError(f"Metadata must be text, numbers, dates or lists of them, not {metadata!r:.200}.") from error
+        raise HoptrailError(
+            f"Metadata must be text, numbers, dates or lists of them, not {metadata!r:.200}."
+        ) from error

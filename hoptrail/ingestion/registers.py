@@ -10,8 +10,8 @@ from hoptrail.extraction.readers import read_table
 from hoptrail.extraction.registers import read_register
 from hoptrail.ingestion.ledger import Ledger
 from hoptrail.ingestion.writer import Writer
-from hoptrail.retrieval.record import Analysis, Entry, StoredDocument
-from hoptrail.types import IngestReport, digest
+from hoptrail.retrieval.record import Entry, StoredDocument
+from hoptrail.types import Analysis, IngestReport, digest
 
 RECIPE = "register"
 

@@ -14,8 +14,8 @@ from hoptrail.extraction.preparation import Prepared, prepare
 from hoptrail.extraction.readers import parse_document, read_file
 from hoptrail.ingestion.sources import File
 from hoptrail.models.encoders import Embedder
-from hoptrail.retrieval.record import Analysis
-from hoptrail.types import Chunk, Document, Notice, Relation, digest
+from hoptrail.models.network import Floats
+from hoptrail.types import Analysis, Chunk, Document, Notice, Relation, digest
 
 
 @dataclass
@@ -33,6 +33,7 @@ class Task:
     key: str
     chunk: Chunk
     scope: Any
+    vector: Floats | None = None  # if its text has been embedded before
 
 
 def read_sources(sources: Sequence[File | Document]) -> list[Harvest]:
@@ -61,6 +62,10 @@ def analyse(ontology: tuple[Relation, ...], embedder: Embedder, tasks: Sequence[
         return []
     extractions = extractor_for(ontology).extract([task.chunk for task in tasks], [task.scope for task in tasks])
     return [
-        Analysis(task.key, extraction.model_dump_json(exclude_defaults=True), embedder.embed(task.chunk.indexed_text))
+        Analysis(
+            task.key,
+            extraction.model_dump_json(exclude_defaults=True),
+            embedder.embed(task.chunk.indexed_text) if task.vector is None else task.vector,
+        )
         for task, extraction in zip(tasks, extractions, strict=True)
     ]

@@ -7,10 +7,11 @@ import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from hoptrail.errors import HoptrailError
+from hoptrail.errors import GraphError, HoptrailError
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
 from hoptrail.folder import Folder, Published, Settings
 from hoptrail.graph.catalog import Catalog
@@ -34,6 +35,13 @@ def full_ontology(settings: Settings) -> list[Relation]:
             added = default.model_copy(update=phrases)
         relations[added.name] = added
     return list(relations.values())
+
+
+def _load_if_whole(generation: Path) -> Projection | None:
+    try:
+        return Projection.load(generation)
+    except GraphError:
+        return None  # it is derived, so publishing again mends it
 
 
 class Writer:
@@ -66,7 +74,9 @@ class Writer:
 
     def remove(self, document_ids: Collection[str]) -> None:
         if unknown := sorted(set(document_ids) - self.documents.keys()):
-            raise HoptrailError(f"No document has the id {unknown[0]!r}, so nothing was removed. `documents` lists them.")
+            raise HoptrailError(
+                f"No document has the id {unknown[0]!r}, so nothing was removed. `documents` lists them."
+            )
         if document_ids:
             self._begin_change(erases=True)
             self.record.remove(document_ids)
@@ -78,9 +88,12 @@ class Writer:
         self.record.add_decision(decision)
 
     def publish(self, graph: GraphStore) -> None:
-        """Derive the next generation and show it to readers, if anything has changed."""
+        """Derive the next generation and show it to readers, if anything has changed or the last one is damaged."""
         last = self.folder.published()
-        if last and last.settings == self.settings and not self.folder.unfinished.exists():
+        shown = self.folder.generation(last.revision) if last else None
+        previous = _load_if_whole(shown) if shown else None
+        is_settled = last and last.settings == self.settings and not self.folder.unfinished.exists()
+        if is_settled and last and shown and previous and graph.shows(shown, last.revision):
             return
         self._begin_change(erases=False)
         self.record.reindex(erase=self._must_erase)
@@ -93,8 +106,6 @@ class Writer:
         projection = project(manifests, self.record.extractions(), self.record.decisions(), self.ontology)
         projection.save(generation)
         Rarity.measure(self.record.sample_texts(RARITY_SAMPLE)).save(generation)
-        shown = self.folder.generation(last.revision) if last else None
-        previous = Projection.load(shown) if shown and shown.exists() and self.settings.graph else None
         graph.publish(projection, generation, revision, previous, last.revision if last and previous else None)
         self.folder.save(Published(revision=revision, record_version=self.record.version, settings=self.settings))
 

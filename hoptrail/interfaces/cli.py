@@ -73,8 +73,12 @@ def demo(
 def ingest(
     kb: Kb,
     paths: Annotated[list[Path], typer.Argument(help="Files and folders.")],
-    prune: Annotated[bool, typer.Option("--prune", help="Remove documents whose files have left these folders.")] = False,
-    register: Annotated[bool, typer.Option("--register", help="The files are tables of entities or relations.")] = False,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Remove documents whose files have left these folders.")
+    ] = False,
+    register: Annotated[
+        bool, typer.Option("--register", help="The files are tables of entities or relations.")
+    ] = False,
     meta: Annotated[list[str] | None, typer.Option(help="Metadata for every document, as NAME=VALUE.")] = None,
     workers: Annotated[int | None, typer.Option(help="How many processes to use.")] = None,
     embedder: Annotated[str | None, typer.Option(help="The embedding model of a new knowledge base.")] = None,

@@ -38,7 +38,12 @@ def _print(text: str, indent: str = "", hanging: str | None = None) -> None:
     for line in CONTROL_CHARACTERS.sub(" ", text).split("\n"):
         following = indent if hanging is None else hanging
         wrapped = textwrap.wrap(
-            line, width, initial_indent=indent, subsequent_indent=following, break_long_words=False, break_on_hyphens=False
+            line,
+            width,
+            initial_indent=indent,
+            subsequent_indent=following,
+            break_long_words=False,
+            break_on_hyphens=False,
         )
         print("\n".join(wrapped))
 

@@ -137,7 +137,9 @@ class _Graph:
         mixed = self._int8_dense(attended, f"{prefix}.attention.output.dense")
         state = self._add_and_norm(asking, mixed, f"{prefix}.attention.output.LayerNorm")
         hidden = self._op("Gelu", self._int8_dense(state, f"{prefix}.intermediate.dense"), domain=CONTRIB)
-        return self._add_and_norm(state, self._int8_dense(hidden, f"{prefix}.output.dense"), f"{prefix}.output.LayerNorm")
+        return self._add_and_norm(
+            state, self._int8_dense(hidden, f"{prefix}.output.dense"), f"{prefix}.output.LayerNorm"
+        )
 
     def _int8_dense(self, state: str, name: str) -> str:
         matrix = self.weights[f"{name}.weight"].T

@@ -19,7 +19,7 @@ from lancedb.index import FTS, BTree
 
 from hoptrail.models.network import Floats
 from hoptrail.retrieval.filters import sql_in
-from hoptrail.types import Chunk, Decision, Extraction, Manifest, Value
+from hoptrail.types import Analysis, Chunk, Decision, Extraction, Manifest, Value
 
 TABLE = "record"
 CHUNK_COLUMNS = list(Chunk.model_fields)
@@ -33,16 +33,8 @@ class StoredDocument(Value):
     manifest: Manifest
     origin: str = ""  # the file's absolute path
     file_hash: str = ""  # empty when the file must be read again next time
+    labels: dict[str, Any] = {}  # metadata given to `ingest`, which outlasts edits of the file
     recipe: str = ""  # the versions of the readers and the extractor
-
-
-@dataclass(frozen=True)
-class Analysis:
-    """The costly part of a chunk. `key` covers all that it depends on."""
-
-    key: str
-    extraction: str  # JSON
-    vector: Floats
 
 
 @dataclass
@@ -113,6 +105,11 @@ class Record:
         rows = self.select(sql_in("key", keys), ["key", "body", "vector"])
         found = zip(rows["key"].to_pylist(), rows["body"].to_pylist(), vectors_of(rows), strict=True)
         return {key: Analysis(key, body, vector) for key, body, vector in found}
+
+    def vectors(self, chunk_ids: Collection[str]) -> dict[str, Floats]:
+        """Stored vectors by the text that they embed. They outlast a change of extractor or ontology."""
+        rows = self.select(sql_in("id", chunk_ids), ["indexed_text", "vector"])
+        return dict(zip(rows["indexed_text"].to_pylist(), vectors_of(rows), strict=True))
 
     def decisions(self) -> list[Decision]:
         rows = self.select("row = 'decision'", ["position", "body"]).sort_by("position")

@@ -21,6 +21,7 @@ STOP_WORDS = frozenset(
     us was we were what when where whether which while who whom whose why will with would you your""".split()  # noqa: SIM905
 )
 WORD = re.compile(r"[^\W_]+")
+ACRONYM_PLURAL = re.compile(r"s\b(?<=[A-Z]{2}s)")  # the stemmer leaves "CPUs" as it is
 _stemmer = Stemmer.Stemmer("english")
 _stemmer_lock = threading.Lock()
 
@@ -33,7 +34,7 @@ def _stem(word: str) -> str:
 
 
 def terms(text: str) -> frozenset[str]:
-    return frozenset(map(_stem, set(WORD.findall(text.lower())) - STOP_WORDS))
+    return frozenset(map(_stem, set(WORD.findall(ACRONYM_PLURAL.sub("", text).lower())) - STOP_WORDS))
 
 
 class Rarity:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from hoptrail.agent.local.grader import Graders, Signals
-from hoptrail.agent.local.plan import Anchor
+from hoptrail.agent.local.plan import Anchor, Step
 from hoptrail.agent.loop import Question, Quote
 from hoptrail.models.network import Floats
-from hoptrail.models.span_reader import SpanReader
+from hoptrail.models.span_reader import Span, SpanReader
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
 from hoptrail.snapshot import Snapshot
@@ -28,8 +28,10 @@ class Finding:
     entities: tuple[Entity, ...] = ()
     premises: Sequence[Finding] = ()
     members: Sequence[Finding] = ()  # when the answer is a list
-    from_graph: bool = False
+    by_rule: bool = False  # a fact of the graph or a cell of a table, not a span that was read
+    objection: str | None = None
     hop: int | None = None
+    step: Step | None = None
     signals: Signals = field(default_factory=dict)
 
     @property
@@ -74,8 +76,10 @@ class Casefile:
     findings: list[Finding] = field(default_factory=list)  # every span that was graded
     held: list[Finding] = field(default_factory=list)  # the best finding of each sub-question that has one
     gaps: list[str] = field(default_factory=list)
+    last_rejected: Finding | None = None
     ruled_out: bool = False  # the graph shows that the question has no answer, so no passage may supply one
     _vectors: dict[str, Floats] = field(default_factory=dict)
+    _spans: dict[tuple[str, str], list[Span]] = field(default_factory=dict)
     _ranks: dict[tuple[str, str], float] = field(default_factory=dict)
 
     @cached_property
@@ -96,6 +100,12 @@ class Casefile:
         if query not in self._vectors:
             self._vectors[query] = self.snapshot.searcher.embedder.embed(query)
         return float(self._vectors[query] @ hit.vector)
+
+    def read(self, pairs: Sequence[tuple[str, str]]) -> list[list[Span]]:
+        """The reader's spans for each (question, text), computed once."""
+        new = [pair for pair in dict.fromkeys(pairs) if pair not in self._spans]
+        self._spans.update(zip(new, self.reader.read(new), strict=True))
+        return [self._spans[pair] for pair in pairs]
 
     def rank(self, pairs: Sequence[tuple[str, Hit]]) -> list[float]:
         """The cross-encoder's logit for each (query, passage), computed once."""

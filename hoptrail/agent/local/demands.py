@@ -7,27 +7,23 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hoptrail.agent.local.casefile import Casefile
+from hoptrail.agent.local.inquest import Inquest
 from hoptrail.agent.local.intents import Intent, find_intents
 from hoptrail.agent.local.nouns import focus_noun, kind_of_noun, singular
 from hoptrail.agent.local.plan import SLOT, Anchor
 from hoptrail.agent.local.quantities import amount_in, dates_in
-from hoptrail.agent.local.reading import Inquest
+from hoptrail.agent.local.vocabulary import FILLER
 from hoptrail.errors import AmbiguousEntityError
 from hoptrail.extraction.dates import DATE
 from hoptrail.retrieval.terms import terms
 
 Wanted = Literal["name", "count", "percent", "date", "role", "truth"]
-# Words that put no condition on a fact.
-FILLER = terms(
-    """company companies firm entity business corporation organization person people individual name named called list
-    listed current currently now today still independent registered public external outside other filing filings document
-    documents according latest recent report reported annual 10 k q form corporate principal executive serve served sit
-    sat board state country city jurisdiction place located ultimate ultimately direct directly beneficially beneficial
-    wholly date year long since percent percentage share stake hold held early late mid fiscal financial statements
-    tell give show immediate"""
+THRESHOLD = re.compile(
+    r"\b(more than|over|above|at least|less than|under|below) ([\w.]+) ?(?:%|percent|per cent)", re.I
 )
-THRESHOLD = re.compile(r"\b(more than|over|above|at least|less than|under|below) ([\w.]+) ?(?:%|percent|per cent)", re.I)
-INTENDED = re.compile(r"\b(agreed?|agrees|plan(?:s|ned)?|offer(?:s|ed)?|intend\w*|propos\w+|process|talks|tr(?:y|ied)|sought|attempt\w*)\b")
+INTENDED = re.compile(
+    r"\b(agreed?|agrees|plan(?:s|ned)?|offer(?:s|ed)?|intend\w*|propos\w+|process|talks|tr(?:y|ied)|would-be|bidder|sought|attempt\w*)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -74,8 +70,14 @@ def demand_of(case: Casefile, inquest: Inquest, *, yes_or_no: bool = False) -> D
             rest = re.sub(rf"\b{re.escape(word)}\b", "", rest, count=1)
     threshold = THRESHOLD.search(template)
     focus = focus_noun(template)
-    for accounted in (THRESHOLD, re.compile(DATE), INTENDED, re.compile(r"\b(besides|other than|apart from|except)\b", re.I)):
+    for accounted in (
+        THRESHOLD,
+        re.compile(DATE),
+        INTENDED,
+        re.compile(r"\b(besides|other than|apart from|except)\b", re.I),
+    ):
         rest = accounted.sub("", rest)
+    rest = re.sub(r"\boutside (?=board|compan|director|audit)|\b(finish|complete)(ed|d)?\b", "", rest)
     if kind_of_noun(focus):
         rest = re.sub(rf"\b{re.escape(focus)}\b", "", rest, count=1)
 
@@ -96,16 +98,23 @@ def demand_of(case: Casefile, inquest: Inquest, *, yes_or_no: bool = False) -> D
         wanted=wanted,
         plural=any(intent.plural for intent in intents)
         or (singular(focus) != focus and kind_of_noun(focus) is not None)
-        or bool(re.match(r"(?i)list\b|(who|what) (are|were)\b", template)),
+        or bool(re.match(r"(?i)list\b|name (all|the \w+s\b)|which of\b|(who|what) (are|were)\b", template)),
         dates=dates_in(template),
         others=others,
         excluded=excluded,
         landmark=landmark,
         threshold=(limit, threshold[1].lower() not in ("less than", "under", "below")) if threshold and limit else None,
         rest=rest.replace(SLOT, ""),
-        intended=bool(INTENDED.search(template)) and any(relation == "ACQUIRED" for relation, _ in intents[0].routes[:1]),
-        ultimate=bool(re.search(r"\b(ultimate(ly)?|top(most|-level)?)\b", template)) and ("SUBSIDIARY_OF", True) in intents[0].routes,
-        past=bool(re.search(r"\b(was|were|did|had|former|previous(ly)?|sat|\w+(?<!bas)(?<!quarter)(?<!porat)(?<!list)ed)\b", template))
+        intended=bool(INTENDED.search(template))
+        and any(relation == "ACQUIRED" for relation, _ in intents[0].routes[:1]),
+        ultimate=bool(re.search(r"\b(ultimate(ly)?|top(most|-level)?)\b", template))
+        and ("SUBSIDIARY_OF", True) in intents[0].routes,
+        past=bool(
+            re.search(
+                r"\b(was|were|did|had|former|previous(ly)?|sat|\w+(?<!bas)(?<!quarter)(?<!porat)(?<!list)ed)\b",
+                template,
+            )
+        )
         and not re.search(r"\b(is|are|does|do)\b", template),
     )
 
@@ -113,12 +122,17 @@ def demand_of(case: Casefile, inquest: Inquest, *, yes_or_no: bool = False) -> D
 def _wanted(inquest: Inquest) -> Wanted | None:
     """None when the graph's facts do not hold that kind of answer, such as a price or a reason."""
     template = inquest.template.lower()
-    if re.search(r"\b(what|which) (\w+ )?(percent|percentage|stake|share|proportion)\b|^what .*['’]s? (\w+ ){0,2}(stake|interest|holding|ownership)\b|^how much of\b", template):
+    if re.search(
+        r"\b(what|which) (\w+ )?(percent|percentage|stake|share|proportion)\b|^what .*['’]s? (\w+ ){0,2}(stake|interest|holding|ownership)\b|^how much of\b",
+        template,
+    ):
         return "percent"
     if re.match(r"how many (?!shares|employees|people|units|votes)", template):
         return "count"
     if inquest.kind in ("date", "year"):
         return "date"
-    if re.search(r"\bwhat (\w+ ){0,2}(position|title|role|office|post|job)s?\b|['’]s (position|title|role|post|job)\b", template):
+    if re.search(
+        r"\bwhat (\w+ ){0,2}(position|title|role|office|post|job)s?\b|['’]s (position|title|role|post|job)\b", template
+    ):
         return "role"
     return None if inquest.kind in ("number", "nationality") or re.match(r"why|how", template) else "name"

@@ -16,6 +16,7 @@ RELATIVES = frozenset({"that", "which", "who", "whom", "whose", "where", "when"}
 FRAME = frozenset({"who", "what", "which", "is", "was", "are", "were", "the", "name", "of", "called", "?", ".", "'s"})
 RANKING = frozenset({"principal", "primary", "main", "chief", "biggest", "largest", "top", "first", "last", "only"})
 FRONTED = frozenset({"do", "does", "did", "has", "have", "had", "will", "would", "can", "could"})
+ADJUNCTS = frozenset({"in", "at", "on", "as", "during", "according", "before", "after", "when", "until", "since"})
 COMPASS = frozenset({"north", "south", "east", "west"})
 BE = frozenset({"is", "was", "are", "were"})
 
@@ -45,9 +46,24 @@ def as_step(words: Sequence[Word]) -> Step:
 
 
 def _is_whole_question(words: list[Word], description: Description) -> bool:
+    before = [word.lower for word in words[: description.start]]
+    after = _at(words, description.end)
+    if before[-2:] in (["which", "of"], ["many", "of"]) or before in (["name"], ["list"], ["list", "all"]):
+        return True
+    # "In 2016, who was <description>, according to ...?" only adds conditions to the description.
+    asks_who = len(before) >= 2 and before[-2] in ("who", "what") and before[-1] in BE
+    if asks_who and (after.text == "," or after.lower in ADJUNCTS) and not any(map(_is_participle, words[-3:])):
+        return True
     is_place = any(word.lower in ("place", "birthplace") for word in words[description.start : description.start + 3])
     frame = FRAME | {"where"} if is_place else FRAME
-    return all(word.lower in frame for word in words[: description.start] + words[description.end :])
+    rest = words[description.end :] if asks_who else words[: description.start] + words[description.end :]
+    return all(word.lower in frame for word in rest) and not (
+        after.lower == "called" and _at(words, description.end - 1).pos == "ADV"
+    )
+
+
+def _is_participle(word: Word) -> bool:
+    return word.tag == "VBN" and word.dep == "ROOT"
 
 
 def _descriptions(words: list[Word]) -> Iterator[Description]:
@@ -104,7 +120,9 @@ def _possession(words: list[Word], start: int) -> Description | None:
     if head is None or _at(words, head + 1).slot:  # "X's film Y" names the film
         return None
     end = head + 1
-    if _at(words, end).lower == "of" or any(word.lower in RANKING or word.tag == "JJS" for word in words[start:head]):
+    if _at(words, end).lower in ("of", "from") or any(
+        word.lower in RANKING or word.tag == "JJS" for word in words[start:head]
+    ):
         end = _past_qualifier(words, end)
     article = _at(words, start - 1).lower == "the"
     return Description(start - article, end, _what_is(words[start:end], words[head]))
@@ -120,7 +138,7 @@ def _past_qualifier(words: list[Word], start: int) -> int:
 
 def _after_determiner(words: list[Word], start: int, first: int) -> Description | None:
     head = _head(words, first)
-    if head is None:
+    if head is None or words[head].lower in ("agreement", "contract"):
         return None
     definite = words[start].lower not in ("a", "an")
     link = _past_qualifier(words, head + 1)
@@ -140,7 +158,9 @@ def _past_linked_name(words: list[Word], head: int, link: int) -> int | None:
     while _at(words, link).pos in ("ADV", "ADJ") or _at(words, link).lower in COMPASS:  # "immediately north of"
         link += 1
     preposition = _at(words, link).lower
-    if preposition not in ("of", "for", "behind", "with", "than") and not (ranked and preposition in ("in", "at", "on")):
+    if preposition not in ("of", "for", "behind", "with", "than") and not (
+        ranked and preposition in ("in", "at", "on")
+    ):
         return None
     name = link + 1 + (_at(words, link + 1).pos == "DET")
     while _at(words, name).slot is None and _at(words, name).pos in ("NOUN", "ADJ", "NUM"):
@@ -148,14 +168,18 @@ def _past_linked_name(words: list[Word], head: int, link: int) -> int | None:
     slot = _at(words, name).slot
     if slot is None or _at(words, name + 1).tag == "POS" or _continues(words, name + 1):
         return None
+    if kind_of_noun(words[name - 1].text) and _opens_bare_clause(words, name) and not _lacks_main_verb(words, head):
+        return None  # "the CEO of the company X bought"
     if isinstance(slot, Anchor) and singular(words[head].text) in NAMED_BY_OF and link == head + 1 and not ranked:
         return None
     return name + 1
 
 
 def _continues(words: list[Word], index: int) -> bool:
-    """Whether a name is only the start of a longer phrase, as in "the ISO code ISO 3166"."""
-    return _at(words, index).pos == "NOUN" and _at(words, index + 1).slot is not None
+    """Whether a name is only the start of a longer phrase, as in "the CEO of the X unit that ..."."""
+    word, after = _at(words, index), _at(words, index + 1)
+    is_head = kind_of_noun(word.text) is not None and after.text not in ("?", "") and word.pos == "NOUN"
+    return word.pos in ("NOUN", "PROPN") and (after.slot is not None or is_head)
 
 
 def _opens_bare_clause(words: list[Word], index: int) -> bool:
@@ -163,7 +187,7 @@ def _opens_bare_clause(words: list[Word], index: int) -> bool:
     index += _at(words, index).lower == "the"
     if _at(words, index).slot is None:
         return False
-    while _at(words, index).slot or _at(words, index).tag in ("POS", "CD"):
+    while _at(words, index).slot or _at(words, index).tag in ("POS", "CD", "RB"):
         index += 1
     return _is_verb(_at(words, index)) and _at(words, index).tag != "VB"
 
@@ -210,7 +234,11 @@ def _lacks_main_verb(words: list[Word], start: int) -> bool:
     verbs = [word for word in words[:start] if _is_verb(word)]
     if len(verbs) != 1:
         return not verbs
-    return verbs[0].lower in FRONTED or (verbs[0].lower in BE and words[0].lower not in ("who", "what", "which"))
+    is_passive = words[0].lower not in ("who", "what", "which") or _at(words, len(words) - 2).lower in (
+        "called",
+        "named",
+    )
+    return verbs[0].lower in FRONTED or (verbs[0].lower in BE and is_passive)
 
 
 def _clause_end(words: list[Word], start: int, body: int) -> int:
@@ -231,7 +259,7 @@ def _clause_end(words: list[Word], start: int, body: int) -> int:
             if open_clauses:
                 open_clauses -= 1
             elif word.tag != "VBG" and after.lower != "by" and (word.tag != "VBN" or lacks_verb or after.pos == "DET"):
-                return index
+                return index - (before.pos == "ADV")
         in_verb = word.pos == "AUX" or (in_verb and (word.pos in ("ADV", "PART") or word.lower == "itself"))
     return len(words)
 
@@ -240,9 +268,16 @@ def _before_closing_verb(words: list[Word], start: int, body: int, end: int) -> 
     """The tagger often misses the verb that closes "When did the team that won it form?"."""
     last = end - 1 - (words[end - 1].pos in ("ADP", "PART"))
     after_do = any(word.lower in ("do", "does", "did") for word in words[:start])
+    for index in range(body + 2, last) if after_do else ():
+        if words[index].pos == "NOUN" and words[index - 1].pos in ("NUM", "PROPN") and words[index + 1].pos == "ADP":
+            return index
+    if words[last].pos == "NUM":
+        return end
     is_participle = words[last].text.endswith("ed") and words[last - 1].pos != "AUX"
     has_own_verb = any(map(_is_verb, words[body:last]))
-    return last if has_own_verb and words[last].slot is None and (after_do or is_participle) else end
+    if has_own_verb and words[last].slot is None and (after_do or is_participle):
+        return last - (words[last - 1].pos == "ADV")
+    return end
 
 
 def _inverted(clause: list[Word], verb: int) -> list[Word]:

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 
 from hoptrail.agent.local import periods
 from hoptrail.agent.local.casefile import Casefile
+from hoptrail.agent.local.checks import document_terms
 from hoptrail.agent.local.demands import Demand, meant_by
+from hoptrail.agent.local.inquest import Inquest, presence
 from hoptrail.agent.local.intents import Intent
 from hoptrail.agent.local.plan import Anchor
 from hoptrail.agent.local.quantities import figures_missing
-from hoptrail.agent.local.reading import Inquest, presence
+from hoptrail.agent.local.vocabulary import meanings
 from hoptrail.agent.loop import Quote
 from hoptrail.agent.tools import Edge
 from hoptrail.graph.timeline import holds_at, role_keys
@@ -33,7 +35,9 @@ class Match:
     more_quotes: tuple[Quote, ...] = ()
 
 
-def matching(case: Casefile, inquest: Inquest, demand: Demand, edges: Sequence[Edge], *, dated: bool = True) -> list[Match]:
+def matching(
+    case: Casefile, inquest: Inquest, demand: Demand, edges: Sequence[Edge], *, dated: bool = True
+) -> list[Match]:
     """The claims along the first intent that meet every condition, and whose far end the other intents reach too."""
     by_intent: list[list[Edge]] = []
     first_leg = 0
@@ -74,7 +78,9 @@ def _has_stake(edge: Edge, demand: Demand, inquest: Inquest) -> bool:
     if demand.threshold:
         limit, above = demand.threshold
         return percent is not None and (percent >= limit if above else percent < limit)
-    wants_control = demand.ultimate or any(word in demand.intents[0].cue for word in ("parent", "holding co", "control"))
+    wants_control = demand.ultimate or any(
+        word in demand.intents[0].cue for word in ("parent", "holding co", "control")
+    )
     return not (wants_control and edge.claim["relation"] == "OWNS" and (percent or 0) <= 50)
 
 
@@ -99,7 +105,9 @@ def _is_named(case: Casefile, edge: Edge, anchors: Sequence[Anchor]) -> bool:
     """Whether a claim's far end is one of these names. A city is named without its state, a company without its form."""
     far = case.snapshot.catalog.get([edge.end])[0]
     return any(
-        far.id in meant_by(case, anchor) or far in anchor.entities or terms(anchor.text) == terms(far.name.split(", ")[0])
+        far.id in meant_by(case, anchor)
+        or far in anchor.entities
+        or terms(anchor.text) == terms(far.name.split(", ")[0])
         for anchor in anchors
     )
 
@@ -114,25 +122,24 @@ def _weigh(case: Casefile, demand: Demand, edge: Edge) -> Match | None:
         return None
     best = None
     for quote, hit in edge.evidence:
-        found = hit.terms | terms("signed" if "/s/" in hit.chunk.text else "")
+        found = meanings(hit.chunk.indexed_text)
         if "signed" in demand.intents[0].cue and "/s/" not in hit.chunk.text:
             continue
-        if any(presence(case, anchor, found | _document_terms(case, hit)) < 0.7 for anchor in demand.others if anchor not in ends):
+        if any(
+            presence(case, anchor, found | document_terms(case, hit)) < 0.7
+            for anchor in demand.others
+            if anchor not in ends
+        ):
             continue
         in_chunk = case.coverage(demand.conditions, found) if demand.conditions else 1.0
         if in_chunk < CONDITIONS_MET or figures_missing(demand.rest, hit.chunk.text):
             continue
-        in_quote = case.coverage(demand.conditions, terms(quote))
+        in_quote = case.coverage(demand.conditions, meanings(quote))
         score = edge.claim["confidence"] * (0.6 + 0.4 * in_chunk)
         fit = 2 * in_quote + in_chunk + edge.claim["confidence"] + (not figures_missing(demand.rest, quote))
         if best is None or fit > best.fit:
             best = Match(edge, hit, Quote(hit.chunk, quote), score, fit, bool(ends))
     return best
-
-
-def _document_terms(case: Casefile, hit: Hit) -> frozenset[str]:
-    manifest = case.snapshot.manifest(hit.chunk.document_id)
-    return terms(f"{manifest.title} {manifest.subject}")
 
 
 def _reranked(case: Casefile, inquest: Inquest, matches: list[Match]) -> list[Match]:

@@ -8,24 +8,33 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hoptrail.agent.local.casefile import Casefile, Finding
+from hoptrail.agent.local.checks import could_answer
 from hoptrail.agent.local.grader import Signals
-from hoptrail.agent.local.reading import Inquest, presence, subjects
+from hoptrail.agent.local.inquest import Inquest, presence, subjects
+from hoptrail.agent.local.plan import Anchor, Plan, Step
 from hoptrail.agent.local.resolved import sentences_around
+from hoptrail.agent.local.vocabulary import spelled_out
 from hoptrail.agent.loop import Act, Grade, Moves, Quote
 from hoptrail.agent.tools import HUB_CHUNKS, ChunksOf, Linked, Search
 from hoptrail.extraction.sentences import sentence_spans
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
+from hoptrail.types import Entity
 
-FIRST_DEPTH = 10
+SEARCH_DEPTH = 30
+FIRST_RANKED = 10
 BEAM = (3, 2)  # paths expanded in the second and the third round
 RANKED = (5, 4)  # neighbours of each that the cross-encoder scores
 FALLEN_BEHIND = 3.0  # a path this far below the best is pruned
 RARE = 0.55
 LONG_QUESTION = 28  # words
-CLAUSE_BREAK = re.compile(r"[;,]? (?:while|whereas|compared to|in contrast to|but)\b|[;,] (?:and )?| and (?=the |is |also |an? )")
+CLAUSE_BREAK = re.compile(
+    r"[;,]? (?:while|whereas|compared to|in contrast to|but)\b|[;,] (?:and )?| and (?=the |is |also |an? )"
+)
 MAX_CLAUSES = 4
-CLAUSE_DEPTH = 6
+CLAUSE_DEPTH = 5
+SETTLED = 0.3
+TELLING = 1.1  # the weight of about two uncommon words
 
 
 @dataclass(frozen=True)
@@ -49,10 +58,11 @@ class Bridge:
     sentence: str
     relevance: float  # of that sentence to the question
     is_subject: bool
+    entity: Entity
 
 
 def first_search(case: Casefile, inquest: Inquest) -> Search:
-    return Search(inquest.text, FIRST_DEPTH, inquest.entity_ids)
+    return Search(spelled_out(inquest.text), SEARCH_DEPTH, inquest.entity_ids)
 
 
 def starting_points(case: Casefile, inquest: Inquest, hits: list[Hit], linked: Linked) -> list[Path]:
@@ -63,13 +73,16 @@ def starting_points(case: Casefile, inquest: Inquest, hits: list[Hit], linked: L
         about = [hit for one, hit in linked.hits.items() if ids.intersection(linked.about.get(one, ()))]
         about.sort(key=lambda hit: -case.coverage(case.terms, hit.terms) - case.similarity(inquest.text, hit))
         named |= {hit.chunk.id: hit for hit in about[:2]}
+    case.snapshot.manifests_of({hit.chunk.document_id for hit in [*hits, *named.values()]})  # in one read
+    fitting = {hit.chunk.id for hit in [*hits, *named.values()] if could_answer(case, inquest, hit)}
+    hits = sorted(hits, key=lambda hit: hit.chunk.id not in fitting)[:FIRST_RANKED]
     pool = list(({hit.chunk.id: hit for hit in hits} | named).values())
     ranks = case.rank([(inquest.text, hit) for hit in pool])
     paths = []
     for place, (hit, rank) in enumerate(zip(pool, ranks, strict=True)):
         is_named = hit.chunk.id in named
         score = rank / 3 + 1.5 * is_named + 1.5 * subject_asked(case, hit) + 2 * case.coverage(case.terms, hit.terms)
-        score += 1.5 * case.candidate(hit).signals.get("step_best", 0)
+        score += 1.5 * case.candidate(hit).signals.get("step_best", 0) + 4 * (hit.chunk.id in fitting)
         case.candidate(hit).raise_to(named=is_named, searched=1 / (place + 1), first_rank=rank / 5)
         case.candidate(hit).raise_to(first_rank_relative=(rank - max(ranks)) / 5)
         paths.append(Path((hit,), score))
@@ -92,12 +105,22 @@ def _ranked(case: Casefile, paths: list[Path], stage: str) -> list[Path]:
     return ranked
 
 
+def planned_path(case: Casefile) -> list[Path]:
+    """The passages of the longest chain that held, so that exploring goes on from where the plan broke."""
+    held = [one for one in case.held if one.probability >= SETTLED and one.hop is not None and one.premises]
+    if not held:
+        return []
+    last = max(held, key=lambda finding: (len(finding.chain), finding.probability))
+    hits = tuple(case.candidates[one].hit for one in last.chunk_ids if one in case.candidates)
+    return [Path(hits, -0.5, last.hop or 0, tuple(last.premises))] if hits else []
+
+
 def expand(case: Casefile, starts: list[Path], *, deep: bool) -> Moves[list[Path]]:
     """Paths of two passages, and of three if `deep`, best first within each length."""
     frontier, paths = starts, []
     for round_, (beam, width) in enumerate(zip(BEAM[: 1 + deep], RANKED, strict=False)):
         longer: list[Path] = []
-        for path in frontier[:beam]:
+        for path in frontier[:beam] + ([] if round_ else planned_path(case)):
             if path.score > -FALLEN_BEHIND:
                 longer += yield from _follow(case, path, width)
         frontier = _ranked(case, longer, f"hop{round_ + 2}")
@@ -126,12 +149,16 @@ def _bridges(case: Casefile, hit: Hit) -> dict[str, Bridge]:
     sentences = [(start, end, case.coverage(case.terms, terms(text[start:end]))) for start, end in sentence_spans(text)]
     opening = sentences_around(text, 0, 1)
     own = subjects(case, hit)
-    bridges = {entity.id: Bridge(entity.name, opening, case.coverage(case.terms, hit.terms), True) for entity in own}
+    bridges = {
+        entity.id: Bridge(entity.name, opening, case.coverage(case.terms, hit.terms), True, entity) for entity in own
+    }
     for start, end, entities in found:
         relevance = next((score for first, last, score in sentences if first <= start < last), 0.0)
         for entity in entities:
             if entity.id not in bridges or (relevance > bridges[entity.id].relevance and entity not in own):
-                bridges[entity.id] = Bridge(text[start:end], sentences_around(text, start, end), relevance, False)
+                bridges[entity.id] = Bridge(
+                    text[start:end], sentences_around(text, start, end), relevance, False, entity
+                )
     return bridges
 
 
@@ -160,10 +187,14 @@ def _follow(case: Casefile, path: Path, width: int) -> Moves[list[Path]]:
     step, hit, bridge, _ = max(scored, key=lambda option: option[0])
     evidence = [Quote(last.chunk, bridge.sentence), best_sentence(case, hit, wanted | terms(bridge.name))]
     score = 1 / (1 + math.exp(1.5 - step))
-    hop = yield Grade("keep", score, f"the best of {len(linked.hits)} linked passages shares this name", evidence, bridge.name)
+    hop = yield Grade(
+        "keep", score, f"the best of {len(linked.hits)} linked passages shares this name", evidence, bridge.name
+    )
     longer = []
     for step, hit, bridge, signals in scored:
-        link = Finding(f"{label} leads to", bridge.name, [Quote(last.chunk, bridge.sentence)], 1.0, hop=hop)
+        link = Finding(
+            f"{label} leads to", bridge.name, [Quote(last.chunk, bridge.sentence)], 1.0, (bridge.entity,), hop=hop
+        )
         longer.append(Path((*path.hits, hit), path.score + step, hop, (*path.links, link), signals))
     return longer
 
@@ -199,27 +230,48 @@ def best_sentence(case: Casefile, hit: Hit, wanted: frozenset[str]) -> Quote:
     return Quote(hit.chunk, sentences_around(text, start, end))
 
 
-def search_clauses(case: Casefile) -> Moves[None]:
-    """A long question draws on several sources, and one search finds only the loudest: search for each clause."""
-    if len(case.question.text.split()) < LONG_QUESTION:
-        return
+def _clauses(case: Casefile, plan: Plan) -> list[str]:
+    """The parts of a question that one search for all of it would drown out."""
     clauses = [""]
-    for part in CLAUSE_BREAK.split(case.question.text):
-        if len(terms(clauses[-1])) >= 7 and len(terms(part)) >= 4:
-            clauses.append("")
-        clauses[-1] = f"{clauses[-1]} {part}".strip()
-    for clause in clauses[:MAX_CLAUSES] if len(clauses) > 1 else ():
+    if len(case.question.text.split()) >= LONG_QUESTION:
+        for part in CLAUSE_BREAK.split(case.question.text):
+            if len(terms(clauses[-1])) >= 7 and len(terms(part)) >= 4:
+                clauses.append("")
+            clauses[-1] = f"{clauses[-1]} {part}".strip()
+    if len(clauses) > 1:
+        return clauses[:MAX_CLAUSES]
+    # A sub-question that the chain did not settle may be telling enough without the name that it waited for.
+    settled = [finding.step for finding in case.held if finding.probability >= SETTLED]
+    open_steps = [
+        step for step in (plan.steps if isinstance(plan, Step) else []) if step.inputs and step not in settled
+    ]
+    worded = [
+        step.worded([slot.text if isinstance(slot, Anchor) else "it" for slot in step.slots]) for step in open_steps
+    ]
+    return [text for text in worded if case.snapshot.rarity.weight(terms(text)) >= TELLING][-2:]
+
+
+def search_clauses(case: Casefile, plan: Plan) -> Moves[list[Path]]:
+    """Search for each part of the question. Returns the best passage of each."""
+    found = []
+    for clause in _clauses(case, plan):
         hits, _ = yield Act(f"Find: {clause}", Search(clause, CLAUSE_DEPTH))
         ranks = case.rank([(clause, hit) for hit in hits])
         for place, (hit, rank) in enumerate(zip(hits, ranks, strict=True)):
             case.candidate(hit).raise_to(clause=math.exp((rank - max(ranks)) / 3), clause_searched=1 / (place + 1))
-            case.candidate(hit).raise_to(clause_rank=max(rank + 10, 0) / 10, clause_words=case.coverage(terms(clause), hit.terms))
+            case.candidate(hit).raise_to(
+                clause_rank=max(rank + 10, 0) / 10, clause_words=case.coverage(terms(clause), hit.terms)
+            )
         if not hits:
             yield Grade("prune", 0.0, "no passage matches")
             continue
         rank, best = max(zip(ranks, hits, strict=True), key=lambda pair: pair[0])
         score = 1 / (1 + math.exp(-rank))
-        yield Grade("keep", score, "the passage that best matches this part", [best_sentence(case, best, terms(clause))])
+        quote = best_sentence(case, best, terms(clause))
+        found.append(
+            Path((best,), -1.0, (yield Grade("keep", score, "the passage that best matches this part", [quote])))
+        )
+    return found
 
 
 def names_covered(case: Casefile, found: frozenset[str]) -> list[float]:

@@ -11,9 +11,9 @@ from hoptrail.agent.local import periods
 from hoptrail.agent.local.casefile import Casefile, Finding
 from hoptrail.agent.local.demands import Demand, demand_of
 from hoptrail.agent.local.edge_choice import Match, matching, narrowed
+from hoptrail.agent.local.inquest import Inquest
 from hoptrail.agent.local.nouns import focus_noun
 from hoptrail.agent.local.plan import SLOT
-from hoptrail.agent.local.reading import Inquest
 from hoptrail.agent.loop import Act, Grade, Moves
 from hoptrail.agent.tools import Edge, Edges, Leg
 from hoptrail.extraction.dates import DATE, to_iso
@@ -21,10 +21,16 @@ from hoptrail.types import Entity
 
 CLEAR_LEAD = 0.8  # of one claim over the next, for a question that wants only one
 MAX_OWNERSHIP_DEPTH = 8
-NOT_SO = {"planned": "is only planned or announced", "terminated": "has ended or was called off", "negated": "is denied"}
+NOT_SO = {
+    "planned": "is only planned or announced",
+    "terminated": "has ended or was called off",
+    "negated": "is denied",
+}
 
 
-def ask_graph(case: Casefile, inquest: Inquest, *, yes_or_no: bool = False, as_list: bool = False) -> Moves[list[Finding] | None]:
+def ask_graph(
+    case: Casefile, inquest: Inquest, *, yes_or_no: bool = False, as_list: bool = False
+) -> Moves[list[Finding] | None]:
     """The graph's answers. An empty list means that it rules an answer out; None, that it does not know."""
     demand = demand_of(case, inquest, yes_or_no=yes_or_no)
     if demand is None or not all(demand.starts) or not _can_have_facts(case, demand):
@@ -47,7 +53,11 @@ def ask_graph(case: Casefile, inquest: Inquest, *, yes_or_no: bool = False, as_l
             found = matching(case, inquest, replace(demand, past=True), claims, dated=demand.intended)
             if found and (demand.intended or (modality == "terminated" and demand.past and _is_post(found[0].edge))):
                 matches += found
-            elif found and (demand.others or demand.starts[0] == (found[0].edge.start,)) and _rules_out(demand, found[0], modality):
+            elif (
+                found
+                and (demand.others or demand.starts[0] == (found[0].edge.start,))
+                and _rules_out(demand, found[0], modality)
+            ):
                 return (yield from _not_so(case, inquest, demand, found[0], modality))
             if modality != modalities[-1]:
                 yield Grade("keep" if found else "prune", float(bool(found)), f"{len(found)} {modality} facts fit")
@@ -72,7 +82,9 @@ def _can_have_facts(case: Casefile, demand: Demand) -> bool:
 def _unasserted(case: Casefile, legs: Sequence[Leg]) -> list[str]:
     wanted = {leg.relation for leg in legs}
     claims = case.snapshot.catalog.claims({one for leg in legs for one in leg.entity_ids}, NOT_SO)
-    return [modality for modality in NOT_SO if any(c["modality"] == modality and c["relation"] in wanted for c in claims)]
+    return [
+        modality for modality in NOT_SO if any(c["modality"] == modality and c["relation"] in wanted for c in claims)
+    ]
 
 
 def _is_post(edge: Edge) -> bool:
@@ -83,14 +95,28 @@ def _rules_out(demand: Demand, match: Match, modality: str) -> bool:
     """A claim that is not asserted settles a question about that very pair, or about who has bought a company."""
     is_pair = bool(demand.others) and match.joins_others
     is_target = match.edge.claim["relation"] == "ACQUIRED" and ("ACQUIRED", False) in demand.intents[0].routes[:1]
-    return is_pair or is_target or (modality != "negated" and _is_post(match.edge) and not demand.conditions and not demand.plural and bool(demand.intents[0].offices))
+    return (
+        is_pair
+        or is_target
+        or (
+            modality != "negated"
+            and _is_post(match.edge)
+            and not demand.conditions
+            and not demand.plural
+            and bool(demand.intents[0].offices)
+        )
+    )
 
 
 def _not_so(case: Casefile, inquest: Inquest, demand: Demand, match: Match, modality: str) -> Moves[list[Finding]]:
     hop = yield Grade("keep", match.score, f"it {NOT_SO[modality]}", [match.quote])
     if demand.wanted == "truth" and modality != "planned":
-        return [Finding(inquest.text, "no", [match.quote], match.score, premises=inquest.premises, from_graph=True, hop=hop)]
-    case.held.append(Finding(inquest.text, f"It {NOT_SO[modality]}.", [match.quote], match.score, premises=inquest.premises))
+        return [
+            Finding(inquest.text, "no", [match.quote], match.score, premises=inquest.premises, by_rule=True, hop=hop)
+        ]
+    case.held.append(
+        Finding(inquest.text, f"It {NOT_SO[modality]}.", [match.quote], match.score, premises=inquest.premises)
+    )
     case.rule_out(f"In the documents this {NOT_SO[modality]}: {inquest.text}")
     return []
 
@@ -99,7 +125,9 @@ def _why_not(edges: Sequence[Edge]) -> str:
     return f"none of the graph's {len(edges)} facts of this kind fits" if edges else "the graph has no such fact"
 
 
-def _nothing(case: Casefile, inquest: Inquest, demand: Demand, edges: list[Edge], matches: list[Match]) -> Moves[list[Finding] | None]:
+def _nothing(
+    case: Casefile, inquest: Inquest, demand: Demand, edges: list[Edge], matches: list[Match]
+) -> Moves[list[Finding] | None]:
     starts = {match.edge.start for match in matches}
     if len(starts) > len(demand.intents):
         names = "; ".join(entity.name for entity in case.snapshot.catalog.get(sorted(starts)))
@@ -127,7 +155,7 @@ def _findings(case: Casefile, inquest: Inquest, demand: Demand, matches: list[Ma
         if text := _value(demand, inquest, match.edge, entity):
             named = (entity,) if demand.wanted in ("name", "count") else ()
             quotes = [match.quote, *match.more_quotes]
-            found.append(Finding(inquest.text, text, quotes, match.score, named, inquest.premises, from_graph=True))
+            found.append(Finding(inquest.text, text, quotes, match.score, named, inquest.premises, by_rule=True))
             case.candidate(match.hit).raise_to(step_best=match.score, step_about=1.0, step_seen=1.0)
     if not found:
         return []
@@ -164,7 +192,10 @@ def _value(demand: Demand, inquest: Inquest, edge: Edge, entity: Entity) -> str 
         return "yes"
     if claim["relation"] == "FORMERLY_KNOWN_AS":
         return str(claim.get("former_name") or entity.name)
-    if entity.type == "place" and (part := {"city": 0, "town": 0, "state": 1}.get(focus_noun(inquest.template))) is not None:
+    if (
+        entity.type == "place"
+        and (part := {"city": 0, "town": 0, "state": 1}.get(focus_noun(inquest.template))) is not None
+    ):
         parts = entity.name.split(", ")
         return parts[part if claim["relation"] == "HEADQUARTERED_IN" and part < len(parts) else 0]
     return entity.name

@@ -50,8 +50,8 @@ NOUNS = {
     r"suppliers?|vendors?|foundr(?:y|ies)": "SUPPLIER_OF< CUSTOMER_OF>",
     r"general partners?": "GENERAL_PARTNER_OF<",
     r"lenders?": "LENDER_TO<",
-    r"acquirer|buyer|purchaser": "ACQUIRED<",
-    r"acquisitions": "ACQUIRED>",
+    r"acquirer|buyer|purchaser|bidder": "ACQUIRED<",
+    r"acquisitions|(?:acquisition |takeover )?targets?": "ACQUIRED>",
     r"employers?": "EMPLOYED_BY> OFFICER_OF>",
     r"headquarters|(?:executive|head|principal|main) offices?": "HEADQUARTERED_IN>",
     r"(?:state|country|jurisdiction|place) of (?:incorporation|organi[sz]ation)": "INCORPORATED_IN>",
@@ -83,10 +83,10 @@ _TITLE = (
     r"(?:chief(?: \w+){1,3}? officer|chief executive|c[a-z]o|president|chair(?:man|woman|person)?(?: of the board)?"
     r"|general counsel|secretary|treasurer|controller)|lead(?: independent)? director"
 )
-_OFFICE = rf"(?:{_TITLE})(?:(?:,| and|, and| &) (?:{_TITLE}))*"
+OFFICE = rf"(?:{_TITLE})(?:(?:,| and|, and| &) (?:{_TITLE}))*"
 _NAME = rf"(?:the )?(?P<name>{SLOT})"
 _ADVERBS = r"(?:(?:\w+ly|still|now|also|later|ever|first) )*"
-_AGREED = r"(?:(?:\w+ ){1,2}to |in the process of |in talks to )?"
+_AGREED = r"(?:(?:\w+ ){1,2}to |in the process of |in talks to |(?:finish|complete)\w* )?"
 _POSTS = "OFFICER_OF< DIRECTOR_OF<"
 
 
@@ -102,7 +102,10 @@ def _verb_patterns(verb: str, routes: tuple[Route, ...]) -> Iterator[tuple[str, 
     yield rf"\b(?:is|was|are|were) {_NAME} {_ADVERBS}(?P<cue>{verb})\b", _reversed(routes)
     yield rf"(?P<name>{SLOT}) (?:is|was|were|has been) {_ADVERBS}(?P<cue>{verb}) by\b", _reversed(routes)
     yield rf"(?P<name>{SLOT}) (?:has |had |have )?{_ADVERBS}{_AGREED}(?P<cue>{verb})\b", routes
-    yield rf"\b(?P<cue>{verb}) (?P<between>(?:[\w.% ]{{0,30}} (?:of|in) )?){_NAME}(?!['’]s (?!\w+ statements))", _reversed(routes)
+    yield (
+        rf"\b(?P<cue>{verb}) (?P<between>(?:[\w.% ]{{0,30}} (?:of|in) )?){_NAME}(?!['’]s (?!\w+ statements))",
+        _reversed(routes),
+    )
 
 
 def _stem_pattern(phrase: str) -> str:
@@ -122,18 +125,20 @@ def _patterns(added: tuple[Relation, ...]) -> list[tuple[re.Pattern[str], tuple[
             routes = ((relation.name, outward), (relation.name, not outward))[: 1 + relation.symmetric]
             for phrase in phrases:
                 patterns += _verb_patterns(_stem_pattern(phrase), routes)
-    patterns += [(pattern, _routes(_POSTS)) for pattern in _noun_patterns(f"(?P<office>{_OFFICE})")]
+    patterns += [(pattern, _routes(_POSTS)) for pattern in _noun_patterns(f"(?P<office>{OFFICE})")]
     patterns += [
         (pattern, _routes(routes))
         for pattern, routes in (
-            (rf"(?P<name>{SLOT}) (?P<cue>(?:hire|appoint|name|elect)\w* (?:as |to be )?(?:its |the )?(?:new )?(?P<office>{_OFFICE}))", _POSTS),
-            (rf"\b(?P<cue>(?P<office>chair)(?:s|ed)(?: the board of)?) {_NAME}(?:['’]s board)?", _POSTS),
+            (rf"(?P<name>{SLOT}) (?P<cue>(?:hire|appoint|name|elect)\w* (?:as |to be )?(?:its |the )?(?:new )?(?P<office>{OFFICE}))", _POSTS),
+            (rf"\b(?P<cue>(?P<office>chair)(?:s|ed)(?: the board of)?) {_NAME}(?:['’]s board|(?!['’]s))", _POSTS),
+            (rf"\b(?P<cue>(?P<office>chair(?:man|woman|person)?) of) {_NAME}['’]s board(?: of directors)?", _POSTS),
+            (rf"(?P<name>{SLOT}) (?P<cue>bec[ao]me (?:\S+ ){{0,2}}?(?P<office>{OFFICE}))", "OFFICER_OF> DIRECTOR_OF>"),
             (rf"^who (?P<cue>(?P<leads>runs|ran|heads|headed|leads|led)) {_NAME}(?!['’]s)", "OFFICER_OF<"),
             (rf"\b(?P<cue>signed) (?P<between>.*?)(?:for|on behalf of) {_NAME}", "OFFICER_OF<"),
             (rf"\b(?P<cue>(?:sits?|sat|serves?|served|is|was|are|were) on (?:the board (?:of directors )?of )){_NAME}", "DIRECTOR_OF<"),
             (rf"\b(?P<cue>boards?)\b(?P<between>.*?)(?:does|did|is|was|has) (?P<name>{SLOT}) {_ADVERBS}(?:sit|serve|sat|on|a director|a member)\w*", "DIRECTOR_OF>"),
             (rf"(?:is|was) (?P<name>{SLOT}) {_ADVERBS}(?P<cue>(?:a|an \w+) director)\b", "DIRECTOR_OF>"),
-            (rf"(?:is|was) (?P<name>{SLOT}) {_ADVERBS}(?:the )?(?P<cue>(?P<office>{_OFFICE}))", "OFFICER_OF> DIRECTOR_OF>"),
+            (rf"(?:is|was) (?P<name>{SLOT}) {_ADVERBS}(?:the )?(?P<cue>(?P<office>{OFFICE}))", "OFFICER_OF> DIRECTOR_OF>"),
             (rf"(?:is|was) (?P<name>{SLOT}) (?P<cue>a subsidiary)\b", "SUBSIDIARY_OF>"),
             (rf"\b(?P<cue>position|title|role|office|post|job)s?\b(?P<between>.*?)(?:held by|does|did) (?P<name>{SLOT})(?: hold| have)?", "OFFICER_OF> DIRECTOR_OF>"),
             (rf"(?P<name>{SLOT})['’]s (?P<cue>position|title|role|post|job)\b", "OFFICER_OF> DIRECTOR_OF>"),
@@ -169,5 +174,7 @@ def find_intents(template: str, added: Sequence[Relation]) -> list[Intent]:
                 plural = bool(re.search(r"(?:[^s]s|board|board of directors)$", match["cue"])) and not re.fullmatch(
                     "|".join([*VERBS, "headquarters|.* offices|chairs|runs|heads|leads"]), match["cue"]
                 )
-                intents.append(Intent(template.count(SLOT, 0, match.start("name")), routes, match.span(), cue, offices, plural))
+                intents.append(
+                    Intent(template.count(SLOT, 0, match.start("name")), routes, match.span(), cue, offices, plural)
+                )
     return intents

@@ -6,6 +6,7 @@ import re
 from typing import Literal
 
 Kind = Literal["person", "organization", "place", "work", "date", "year", "number", "nationality", "any"]
+NAMED_KINDS = ("person", "organization", "place", "work")
 
 
 def _words(text: str) -> frozenset[str]:
@@ -25,14 +26,14 @@ PEOPLE = (ANYONE | KIN | _words(
     guitarist head host inventor journalist judge king leader lyricist manager mayor member minister monarch musician
     narrator novelist officer painter philosopher player playwright poet politician pope presenter president priest
     prince princess producer professor queen rapper ruler saint scientist screenwriter secretary senator signatory singer
-    songwriter star treasurer vocalist writer character driver footballer drummer comedian"""
+    songwriter star treasurer controller vocalist writer character driver footballer drummer comedian"""
 )) - {"parent"}  # fmt: skip
 ORGANIZATIONS = _words(
     """acquirer affiliate agency airline army association auditor band bank brand business buyer church club college
     company competitor conglomerate corporation customer developer distributor division employer entity firm foundry fund
     group holder institution issuer label league lender maker manufacturer network operator organisation organization
     party publisher rival school shareholder stockholder studio subsidiary supplier target team unit university vendor
-    channel newspaper"""
+    channel newspaper bidder partnership depositary adviser advisor underwriter"""
 )
 PLACES = _words(
     """area birthplace borough capital capitol city continent country county district headquarters hometown island
@@ -46,7 +47,7 @@ WORKS = _words(
 # These name one entity, but of no fixed kind.
 THINGS = _words(
     """parent owner performer winner partner successor predecessor counterparty religion denomination language war
-    battle body people award event competition tournament source mouth tributary ship"""
+    battle branch body people award event competition tournament source mouth tributary ship"""
 )
 # "The city of Paris" is Paris, not something to look up.
 NAMED_BY_OF = _words("city state town village province county island kingdom borough municipality district people")
@@ -72,6 +73,7 @@ DEMONYM_COUNTRIES = {
 }
 _COUNTRY_OF = {word: country for country, words in DEMONYM_COUNTRIES.items() for word in (country, *words.split())}
 
+MONEY = r"pay|paid|spend|spent|cost|price|fees?|revenues?|sales|income|profit|salary|bonus|worth|owed?|write off|charge"
 _ASKS_FOR: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("year", re.compile(r"\b(what|which) year\b|^what (is|was) the year\b")),
     ("date", re.compile(r"^(since )?when\b|\bwhen\W*$|\b(what|which) (date|day|month|decade|century)\b")),
@@ -79,7 +81,9 @@ _ASKS_FOR: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("number", re.compile(r"\bhow (many|much|long|old|tall|high|far|large|big|deep|wide)\b")),
     ("number", re.compile(
         r"\bwhat (?:(?:is|was|are|were) )?(?:the |\S+'s )?(?:\w+ ){0,3}?"
-        r"(population|percent|percentage|stake|amount|price|fee|number|revenues?|income|salary|cost|value)\b"
+        r"(population|percent|percentage|stake|amount|price|fee|number|revenues?|income|salary|cost|value|sales"
+        r"|profit|bonus|rate|margin|dividend|expenses?|compensation|headcount)\b"
+        r"|^what (?:did|does|will|would) \S+ (?:\w+ ){0,2}(?:pay|spend|earn|write off|charge|owe)\b|\bas a percentage\b"
     )),
     ("nationality", re.compile(r"\b(what|which) ((is|was) (the|\S+'s) )?nationality\b")),
     ("place", re.compile(r"^where\b|\bwhere\W*$")),
@@ -100,7 +104,7 @@ def singular(noun: str) -> str:
 
 def kind_of_noun(noun: str) -> Kind | None:
     """None for a noun that does not stand for a named thing."""
-    noun = singular(noun).removeprefix("co-")
+    noun = singular(noun.rpartition(" ")[2]).removeprefix("co-")
     kinds: tuple[tuple[Kind, frozenset[str]], ...] = (
         ("person", PEOPLE), ("organization", ORGANIZATIONS), ("place", PLACES), ("work", WORKS), ("any", THINGS)
     )  # fmt: skip
@@ -124,7 +128,9 @@ def focus_noun(question: str) -> str:
 def kind_wanted(question: str) -> Kind:
     lowered = question.lower()
     kind = next((kind for kind, pattern in _ASKS_FOR if pattern.search(lowered)), None)
-    if kind == "person" and (role := re.match(r"who (?:is|was|are|were) (?:the |\S+'s )(?:\w+ )??(\w+)(?: of\b|\W*$)", lowered)):
+    if kind == "person" and (
+        role := re.match(r"who (?:is|was|are|were) (?:the |\S+'s )(?:\w+ )??(\w+)(?: of\b|\W*$)", lowered)
+    ):
         # "Who is the auditor of X?" wants a firm.
         return kind_of_noun(role[1]) or kind
     return kind or kind_of_noun(focus_noun(question)) or "any"

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from hoptrail.agent.local.casefile import Casefile, Finding
 from hoptrail.agent.local.graph_hops import ask_graph
+from hoptrail.agent.local.inquest import Inquest
 from hoptrail.agent.local.nouns import countries
 from hoptrail.agent.local.plan import Anchor, Combination, Step
 from hoptrail.agent.local.quantities import amount_in, date_in, years
-from hoptrail.agent.local.reading import Inquest
 from hoptrail.agent.local.rewording import NATIONALITY
 from hoptrail.agent.local.statements import judge_statements, shared_description
 from hoptrail.agent.local.steps import solve

@@ -52,7 +52,9 @@ def _still_reported(edges: Sequence[Edge], date: str) -> list[Edge]:
         claim = edge.claim
         if claim["relation"] not in POSTS or not claim["last_seen"]:
             return True
-        return years(date) - years(claim["last_seen"]) <= REPORTING_LAG or bool(claim["valid_to"] and claim["valid_from"])
+        return years(date) - years(claim["last_seen"]) <= REPORTING_LAG or bool(
+            claim["valid_to"] and claim["valid_from"]
+        )
 
     return [edge for edge in edges if is_fresh(edge)]
 

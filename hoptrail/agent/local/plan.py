@@ -34,8 +34,13 @@ class Step:
         return [slot for slot in self.slots if isinstance(slot, Step)]
 
     @property
+    def steps(self) -> list[Step]:
+        """This step, after all that it waits on."""
+        return [*(step for earlier in self.inputs for step in earlier.steps), self]
+
+    @property
     def size(self) -> int:
-        return 1 + sum(step.size for step in self.inputs)
+        return len(self.steps)
 
     def worded(self, names: Sequence[str]) -> str:
         parts = self.template.split(SLOT)

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import re
+from typing import Literal
 
+from hoptrail.agent.local.nouns import MONEY
 from hoptrail.extraction.dates import DATE, to_iso
 
 MONTH = "January|February|March|April|May|June|July|August|September|October|November|December"
 # Wider than the extractor's dates: an encyclopaedia also has years of three digits.
 ANY_DATE = rf"(?:(?:\d{{1,2}} )?(?:{MONTH}) (?:\d{{1,2}},? ?)?)?(?<![\d,.$])\b\d{{3,4}}\b(?![,.]\d|%)"
-AMOUNT = re.compile(r"(?<![\w.])(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?\s*(thousand|million|billion|trillion|[MB]\b|bn\b)?", re.I)
+AMOUNT = re.compile(
+    r"(?<![\w.])(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?\s*(thousand|million|billion|trillion|[MB]\b|bn\b)?", re.I
+)
 SCALES = {"thousand": 1e3, "million": 1e6, "m": 1e6, "billion": 1e9, "b": 1e9, "bn": 1e9, "trillion": 1e12}
+Form = Literal["money", "percent", "count"]
 COUNTS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()  # noqa: SIM905
 NUMBER_WORD = re.compile(rf"\d|\b({'|'.join(COUNTS)}|\w+teen|\w+ty|hundred|thousand|million|dozen|half|twice)\b", re.I)
 
@@ -42,6 +47,23 @@ def amounts_in(text: str) -> list[float]:
 def amount_in(text: str) -> float | None:
     spelled = [float(COUNTS.index(word) + 1) for word in re.findall(r"[a-z]+", text.lower()) if word in COUNTS]
     return next(iter(amounts_in(text) + spelled), None)
+
+
+def form_of(answer: str) -> Form | None:
+    """None for words that are no amount, such as a date."""
+    if re.search(r"%|\bper ?cent\b", answer):
+        return "percent"
+    if re.search(r"[$€£¥]|\b(?:dollars|euros|pounds|USD|EUR|GBP)\b", answer):
+        return "money"
+    return "count" if NUMBER_WORD.search(re.sub(DATE, "", answer)) and not re.search(MONTH, answer) else None
+
+
+def form_wanted(question: str) -> Form | None:
+    if re.search(r"\b(percent(age)?|stake|rate|margin)\b", question, re.I):
+        return "percent"
+    if re.search(r"\bhow (many|long|old)\b", question, re.I):
+        return "count"
+    return "money" if re.search(rf"\b(?:{MONEY})\b", question, re.I) else None
 
 
 def figures_missing(question: str, evidence: str) -> list[float]:

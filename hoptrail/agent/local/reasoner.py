@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from hoptrail.agent.local import exploration, verdict
 from hoptrail.agent.local.casefile import Casefile, Finding
 from hoptrail.agent.local.exploration import Path
-from hoptrail.agent.local.grader import Graders, shipped_graders
+from hoptrail.agent.local.grader import Graders, Signals, shipped_graders
 from hoptrail.agent.local.graph_hops import ask_graph
+from hoptrail.agent.local.inquest import Inquest
 from hoptrail.agent.local.operators import combine
 from hoptrail.agent.local.plan import SLOT, Anchor, Combination, Step
 from hoptrail.agent.local.planner import make_plan
-from hoptrail.agent.local.reading import Inquest, read
-from hoptrail.agent.local.steps import solve
+from hoptrail.agent.local.reading import read, read_tables
+from hoptrail.agent.local.steps import judged, solve
 from hoptrail.agent.local.syntax import find_anchors, parse, shape, slots_of
 from hoptrail.agent.loop import Act, Conclusion, Grade, Moves, Question
 from hoptrail.models.span_reader import SpanReader
@@ -25,8 +26,9 @@ HOLDS = 0.5  # a chain this likely needs no second opinion
 COVERED = 0.8  # one passage with this share of the question's words leaves no gap
 ANSWERED = 0.5
 WORTH_SHOWING = 0.15
-READ_FIRST = 2
+READ_FIRST = 3
 READ_LAST = 4
+READ_BRIDGED = 2
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class LocalInquiry:
                 return
         elif self._plan.size > 1:
             self._planned = yield from solve(self.case, self._plan)
-            if self._planned and self._planned[0].probability >= HOLDS:
+            if self._planned and self._planned[0].probability >= (WORTH_SHOWING if self._planned[0].by_rule else HOLDS):
                 return
         elif (settled := (yield from ask_graph(self.case, self._whole))) is not None:
             self._planned = settled
@@ -75,13 +77,20 @@ class LocalInquiry:
         case = self.case
         verdict.note_chains(case, self._planned)
         hits, linked = yield Act(self._whole.text, exploration.first_search(case, self._whole))
+        if cells := read_tables(case, self._whole, hits):
+            self._planned = yield from judged(case, cells, may_retry=False)
+            return
         starts = exploration.starting_points(case, self._whole, hits, linked)
         if not starts:
             yield Grade("prune", 0.0, "no passage matches")
             return
         is_simple = isinstance(self._plan, Step) and self._plan.size == 1
         found = self._read(starts[:READ_FIRST]) if is_simple else []
-        if found and found[0].score >= HOLDS and found[0].signals["question_here"] >= COVERED:
+        if (
+            found
+            and found[0].score >= HOLDS
+            and (found[0].signals["business"] or found[0].signals["question_here"] >= COVERED)
+        ):
             yield Grade("keep", found[0].score, "one passage answers all of it", found[0].quotes, found[0].text)
             return
         best = starts[0].hits[0]
@@ -89,27 +98,47 @@ class LocalInquiry:
         quote = exploration.best_sentence(case, best, case.terms)
         hop = yield Grade("keep", coverage, f"the best passage has {coverage:.0%} of the question's words", [quote])
         starts = [replace(path, hop=hop) for path in starts]
-        yield from exploration.search_clauses(case)
+        starts += yield from exploration.search_clauses(case, self._plan)
         paths = yield from exploration.expand(case, starts, deep=not is_simple)
         if isinstance(self._plan, Step):
+            # A passage is reached by a strong path if it has one, and else is taken as the search found it.
+            by_preference = [*(path for path in paths if path.score > -1), *starts, *paths]
+            routes = {path.hits[-1].chunk.id: path for path in reversed(by_preference)}
+            verdict.note_chains(case, self._planned)
             grades = verdict.grade_passages(case)
-            routes = {path.hits[-1].chunk.id: path for path in sorted(starts + paths, key=lambda one: (-len(one.hits), one.score))}
-            routes |= {path.hits[-1].chunk.id: path for path in reversed(paths) if path.score > -1}
-            self._read([routes[one] for one in sorted(routes, key=lambda one: -grades[one])[:READ_LAST]])
+            best_routes = [routes[one] for one in sorted(routes, key=lambda one: -grades[one])]
+            self._read(best_routes[:READ_LAST])
+            if len(self._plan.inputs) == 1:
+                for path in [path for path in best_routes if path.links][:READ_BRIDGED]:
+                    self._read([path], self._last_step(self._plan, path))
 
-    def _read(self, paths: list[Path]) -> list[Finding]:
-        """Read the last passage of each path for the whole question."""
-        case = self.case
-        extra = [
-            {"path": math.exp(path.score), "reached": len(path.hits) > 1, "path_here": case.coverage(case.terms, path.terms)}
+    def _last_step(self, plan: Step, path: Path) -> Inquest:
+        """The plan's last question, about the name that led to a passage. A reader copes better with that."""
+        bridge = path.links[-1].as_anchor()
+        return Inquest(
+            plan.template, [slot if isinstance(slot, Anchor) else bridge for slot in plan.slots], is_whole=True
+        )
+
+    def _read(self, paths: list[Path], inquest: Inquest | None = None) -> list[Finding]:
+        """Read the last passage of each path for the answer to the whole question."""
+        case, inquest = self.case, inquest or self._whole
+        extra: list[Signals] = [
+            {
+                "path": math.exp(path.score),
+                "reached": len(path.hits) > 1,
+                "path_here": case.coverage(case.terms, path.terms),
+                "bridged": inquest is not self._whole,
+                "plan_steps": min(self._plan.size - 1, 3) / 2 if isinstance(self._plan, Step) else 0.0,
+            }
             for path in paths
         ]
         before = len(case.findings)
-        best = read(case, self._whole, [path.hits[-1] for path in paths], extra)
+        best = read(case, inquest, [path.hits[-1] for path in paths], extra)
         by_chunk = {path.hits[-1].chunk.id: path for path in paths}
         for finding in case.findings[before:]:
             finding.premises = by_chunk[finding.quotes[0].chunk.id].links
-        self._direct = [one for one in self._direct if one.quotes[0].chunk.id not in by_chunk] + case.findings[before:]
+        stale = [one.goal == inquest.text and one.quotes[0].chunk.id in by_chunk for one in self._direct]
+        self._direct = [one for one, old in zip(self._direct, stale, strict=True) if not old] + case.findings[before:]
         return best
 
     def conclude(self) -> Conclusion:
@@ -118,13 +147,16 @@ class LocalInquiry:
         if len(case.candidates) < PASSAGES or not any("first" in one.signals for one in case.candidates.values()):
             for place, hit in enumerate(case.snapshot.searcher.search(case.question.text, PASSAGES)):
                 case.candidate(hit).raise_to(searched=1 / (place + 1))
+        verdict.note_alternatives(case)
         grades = verdict.grade_passages(case)
         best, confidence = self._best(grades)
         if best is None or confidence < WORTH_SHOWING:
             held = [link for finding in case.held if finding.probability >= HOLDS for link in finding.chain]
             gaps = case.gaps[:1] or [f"No passage establishes: {self._whole.text}"]
             return self._conclusion(grades, held, None, 0.0, gaps)
-        gaps = [] if confidence >= ANSWERED else ["The evidence for this answer is weak. Read the quotes before using it."]
+        gaps = (
+            [] if confidence >= ANSWERED else ["The evidence for this answer is weak. Read the quotes before using it."]
+        )
         short = [member.text for member in best.members] or best.text
         return self._conclusion(grades, best.chain, short, confidence, gaps)
 
@@ -132,14 +164,19 @@ class LocalInquiry:
         if isinstance(self._plan, Combination):
             best = self._planned[0] if self._planned else None
             return best, best.probability ** (1 / len(best.chain)) if best else 0.0
-        if self._planned and self._planned[0].from_graph and self._planned[0].probability >= HOLDS / 2:
+        if self._planned and self._planned[0].by_rule and self._planned[0].probability >= WORTH_SHOWING:
             best = self._planned[0]
             return best, min(link.score for link in best.chain)
         self.contenders = verdict.contenders(self.case, self._planned, self._direct, grades, self._plan.size)
         return (self.contenders[0].finding, self.contenders[0].confidence) if self.contenders else (None, 0.0)
 
     def _conclusion(
-        self, grades: dict[str, float], chain: list[Finding], short: str | list[str] | None, confidence: float, gaps: list[str]
+        self,
+        grades: dict[str, float],
+        chain: list[Finding],
+        short: str | list[str] | None,
+        confidence: float,
+        gaps: list[str],
     ) -> Conclusion:
         chain = list({id(link): link for link in chain}.values())
         cited = [quote.chunk for link in chain for quote in link.quotes]

@@ -10,6 +10,7 @@ from hoptrail.retrieval.search import Hit
 
 PRONOUNS = frozenset({"he", "she", "his", "her", "him", "it", "its", "they", "their"})
 MAX_QUOTE = 600
+SHORT_LINE = 70
 
 
 class ResolvedText:
@@ -18,12 +19,15 @@ class ResolvedText:
         names = {
             mention.surface: mention.name.text
             for mention in hit.extraction.mentions
-            if mention.via == "reference" and mention.surface.lower() not in PRONOUNS
+            if mention.via == "reference"
+            and mention.surface.lower() not in PRONOUNS
             # A surname alone reads well enough, and the mention does not say which of its occurrences it means.
             and mention.surface not in mention.name.text
         }
         if chunk.subject:
-            names |= dict.fromkeys(("we", "We", "us"), chunk.subject) | dict.fromkeys(("our", "Our"), f"{chunk.subject}'s")
+            names |= dict.fromkeys(("we", "We", "us"), chunk.subject) | dict.fromkeys(
+                ("our", "Our"), f"{chunk.subject}'s"
+            )
         self._original = chunk.text
         self.text = f"{chunk.context}: " if chunk.context else ""
         self.body_start = len(self.text)
@@ -41,6 +45,10 @@ class ResolvedText:
         first, last = (self._in_chunk(offset) for offset in (start, end - 1))
         return sentences_around(self._original, first, max(last, first) + 1)
 
+    def sentence(self, start: int, end: int) -> str:
+        """The sentence around a span of `text`, with its names spelled out."""
+        return sentences_around(self.text, start, end)
+
     def _in_chunk(self, offset: int) -> int:
         mark = bisect_right(self._marks, (offset, len(self._original))) - 1
         if mark < 0:
@@ -51,8 +59,14 @@ class ResolvedText:
 
 
 def sentences_around(text: str, start: int, end: int) -> str:
-    touched = [span for span in sentence_spans(text) if span[0] < end and start < span[1]] or [(start, end)]
+    sentences = sentence_spans(text)
+    touched = [span for span in sentences if span[0] < end and start < span[1]] or [(start, end)]
     first, last = touched[0][0], touched[-1][1]
+    if last - first < SHORT_LINE and "\n" in text[max(first - 1, 0) : last + 1] and " | " not in text[first:last]:
+        # A line of an address, a form or a signature block says little without its neighbours.
+        near = [span for span in sentences if first - SHORT_LINE <= span[1] and span[0] <= last + SHORT_LINE]
+        lines = [span for span in near if span[1] - span[0] < 2 * SHORT_LINE] or touched
+        first, last = min(first, lines[0][0]), max(last, lines[-1][1])
     if last - first > MAX_QUOTE:  # cut at spaces
         first = max(first, text.rfind(" ", 0, max(start - MAX_QUOTE // 2, 0)) + 1)
         last = min(last, cut) if (cut := text.find(" ", end + MAX_QUOTE // 2)) > 0 else last

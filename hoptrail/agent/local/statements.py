@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from hoptrail.agent.local.casefile import Casefile, Finding
 from hoptrail.agent.local.exploration import best_sentence
 from hoptrail.agent.local.graph_hops import ask_graph
+from hoptrail.agent.local.inquest import Inquest, is_about, presence
 from hoptrail.agent.local.openings import definition
 from hoptrail.agent.local.plan import Anchor, Combination, Step
-from hoptrail.agent.local.reading import Inquest, is_about, presence
 from hoptrail.agent.local.steps import solve
 from hoptrail.agent.loop import Act, Grade, Moves
 from hoptrail.agent.tools import Search
@@ -21,7 +21,9 @@ from hoptrail.retrieval.terms import STOP_WORDS, terms
 SEARCH_DEPTH = 4
 BORNE_OUT = 0.7  # the share of a statement's words that its passage must have
 VAGUE = terms("type kind sort considered known both example still")
-HEDGED = re.compile(r"\b(not|no|never|neither|nor|if|unless|may|might|would|could|agreed to|plans? to|intends? to)\b|n't")
+HEDGED = re.compile(
+    r"\b(not|no|never|neither|nor|if|unless|may|might|would|could|agreed to|plans? to|intends? to)\b|n't"
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,9 @@ def _check(case: Casefile, branch: Step, option: str) -> Moves[Check | None]:
         if not settled:
             return None
         return Check(settled[0], None, float(settled[0].text == "yes"), 0.0, is_profile=False)
-    subject = premises[0].as_anchor() if premises else next((one for one in anchors if option and option in one.text), None)
+    subject = (
+        premises[0].as_anchor() if premises else next((one for one in anchors if option and option in one.text), None)
+    )
     named = tuple(entity.id for entity in subject.entities) if subject else inquest.entity_ids
     hits, linked = yield Act(inquest.text, Search(inquest.text, SEARCH_DEPTH, named), inquest.parents)
     hits = list(({hit.chunk.id: hit for hit in hits} | linked.hits).values())
@@ -63,7 +67,9 @@ def _check(case: Casefile, branch: Step, option: str) -> Moves[Check | None]:
         key=lambda pair: pair[0] / 5 + case.coverage(claimed, pair[1].terms),
     )
     quote = best_sentence(case, hit, claimed)
-    is_profile = bool(subject and is_about(case, hit, subject) and not hit.chunk.position and definition(hit.chunk.text))
+    is_profile = bool(
+        subject and is_about(case, hit, subject) and not hit.chunk.position and definition(hit.chunk.text)
+    )
     # Of a profile every sentence speaks of the subject; elsewhere one sentence must say it all.
     support = case.coverage(claimed, hit.terms if is_profile else terms(quote.text))
     if not is_profile and (HEDGED.search(quote.text) or not _in_order(anchors, quote.text)):
@@ -71,7 +77,9 @@ def _check(case: Casefile, branch: Step, option: str) -> Moves[Check | None]:
     verdict = "so stated" if support >= BORNE_OUT else "not stated"
     hop = yield Grade("keep", support, f"the passage has {support:.0%} of the statement's words", [quote], verdict)
     case.candidate(hit).raise_to(step_best=1.0, chain=1.0, step_about=is_profile, step_seen=1.0)
-    return Check(Finding(inquest.text, verdict, [quote], 1.0, premises=premises, hop=hop), hit, support, rank, is_profile)
+    return Check(
+        Finding(inquest.text, verdict, [quote], 1.0, premises=premises, hop=hop), hit, support, rank, is_profile
+    )
 
 
 def _in_order(anchors: list[Anchor], sentence: str) -> bool:
@@ -119,7 +127,11 @@ def shared_description(case: Casefile, plan: Combination) -> Moves[Finding | Non
     runs = re.findall(
         r"\S+(?: \S+)*",
         "".join(
-            word if terms(word) and terms(word) <= shared and word.islower() != wants_name else word if word == " " else "\n"
+            word
+            if terms(word) and terms(word) <= shared and word.islower() != wants_name
+            else word
+            if word == " "
+            else "\n"
             for word in re.split(r"(\W)", first)
             if word
         ),

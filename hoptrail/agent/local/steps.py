@@ -7,9 +7,12 @@ from collections.abc import Sequence
 from itertools import product
 
 from hoptrail.agent.local.casefile import Casefile, Finding
+from hoptrail.agent.local.checks import could_answer
 from hoptrail.agent.local.graph_hops import ask_graph
+from hoptrail.agent.local.inquest import Inquest, is_about, presence
 from hoptrail.agent.local.plan import Anchor, Step
-from hoptrail.agent.local.reading import Inquest, distinct, is_about, presence, read
+from hoptrail.agent.local.reading import distinct, read, read_tables
+from hoptrail.agent.local.vocabulary import spelled_out
 from hoptrail.agent.loop import Act, Grade, Moves
 from hoptrail.agent.tools import HUB_CHUNKS, ChunksOf, Search
 from hoptrail.retrieval.search import Hit
@@ -18,8 +21,9 @@ from hoptrail.retrieval.terms import terms
 SURE = 0.6  # a finding this likely ends the search for it
 WORTH_KEEPING = 0.08
 ALTERNATIVES = 2
+CONTENDERS = 4
 FEW_ABOUT = 12  # more chunks than this about one entity are a long document, which needs searching
-SEARCH_DEPTH = 12
+SEARCH_DEPTH = 24
 RANKED = 6
 READ = 3
 
@@ -44,8 +48,19 @@ def solve(case: Casefile, step: Step, *, is_bridge: bool = False) -> Moves[list[
         if not found and premises is routes[0]:
             case.gaps.append(f"Nothing was found for: {inquest.text}")
     if found:
+        found[0].step = step
         case.held.append(found[0])
-    return found[: ALTERNATIVES + 1]
+    return _rivals(found)[:ALTERNATIVES] if is_bridge else found[:CONTENDERS]
+
+
+def _rivals(findings: list[Finding]) -> list[Finding]:
+    """Drop each finding that is only another wording of a better one."""
+    rivals: list[Finding] = []
+    for finding in findings:
+        own = terms(finding.text)
+        if finding.by_rule or not any(own <= terms(one.text) or terms(one.text) <= own for one in rivals):
+            rivals.append(finding)
+    return rivals
 
 
 def _likelihood(premises: Sequence[Finding]) -> float:
@@ -69,8 +84,11 @@ def _answer(case: Casefile, inquest: Inquest) -> Moves[list[Finding]]:
             return found
 
     rare = tuple(one for one, (mentions, _) in counts.items() if mentions <= HUB_CHUNKS)
-    hits, linked = yield Act(inquest.text, Search(inquest.text, SEARCH_DEPTH, inquest.entity_ids, rare), inquest.parents)
+    search = Search(spelled_out(inquest.text), SEARCH_DEPTH, inquest.entity_ids, rare)
+    hits, linked = yield Act(inquest.text, search, inquest.parents)
     pool = [hit for hit in ({hit.chunk.id: hit for hit in hits} | linked.hits).values() if hit.chunk.id not in seen]
+    if cells := read_tables(case, inquest, pool):
+        return (yield from judged(case, cells, may_retry=False))
     pool = _most_promising(case, inquest, pool)[:RANKED]
     ranks = case.rank([(inquest.text, hit) for hit in pool])
     for hit, rank in zip(pool, ranks, strict=True):
@@ -92,11 +110,13 @@ def _promise(case: Casefile, inquest: Inquest, hit: Hit) -> float:
         + 1.5 * case.coverage(inquest.topic, hit.terms)
         + case.coverage(qualifiers, hit.terms)
         + 0.7 * case.coverage(case.terms, hit.terms)
-        + 0.4 * (about + first_choice)
+        + 3 * could_answer(case, inquest, hit)
+        + 0.4 * (about + first_choice + (about and not hit.chunk.position))
     )
 
 
 def _most_promising(case: Casefile, inquest: Inquest, hits: list[Hit]) -> list[Hit]:
+    case.snapshot.manifests_of({hit.chunk.document_id for hit in hits})  # in one read, not one each
     if len(hits) > 1:
         hits = sorted(hits, key=lambda hit: -_promise(case, inquest, hit))
     likelihood = _likelihood(inquest.premises)
@@ -116,6 +136,8 @@ def judged(case: Casefile, findings: list[Finding], *, may_retry: bool) -> Moves
         hop = yield Grade("retry" if weak else "keep", best.score, reason, best.quotes, best.text)
     else:
         reason = "no passage answers this" + (f"; the closest was {findings[0].text!r}" if findings else "")
+        if case.last_rejected and not findings:
+            reason = f"{case.last_rejected.text!r} was read, but {case.last_rejected.objection}"
         hop = yield Grade("retry" if may_retry else "prune", findings[0].score if findings else 0.0, reason)
     for finding in kept:
         finding.hop = hop
@@ -124,10 +146,14 @@ def judged(case: Casefile, findings: list[Finding], *, may_retry: bool) -> Moves
 
 def _reason(finding: Finding) -> str:
     signals = finding.signals
+    if finding.by_rule:
+        return "the row, the column and the company all fit"
     if signals.get("about_anchor"):
         passage = "the passage is about the entity asked for"
     else:
-        passage = "the passage " + ("lacks a name that was asked for" if signals["anchor_absent"] > 0.5 else "is on topic")
+        passage = "the passage " + (
+            "lacks a name that was asked for" if signals["anchor_absent"] > 0.5 else "is on topic"
+        )
     if signals["kind_fits"] or signals["kind_clashes"]:
         return f"{passage}, and the answer is {'' if signals['kind_fits'] else 'not '}of the kind wanted"
     return passage

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hoptrail.agent.local.intents import OFFICE
 from hoptrail.agent.local.plan import SLOT, Anchor, Step
 from hoptrail.graph.catalog import Catalog
 from hoptrail.models.language import load_language
@@ -23,10 +24,11 @@ NAME_RUN = re.compile(
     rf"\"[^\"]{{2,80}}\"|“[^”]{{2,80}}”|(?<![\w'’]){_CAPITALISED}(?: (?:& |de |van |von |da |del )?{_CAPITALISED})*{_LEGAL_FORM}"
 )
 NOT_A_NAME = re.compile(
-    r"(?:January|February|March|April|May|June|July|August|September|October|November|December|C[A-Z]O|[ES]?VP|TV|I|The"
+    r"(?:January|February|March|April|May|June|July|August|September|October|November|December|C[A-Z]O|[ES]?VP|TV|I|The|R&D|IPO"
     r"|(?:(?:Chief|Executive|Financial|Operating|Technology|Officer|Senior|Vice|President|Chairman|Chair|Board|General"
     r"|Counsel|Secretary|Treasurer|Directors?|C[A-Z]O) ?)+|\d+-[A-Z]|Form)"
 )
+ONE_WORD = re.compile(rf"\b(?i:{OFFICE})\b|(?<![\w-])[a-z]+(?:-[a-z]+)+\b")
 _parsing = threading.Lock()
 
 
@@ -50,9 +52,11 @@ def find_anchors(question: str, catalog: Catalog) -> list[tuple[int, int, Anchor
     opener = OPENER.match(question)
     skip = opener.end() if opener else 0
     text = " " * skip + question[skip:]
-    spots = [spot for spot in catalog.spot(text) if _starts_like_a_name(text[spot.start : spot.end], spot.entities)]
+    spots = [spot for spot in catalog.spot(text) if _starts_like_a_name(text[spot.start : spot.end])]
     spans: list[list[int]] = []
-    for start, end in sorted([(spot.start, spot.end) for spot in spots] + [run.span() for run in NAME_RUN.finditer(text)]):
+    for start, end in sorted(
+        [(spot.start, spot.end) for spot in spots] + [run.span() for run in NAME_RUN.finditer(text)]
+    ):
         if spans and start < spans[-1][1]:
             spans[-1][1] = max(spans[-1][1], end)
         else:
@@ -74,7 +78,7 @@ def find_anchors(question: str, catalog: Catalog) -> list[tuple[int, int, Anchor
     return anchors
 
 
-def _starts_like_a_name(text: str, entities: object) -> bool:
+def _starts_like_a_name(text: str) -> bool:
     first, *rest = text.split()
     return not first.islower() or (first not in STOP_WORDS and bool(rest))
 
@@ -91,7 +95,7 @@ def parse(question: str, anchors: Sequence[tuple[int, int, Anchor]]) -> list[Wor
     with _parsing:
         tokens = language.make_doc(masked)
         with tokens.retokenize() as retokenizer:
-            for compound in re.finditer(r"(?<![\w-])[a-z]+(?:-[a-z]+)+\b", masked):
+            for compound in ONE_WORD.finditer(masked):
                 if span := tokens.char_span(*compound.span()):
                     retokenizer.merge(span)
         tokens = language(tokens, disable=["ner"])
@@ -104,6 +108,9 @@ def parse(question: str, anchors: Sequence[tuple[int, int, Anchor]]) -> list[Wor
         text = token.text
         for start in reversed(inside):  # a name inside a longer word, such as "Marlow-based"
             text = text[: start - token.idx] + slots[start].text + text[start - token.idx + len(STAND_IN) :]
+        if " " in text:  # an office, which the tagger has never seen as one word
+            words.append(Word(text, token.whitespace_, "NOUN", "NN", token.dep_, text.lower()))
+            continue
         words.append(Word(text, token.whitespace_, token.pos_, token.tag_, token.dep_, token.lemma_.lower()))
     return words
 

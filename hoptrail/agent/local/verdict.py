@@ -10,10 +10,14 @@ from hoptrail.agent.local.casefile import Casefile, Finding
 from hoptrail.agent.local.exploration import names_covered, subject_asked
 from hoptrail.agent.local.grader import Signals
 from hoptrail.agent.local.quantities import figures_missing
+from hoptrail.agent.local.steps import FEW_ABOUT
+from hoptrail.agent.tools import ChunksOf
+from hoptrail.graph.store import DEFAULT_TIMEOUT
 from hoptrail.retrieval.terms import terms
 from hoptrail.types import Chunk
 
 SAME_DOCUMENT_DISCOUNT = 0.25
+RUNNERS_UP = 8
 SPAN_SIGNALS = ("kind_fits", "kind_clashes", "echo", "overlap", "length", "margin", "share", "is_subject", "focus_near")
 
 
@@ -39,6 +43,20 @@ def note_chains(case: Casefile, planned: Sequence[Finding]) -> None:
             case.candidates[chunk_id].raise_to(best_chain=1.0)
 
 
+def note_alternatives(case: Casefile) -> None:
+    """Offer the passages about the runners-up of each bridge, so that a reader can see where else it might have led."""
+    odds: dict[str, float] = {}
+    for finding in case.findings:
+        if finding.signals["bridge"] and finding.signals["has_about"] and finding.signals["echo"] < 1:
+            for entity in finding.entities:
+                if case.snapshot.catalog.chunk_counts(entity.id)[1] <= FEW_ABOUT:
+                    odds[entity.id] = max(odds.get(entity.id, 0.0), finding.probability**0.5)
+    best = tuple(sorted(odds, key=lambda one: -odds[one])[:RUNNERS_UP])
+    linked = ChunksOf(best, (), case.question.text).run(case.snapshot, DEFAULT_TIMEOUT)
+    for chunk_id, hit in linked.hits.items():
+        case.candidate(hit).raise_to(runner_up=1.0, runner_up_odds=max(odds[one] for one in linked.about[chunk_id]))
+
+
 def grade_passages(case: Casefile) -> dict[str, float]:
     candidates = list(case.candidates.values())
     explored = any("first" in one.signals for one in candidates)
@@ -58,7 +76,9 @@ def grade_passages(case: Casefile) -> dict[str, float]:
     return dict(zip(case.candidates, case.graders.passage.grade([one.signals for one in candidates]), strict=True))
 
 
-def rank_passages(case: Casefile, grades: dict[str, float], cited: Sequence[Chunk], confidence: float) -> list[tuple[Chunk, float]]:
+def rank_passages(
+    case: Casefile, grades: dict[str, float], cited: Sequence[Chunk], confidence: float
+) -> list[tuple[Chunk, float]]:
     """Best first. A second passage of one document adds less than a first of another, unless the answer cites it."""
     chunks = {one: candidate.hit.chunk for one, candidate in case.candidates.items()}
     seen: Counter[str] = Counter()
@@ -112,7 +132,9 @@ def _contender(
         "not_read": not direct,
         "votes": min(len(group) - 1, 3) / 3,
         "agreement": min(sum(one.score for one in others if own & terms(one.text)), 1.0),
-        "was_bridge": max((one.score for one in case.held if one.signals.get("bridge") and own & terms(one.text)), default=0.0),
+        "was_bridge": max(
+            (one.score for one in case.held if one.signals.get("bridge") and own & terms(one.text)), default=0.0
+        ),
         "passage": grades.get(finding.quotes[0].chunk.id, 0.0),
         "passage_weakest": min(grades.get(quote.chunk.id, 0.0) for quote in quotes),
         "coverage": case.coverage(case.terms, terms(evidence)),

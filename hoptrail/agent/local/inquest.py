@@ -1,0 +1,66 @@
+"""A sub-question with its names filled in, and how a passage stands to those names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from hoptrail.agent.local.casefile import Casefile, Finding
+from hoptrail.agent.local.nouns import Kind, kind_wanted
+from hoptrail.agent.local.plan import Anchor, Step
+from hoptrail.retrieval.search import Hit
+from hoptrail.retrieval.terms import terms
+from hoptrail.types import Entity
+
+
+@dataclass(frozen=True)
+class Inquest:
+    template: str
+    anchors: Sequence[Anchor]
+    premises: Sequence[Finding] = ()
+    is_bridge: bool = False  # its answer is to be carried into another
+    is_whole: bool = False  # it is the user's question, not taken apart
+
+    @cached_property
+    def text(self) -> str:
+        names = [re.sub(r"(?<=\S) ?\([^()]*\)$", "", anchor.text) for anchor in self.anchors]
+        return Step(self.template).worded(names)
+
+    @cached_property
+    def kind(self) -> Kind:
+        return kind_wanted(self.template)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms(self.text)
+
+    @cached_property
+    def topic(self) -> frozenset[str]:
+        """Its terms, less the names."""
+        return terms(self.template)
+
+    @cached_property
+    def entity_ids(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(entity.id for anchor in self.anchors for entity in anchor.entities))
+
+    @property
+    def parents(self) -> list[int]:
+        return [premise.hop for premise in self.premises if premise.hop is not None]
+
+
+def subjects(case: Casefile, hit: Hit) -> list[Entity]:
+    """The entities that a passage is about."""
+    names = [f"{name.text} ({name.scope})" if name.scope else name.text for name in hit.extraction.about]
+    return [entity for name in names for entity in case.snapshot.catalog.lookup(name)[:1]]
+
+
+def is_about(case: Casefile, hit: Hit, anchor: Anchor) -> bool:
+    return any(entity in anchor.entities for entity in subjects(case, hit))
+
+
+def presence(case: Casefile, anchor: Anchor, found: frozenset[str]) -> float:
+    """How fully some terms hold a name, in any of its forms."""
+    forms = [anchor.text, *(name for entity in anchor.entities[:2] for name in (entity.name, *entity.aliases))]
+    return max(case.coverage(terms(re.sub(r"(?<=\S) ?\(.*", "", form)), found) for form in forms)

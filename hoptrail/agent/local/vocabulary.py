@@ -1,0 +1,72 @@
+"""Words that business documents and their readers use for the same thing."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from hoptrail.retrieval.terms import terms
+
+# The first of each is how documents usually put it.
+SYNONYMS = [
+    line.strip().split(", ")
+    for line in """chief executive officer, CEO, chief executive
+    chief financial officer, CFO, finance chief
+    chief operating officer, COO
+    chief technology officer, CTO
+    general counsel, chief legal officer, top lawyer
+    chairman, chair, chairwoman, chairperson, chairs, chaired
+    research and development, R&D
+    initial public offering, IPO, go public, went public, take public, took public
+    revenue, revenues, net sales, turnover
+    net income, profit, earnings, earned, earn
+    employees, headcount, workforce, staff, employ, employed
+    acquisition, acquire, acquired, acquiring, buy, bought, purchase, purchased, takeover
+    sale, sell, sold, disposed, divested
+    consideration, pay, paid, price, payable, owe, owed, cost
+    expenses, expense, spend, spent, spending, expenditure
+    terminated, termination, terminate, collapsed, fell through, fallen through, called off, abandoned, breakup, break-up
+    agreement, deal, contract, transaction
+    principal, primary, main, chief, leading, major, key
+    largest, biggest, top, most significant
+    competitor, competitors, rival, rivals, compete, competes
+    appointed, named, hired, hire, joined, became, become, elected
+    completed, closed, close, finished, finish, consummated
+    served, worked, work, held, position
+    write-off, write off, wrote off, written off, charge, impairment
+    accounted for, made up, represented, make up
+    auditor, audits, audited, accounting firm
+    loan, lent, borrowed, lender
+    founded, established, formed
+    expires, expire, ends, end, until
+    governed by, governing law, governs, govern
+    /s/, signed, sign, signature, executed
+    filed, file, filer, reporting person, submitted
+    counsel, law firm, with a copy, with copies, legal advisor""".splitlines()
+]
+_GROUP_OF = {wording.lower(): group for group in SYNONYMS for wording in group}
+_WORDING = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(_GROUP_OF, key=len, reverse=True)))})(?!\w)", re.I)
+_TERMS_OF = {wording: terms(" ".join(group)) for wording, group in _GROUP_OF.items()}
+
+# Words of a question that put no condition on its evidence.
+FILLER = terms(
+    """company companies firm entity business corporation organization person people individual name named called list
+    listed current currently now today still independent registered public external other filing filings document
+    documents according latest recent report reported annual 10 k q form corporate principal executive serve served sit
+    sat board state country city jurisdiction place located ultimate ultimately direct directly beneficially beneficial
+    wholly date year long since percent percentage share stake hold held early late mid fiscal financial statements
+    tell give show immediate time total amount later acted act gave made make take took got get use used"""
+)
+
+
+@lru_cache(maxsize=4096)
+def meanings(text: str) -> frozenset[str]:
+    """The terms of a text, with those of the other ways to say the same."""
+    return terms(text).union(*(_TERMS_OF.get(wording.lower(), ()) for wording in _WORDING.findall(text)))
+
+
+def spelled_out(text: str) -> str:
+    """With "CFO" and its kind written in full, as documents have them."""
+    return _WORDING.sub(
+        lambda found: _GROUP_OF[found[0].lower()][0] if found[0].isupper() and found[0].isascii() else found[0], text
+    )
