@@ -17,6 +17,8 @@ from hoptrail.retrieval.search import Searcher
 from hoptrail.retrieval.terms import Rarity
 from hoptrail.types import Chunk, Citation, Manifest, Passage
 
+SHORT_DOCUMENT = 10  # chunks
+
 
 class Snapshot:
     """The record, the graph and what is derived from them, all at the same revision."""
@@ -32,6 +34,7 @@ class Snapshot:
         graph.open(generation, published.revision)
         self._manifests: dict[str, Manifest] = {}
         self._has_all_manifests = False
+        self._openings: dict[str, str] = {}
         self._whole: Snapshot | None = None
 
     def within(self, where: Where | None) -> Snapshot:
@@ -75,6 +78,13 @@ class Snapshot:
 
     def manifest(self, document_id: str) -> Manifest:
         return self.manifests_of({document_id})[document_id]
+
+    def opening(self, document_id: str) -> str:
+        """The start of a document, where it names its parties; all of a short one."""
+        if document_id not in self._openings:
+            chunks = SHORT_DOCUMENT if self.manifest(document_id).chunks <= SHORT_DOCUMENT else 1
+            self._openings[document_id] = self.searcher.record.text_between(document_id, 0, chunks)
+        return self._openings[document_id]
 
     def cite(self, chunk: Chunk, quote: str) -> Citation:
         page = chunk.page_of(quote)

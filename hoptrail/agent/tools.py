@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
 from hoptrail.retrieval.search import Hit
@@ -97,8 +97,36 @@ class Search:
         return {"k": self.k, "about": list(self.about), "mentioning": list(self.mentioning)}
 
     def run(self, snapshot: Snapshot, timeout: float) -> tuple[list[Hit], Linked]:
-        linked = ChunksOf(self.about, self.mentioning, self.query, 2 * self.k).run(snapshot, timeout)
+        linked = ChunksOf(self.about, self.mentioning, self.query, self.k).run(snapshot, timeout)
         return snapshot.searcher.search(self.query, self.k), linked
+
+
+@dataclass(frozen=True)
+class SearchWithin:
+    """Hybrid search in the documents of some entities.
+
+    A company's name is in the context of every chunk of its filings, so there it only drowns out the rest of a query.
+    The graph picks the documents, and the query leaves the name out.
+    """
+
+    query: str
+    k: int
+    entity_ids: tuple[str, ...]
+    years: tuple[str, ...] = ()  # documents of these years, or the next, are preferred
+
+    name = "search"
+    _DOCUMENTS = "MATCH (e:Entity) WHERE e.id IN $ids MATCH (e)<-[:ABOUT]-(c:Chunk) RETURN DISTINCT c.document_id AS id"
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"k": self.k, "documents_about": list(self.entity_ids), "years": list(self.years)}
+
+    def run(self, snapshot: Snapshot, timeout: float) -> list[Hit]:
+        rows = snapshot.rows(self._DOCUMENTS, {"ids": list(self.entity_ids)}, timeout=timeout, max_rows=MAX_ROWS)
+        manifests = snapshot.manifests_of({row["id"] for row in rows if snapshot.searcher.allows(row["id"])})
+        near = {str(int(year) + lag) for year in self.years for lag in (0, 1)}
+        timely = [one for one, manifest in manifests.items() if (manifest.date or "")[:4] in near]
+        return replace(snapshot.searcher, scope=frozenset(timely or manifests)).search(self.query, self.k)
 
 
 @dataclass(frozen=True)

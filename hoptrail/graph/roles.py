@@ -21,7 +21,7 @@ _WORDINGS = [
         r"chief operati(?:ng|ons)(?: officer)?": "coo",
         r"chief techn(?:ology|ical)(?: officer)?": "cto",
         r"(?:(?:chief|principal) )?accounting officer": "cao",
-        r"chief legal officer": "general counsel",
+        r"chief legal officer|gc": "general counsel",
         r"vice president": "vp",
         r"exec(?:utive)? vp": "evp",
         r"(?:senior|sr) vp": "svp",

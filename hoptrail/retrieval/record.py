@@ -101,6 +101,11 @@ class Record:
         condition = "row = 'chunk'" if share >= 1 else f"row = 'chunk' AND key < '{int(share * 16**6):06x}'"
         return list(self.select(condition, ["indexed_text"])["indexed_text"].to_pylist())
 
+    def text_between(self, document_id: str, start: int, stop: int) -> str:
+        """The chunks of a document from one position up to another."""
+        condition = f"row = 'chunk' AND {sql_in('document_id', [document_id])} AND position >= {start} AND position < {stop}"
+        return "\n".join(self.select(condition, ["position", "text"]).sort_by("position")["text"].to_pylist())
+
     def analyses(self, keys: Collection[str]) -> dict[str, Analysis]:
         rows = self.select(sql_in("key", keys), ["key", "body", "vector"])
         found = zip(rows["key"].to_pylist(), rows["body"].to_pylist(), vectors_of(rows), strict=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -33,6 +34,11 @@ class Finding:
     hop: int | None = None
     step: Step | None = None
     signals: Signals = field(default_factory=dict)
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether it has passed hard checks, so that its own score is its confidence."""
+        return self.by_rule or bool(self.signals.get("business"))
 
     @property
     def chain(self) -> list[Finding]:
@@ -72,6 +78,7 @@ class Casefile:
     snapshot: Snapshot
     reader: SpanReader
     graders: Graders
+    verbs: frozenset[str] = frozenset()  # the terms of the question's verbs
     candidates: dict[str, Candidate] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)  # every span that was graded
     held: list[Finding] = field(default_factory=list)  # the best finding of each sub-question that has one
@@ -95,6 +102,14 @@ class Casefile:
 
     def coverage(self, wanted: frozenset[str], found: frozenset[str]) -> float:
         return self.snapshot.rarity.coverage(wanted, found)
+
+    def borne_out(self, conditions: frozenset[str], found: frozenset[str]) -> float:
+        """Like `coverage`, but no one word decides it, and verbs count least: they are what people reword most."""
+        weights = {
+            term: min(max(self.snapshot.rarity.weight([term]), 0.3), 0.5) * (0.35 if term in self.verbs else 1)
+            for term in conditions
+        }
+        return math.fsum(weights[term] for term in conditions & found) / math.fsum(weights.values()) if weights else 1.0
 
     def similarity(self, query: str, hit: Hit) -> float:
         if query not in self._vectors:

@@ -44,14 +44,19 @@ def find_cell(case: Casefile, inquest: Inquest, hit: Hit) -> Cell | None:
             continue
         label = re.sub(r"\(\w\)", "", row[0])
         is_total = label.lower().startswith("total")
-        extra = terms(label if is_total else f"{heading} {label}") - asked - FILLER - PLAIN_LABEL - terms("operating")
-        fit = case.coverage(wanted - PLAIN_LABEL, meanings(label))
+        extra = terms(label if is_total else f"{heading} {label}") - asked - FILLER - PLAIN_LABEL
+        fit = case.borne_out(wanted - PLAIN_LABEL, meanings(label)) if wanted - PLAIN_LABEL else 0.0
         if fit >= ROW_FITS and not extra and (column := _column(rows[:body], row, years[0], inquest.template)):
             cells.append((row[column], at, fit))
     if len({value for value, _, _ in cells}) != 1:
         return None
     value, at, fit = cells[0]
-    unit = UNIT.search(hit.chunk.indexed_text)
+    if "expense" in lines[at].lower():  # there brackets only say that it is subtracted
+        value = value.replace("(", "").replace(")", "")
+    chunk, record = hit.chunk, case.snapshot.searcher.record
+    unit = UNIT.search(chunk.indexed_text) or UNIT.search(
+        record.text_between(chunk.document_id, chunk.position - 1, chunk.position)
+    )
     if unit and "%" not in value and "per share" not in lines[at].lower():
         value = f"{'$' if '$' in hit.chunk.text and '$' not in value else ''}{value} {unit[1]}"
     return Cell(value.replace("$ ", "$"), "\n".join(lines[: at + 1]), fit)

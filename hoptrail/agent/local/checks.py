@@ -8,22 +8,40 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import get_args
 
 from hoptrail.agent.local.casefile import Casefile
 from hoptrail.agent.local.inquest import Inquest, presence
 from hoptrail.agent.local.intents import OFFICE
-from hoptrail.agent.local.nouns import NAMED_KINDS, focus_noun, kind_of_noun
-from hoptrail.agent.local.quantities import MONTH, amounts_in, dates_in, figures_missing, form_of, form_wanted
-from hoptrail.agent.local.vocabulary import FILLER, meanings
+from hoptrail.agent.local.nouns import NAMED_KINDS, focus_noun, kind_of_noun, singular
+from hoptrail.agent.local.quantities import (
+    MONTH,
+    amounts_in,
+    dates_in,
+    figures_in,
+    figures_missing,
+    form_of,
+    form_wanted,
+)
+from hoptrail.agent.local.vocabulary import AT_THE_TIME, FILLER, meanings, spelled_out
 from hoptrail.extraction.dates import DATE
+from hoptrail.extraction.sentences import sentence_spans
+from hoptrail.graph.names import parse
 from hoptrail.graph.timeline import is_before, role_keys
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
-from hoptrail.types import Entity
+from hoptrail.types import OPEN_RELATION, Entity, Modality
 
 NAME_PRESENT = 0.75
-IN_PASSAGE = 0.7  # the share of the question's other words that the passage must have
+IN_PASSAGE = 0.62  # the share of the question's other words that the passage must have
 IN_SENTENCE = 0.45
+PLACEHOLDER = re.compile(r"(?:[A-Z][a-z]+ )+(?:[A-Z]|\d{1,2})|[A-Z] (?:LLC|Corp|Inc|Ltd)\.?")  # "Customer A", "K LLC"
+ORGANIZATION_WORD = r"&|\b(?:Bank|Group|Partners|Capital|Trust|University|Fund|Securities|Holdings|Technologies)\b"
+CHANGE = r"increas\w+|decreas\w+|declin\w+|grew|growth|rose|fell|change|up|down"
+LINE_ITEM = r"revenues?|sales|(?:net|operating) income|margin|research and development"
+STATED_AS = (
+    r"(?: expenses?)?(?: (?:for|in) [\w ]{4,30})? (?:was|were|of|totall?ed|reached|\w+ [\d.]+ ?\S+ to) (?:\w+ly )?"
+)
 OFFICE_REACH = 90  # characters between a person and their title
 
 
@@ -34,7 +52,7 @@ def is_business_document(case: Casefile, hit: Hit) -> bool:
 def conditions(inquest: Inquest) -> frozenset[str]:
     """The words of a question that its evidence has to bear out, names and dates aside."""
     focus = focus_noun(inquest.template)
-    words = terms(re.sub(rf"{DATE}|\b(?:{MONTH})\b|[\d,.]+", " ", inquest.template)) - FILLER
+    words = terms(re.sub(rf"{DATE}|\b(?:{MONTH})\b|[\d,.]+|{AT_THE_TIME}", " ", inquest.template)) - FILLER
     return words - terms(focus) if kind_of_noun(focus) else words
 
 
@@ -44,36 +62,65 @@ def objection(
     """Why these words of a passage cannot be the answer, if they cannot."""
     if reason := _wrong_kind(inquest, answer, entities):
         return reason
-    asked = {entity.id for anchor in [*inquest.anchors, *case.anchors] for entity in anchor.entities[:1]}
+    asked = {entity.id for anchor in [*inquest.anchors, *case.anchors] for entity in anchor.entities}
     if terms(answer) <= inquest.terms | case.terms or any(entity.id in asked for entity in entities[:1]):
         return "it only repeats a name from the question"
-    wanted = conditions(inquest)
+    if inquest.kind == "number" and " | " in sentence and dates_in(inquest.template):
+        return "a table's figure is read by its row and column"
+    if PLACEHOLDER.fullmatch(answer):
+        return "it is a placeholder, not a name"
+    if inquest.kind == "organization" and not _is_an_organization(case, entities[0]):
+        return "nothing shows that it is an organisation"
+    focus = focus_noun(inquest.template)
+    if singular(focus) != focus and kind_of_noun(focus):
+        return "one passage cannot show that a list is complete"
     if reason := _off_subject(case, inquest, hit, passage) or _wrong_time(case, inquest, hit, sentence):
         return reason
-    if wanted and case.coverage(wanted, meanings(f"{hit.chunk.section} {sentence}")) < IN_SENTENCE:
+    if sentence_fit(case, inquest, hit, sentence) < IN_SENTENCE:
         return "its sentence is about something else"
-    return _wrong_office(case, inquest, sentence, answer)
+    return _wrong_office(inquest, sentence, answer) or _wrong_measure(inquest, sentence, answer)
 
 
-def could_answer(case: Casefile, inquest: Inquest, hit: Hit) -> bool:
-    """Whether it is a business passage with the names, figures, words and year asked for."""
+def sentence_fit(case: Casefile, inquest: Inquest, hit: Hit, sentence: str) -> float:
+    return case.borne_out(conditions(inquest), meanings(f"{hit.chunk.section} {sentence}") | document_terms(case, hit))
+
+
+def could_answer(case: Casefile, inquest: Inquest, hit: Hit) -> float:
+    """0 unless it is a business passage with the names, figures, words and year asked for; more for a fitting sentence."""
     if not is_business_document(case, hit):
-        return False
+        return 0.0
     text = hit.chunk.indexed_text
     years = {date[:4] for date in dates_in(text)} | _own_years(case, hit)
-    in_time = all(date[:4] in years for date in dates_in(inquest.template))
     names = " ".join(mention.name.text for mention in hit.extraction.mentions)
-    return in_time and _off_subject(case, inquest, hit, f"{text} {names}") is None
+    if any(date[:4] not in years for date in dates_in(inquest.template)) or _off_subject(
+        case, inquest, hit, f"{text} {names}"
+    ):
+        return 0.0
+    return 0.5 + max((fit for fit, _, _ in apt_sentences(case, inquest, hit.chunk.text)), default=0.0)
+
+
+def apt_sentences(case: Casefile, inquest: Inquest, text: str) -> list[tuple[float, int, int]]:
+    """Sentences that hold the kind of answer wanted, with how far each bears out the question's words and names."""
+    wanted = conditions(inquest)
+    found = []
+    for start, end in sentence_spans(text):
+        sentence = text[start:end]
+        if inquest.kind != "number" or any(
+            form_wanted(inquest.template) in (None, form) for *_, form in figures_in(sentence)
+        ):
+            found.append((case.borne_out(wanted, meanings(sentence)), start, end))
+    return found
 
 
 def _off_subject(case: Casefile, inquest: Inquest, hit: Hit, passage: str) -> str | None:
+    opening = case.snapshot.opening(hit.chunk.document_id)
     found = meanings(passage) | document_terms(case, hit)
     for anchor in inquest.anchors:
-        if presence(case, anchor, found) < NAME_PRESENT:
+        if presence(case, anchor, found | meanings(opening)) < NAME_PRESENT:
             return f"the passage is not about {anchor.text}"
-    if figures_missing(re.sub(DATE, " ", inquest.template), passage):
+    if figures_missing(re.sub(DATE, " ", inquest.template), f"{passage} {opening}"):
         return "the passage lacks a figure that the question gives"
-    if (wanted := conditions(inquest)) and case.coverage(wanted, found) < IN_PASSAGE:
+    if case.borne_out(conditions(inquest), found) < IN_PASSAGE:
         return "the passage lacks too much of what was asked"
     return None
 
@@ -95,12 +142,13 @@ def _wrong_kind(inquest: Inquest, answer: str, entities: Sequence[Entity]) -> st
         form, wanted = form_of(answer), form_wanted(inquest.template)
         fits = form is not None and wanted in (None, form)
     elif kind in ("date", "year"):
-        fits = bool(dates_in(answer))
+        fits = bool(dates_in(answer) or re.search(MONTH, answer))
     elif kind in NAMED_KINDS:
         # A bare "who" or "where" may be a company too.
         also = (
             "organization"
-            if re.match(r"(?i)where|who\b", inquest.template) and not re.search(OFFICE, inquest.template, re.I)
+            if re.search(r"(?i)(?:^|, )(?:where|who)\b", inquest.template)
+            and not re.search(OFFICE, inquest.template, re.I)
             else kind
         )
         named = [
@@ -111,12 +159,37 @@ def _wrong_kind(inquest: Inquest, answer: str, entities: Sequence[Entity]) -> st
             terms(answer) <= form or (kind == "place" and form <= terms(answer)) for form in forms
         )
     else:
-        fits = bool(amounts_in(answer)) or not answer.islower() or len(answer.split()) > 2
+        fits = "\n" not in answer and (bool(amounts_in(answer)) or not answer.islower() or len(answer.split()) > 2)
     return None if fits else "it is not the kind of answer wanted"
+
+
+def _is_an_organization(case: Casefile, entity: Entity) -> bool:
+    """spaCy takes many capitalised terms for organisations. A real one has a legal form, a telling word or a fact."""
+    claims = case.snapshot.catalog.claims([entity.id], get_args(Modality))
+    has_fact = any(claim["relation"] != OPEN_RELATION for claim in claims)
+    return has_fact or bool(parse(entity.name).form or re.search(ORGANIZATION_WORD, entity.name))
+
+
+def _wrong_measure(inquest: Inquest, sentence: str, answer: str) -> str | None:
+    """A report gives the change in a figure, and the figure for each segment, far more often than the figure itself."""
+    if inquest.kind != "number":
+        return None
+    before, asked = sentence.partition(answer)[0], meanings(inquest.text)
+    if re.search(rf"\b(?:{CHANGE})(?: by| of)?(?: approximately)? $", before) and not re.search(CHANGE, inquest.text):
+        return "it is the change in that figure"
+    if item := re.search(LINE_ITEM, spelled_out(inquest.template), re.I):
+        stated = re.search(rf"(?:(\S+) )?(?:net |total )*(\b(?:{LINE_ITEM})){STATED_AS}$", before, re.I)
+        if not stated or not terms(stated[2]) <= meanings(item[0]):
+            return f"its sentence does not give it as the {item[0]}"
+        if terms(stated[1] or "") - asked - FILLER - terms("net consolidated full-year inc corp record"):
+            return f"it is the figure for {stated[1]}"
+    return None
 
 
 def _wrong_time(case: Casefile, inquest: Inquest, hit: Hit, sentence: str) -> str | None:
     """A year in the question must be in the sentence, or be the document's own when the sentence names none."""
+    if re.search(rf"\b(?:before|prior to|after) {DATE}", inquest.template):
+        return "a passage cannot show what held before or after a date"
     written = case.snapshot.manifest(hit.chunk.document_id).date
     stated = {date[:4] for date in dates_in(sentence)}
     span = [*(stated or _own_years(case, hit))]
@@ -131,9 +204,9 @@ def _wrong_time(case: Casefile, inquest: Inquest, hit: Hit, sentence: str) -> st
     return None
 
 
-def _wrong_office(case: Casefile, inquest: Inquest, sentence: str, answer: str) -> str | None:
+def _wrong_office(inquest: Inquest, sentence: str, answer: str) -> str | None:
     """One who is given as an officer must stand beside that title, in words about that very organisation."""
-    office = re.search(rf"^who (?:is|was) .*?\b({OFFICE})\b", inquest.template, re.I)
+    office = re.search(rf"(?:^|, )who (?:is|was) .*?\b({OFFICE})\b", inquest.template, re.I)
     if not office or inquest.kind != "person":
         return None
     at = max(sentence.find(answer), 0)

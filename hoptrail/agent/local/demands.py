@@ -12,12 +12,13 @@ from hoptrail.agent.local.intents import Intent, find_intents
 from hoptrail.agent.local.nouns import focus_noun, kind_of_noun, singular
 from hoptrail.agent.local.plan import SLOT, Anchor
 from hoptrail.agent.local.quantities import amount_in, dates_in
-from hoptrail.agent.local.vocabulary import FILLER
+from hoptrail.agent.local.vocabulary import AT_THE_TIME, FILLER
 from hoptrail.errors import AmbiguousEntityError
 from hoptrail.extraction.dates import DATE
 from hoptrail.retrieval.terms import terms
 
 Wanted = Literal["name", "count", "percent", "date", "role", "truth"]
+LARGEST = r"\b(largest|biggest|top)\b"
 THRESHOLD = re.compile(
     r"\b(more than|over|above|at least|less than|under|below) ([\w.]+) ?(?:%|percent|per cent)", re.I
 )
@@ -40,6 +41,7 @@ class Demand:
     rest: str  # the words that none of these account for
     intended: bool  # it asks of what was agreed or planned
     ultimate: bool
+    largest: bool
     past: bool
 
     @property
@@ -64,7 +66,13 @@ def demand_of(case: Casefile, inquest: Inquest, *, yes_or_no: bool = False) -> D
     wanted = "truth" if yes_or_no else _wanted(inquest)
     if not intents or wanted is None:
         return None
-    rest = template
+    rest = re.sub(
+        rf"{AT_THE_TIME}|{LARGEST}|\boutside (?=board|compan|director|audit)|\b(finish|complete)(ed|d)?\b", "", template
+    )
+    if re.search(r"\b(outside|not|never|no longer|without)\b|n['’]t\b", rest) or re.search(
+        rf"\b(before|prior to|after) {DATE}", rest
+    ):
+        return None  # the graph lists what is so on a date, not what is not, nor all that ever was
     for intent in intents:
         for word in re.findall(r"[\w-]+", intent.cue):
             rest = re.sub(rf"\b{re.escape(word)}\b", "", rest, count=1)
@@ -77,7 +85,6 @@ def demand_of(case: Casefile, inquest: Inquest, *, yes_or_no: bool = False) -> D
         re.compile(r"\b(besides|other than|apart from|except)\b", re.I),
     ):
         rest = accounted.sub("", rest)
-    rest = re.sub(r"\boutside (?=board|compan|director|audit)|\b(finish|complete)(ed|d)?\b", "", rest)
     if kind_of_noun(focus):
         rest = re.sub(rf"\b{re.escape(focus)}\b", "", rest, count=1)
 
@@ -109,6 +116,7 @@ def demand_of(case: Casefile, inquest: Inquest, *, yes_or_no: bool = False) -> D
         and any(relation == "ACQUIRED" for relation, _ in intents[0].routes[:1]),
         ultimate=bool(re.search(r"\b(ultimate(ly)?|top(most|-level)?)\b", template))
         and ("SUBSIDIARY_OF", True) in intents[0].routes,
+        largest=bool(re.search(LARGEST, template)),
         past=bool(
             re.search(
                 r"\b(was|were|did|had|former|previous(ly)?|sat|\w+(?<!bas)(?<!quarter)(?<!porat)(?<!list)ed)\b",

@@ -168,7 +168,12 @@ def _past_linked_name(words: list[Word], head: int, link: int) -> int | None:
     slot = _at(words, name).slot
     if slot is None or _at(words, name + 1).tag == "POS" or _continues(words, name + 1):
         return None
-    if kind_of_noun(words[name - 1].text) and _opens_bare_clause(words, name) and not _lacks_main_verb(words, head):
+    after_do = any(word.lower in FRONTED for word in words[:head])
+    if (
+        kind_of_noun(words[name - 1].text)
+        and _opens_bare_clause(words, name)
+        and (after_do or not _lacks_main_verb(words, head))
+    ):
         return None  # "the CEO of the company X bought"
     if isinstance(slot, Anchor) and singular(words[head].text) in NAMED_BY_OF and link == head + 1 and not ranked:
         return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,7 +13,7 @@ from hoptrail.agent.local.demands import Demand, meant_by
 from hoptrail.agent.local.inquest import Inquest, presence
 from hoptrail.agent.local.intents import Intent
 from hoptrail.agent.local.plan import Anchor
-from hoptrail.agent.local.quantities import figures_missing
+from hoptrail.agent.local.quantities import amounts_in, figures_in, figures_missing
 from hoptrail.agent.local.vocabulary import meanings
 from hoptrail.agent.loop import Quote
 from hoptrail.agent.tools import Edge
@@ -51,6 +52,8 @@ def matching(
         by_intent.append(own)
         first_leg += len(intent.routes)
     excluded = {one for anchor in demand.excluded for entity in anchor.entities for one in [entity.id]}
+    if demand.wanted == "name":  # "On which other board does X's CEO sit?" is not answered by X
+        by_intent[0] = [edge for edge in by_intent[0] if not _is_named(case, edge, case.anchors)] or by_intent[0]
     matches = []
     for edge in by_intent[0]:
         also = [next((other for other in own if other.end == edge.end), None) for own in by_intent[1:]]
@@ -58,6 +61,7 @@ def matching(
             if match := _weigh(case, demand, edge):
                 quotes = [Quote(other.evidence[0][1].chunk, other.evidence[0][0]) for other in also if other]
                 matches.append(replace(match, more_quotes=tuple(quote for quote in quotes if quote != match.quote)))
+    matches = [match for match in matches if not figures_missing(demand.rest, match.quote.text)] or matches
     return _reranked(case, inquest, matches) if demand.conditions and not demand.plural else matches
 
 
@@ -74,7 +78,7 @@ def _has_office(edge: Edge, intent: Intent) -> bool:
 
 
 def _has_stake(edge: Edge, demand: Demand, inquest: Inquest) -> bool:
-    percent = edge.claim["percent"]
+    percent = _percent(edge)
     if demand.threshold:
         limit, above = demand.threshold
         return percent is not None and (percent >= limit if above else percent < limit)
@@ -131,15 +135,36 @@ def _weigh(case: Casefile, demand: Demand, edge: Edge) -> Match | None:
             if anchor not in ends
         ):
             continue
-        in_chunk = case.coverage(demand.conditions, found) if demand.conditions else 1.0
+        in_chunk = case.borne_out(demand.conditions, found)
         if in_chunk < CONDITIONS_MET or figures_missing(demand.rest, hit.chunk.text):
             continue
-        in_quote = case.coverage(demand.conditions, meanings(quote))
+        in_quote = case.borne_out(demand.conditions, meanings(quote))
         score = edge.claim["confidence"] * (0.6 + 0.4 * in_chunk)
-        fit = 2 * in_quote + in_chunk + edge.claim["confidence"] + (not figures_missing(demand.rest, quote))
+        fit = 2 * in_quote + in_chunk + edge.claim["confidence"] + _closeness(case, demand, edge, quote)
+        if edge.claim["relation"] == "SUBSIDIARY_OF" and not demand.ultimate:
+            # A filer lists its grandchildren too, so another parent, if one is named, is the direct one.
+            fit += case.snapshot.catalog.get([edge.end])[0].name != hit.chunk.subject
+        fit += (_percent(edge) or 0) * demand.largest
         if best is None or fit > best.fit:
             best = Match(edge, hit, Quote(hit.chunk, quote), score, fit, bool(ends))
     return best
+
+
+def _closeness(case: Casefile, demand: Demand, edge: Edge, quote: str) -> float:
+    """Of "bought A for $8 million, and B for $18 million", a question's figure picks the name just before it."""
+    wanted = amounts_in(demand.rest)
+    figures = [start for start, end, _ in figures_in(quote) if amounts_in(quote[start:end])[0] in wanted]
+    if not figures:
+        return 0.0
+    ends = [spot.end for spot in case.snapshot.catalog.spot(quote) if any(one.id == edge.end for one in spot.entities)]
+    gaps = [figure - end for figure in figures for end in ends if end <= figure]
+    return 1 + 4 / (1 + min(gaps) / 30) if gaps else 1.0
+
+
+def _percent(edge: Edge) -> float | None:
+    """A claim's own percentage, or that in the first column of its table row."""
+    row = re.match(r"[^|]*[| ]+([\d.]+) ?%", edge.evidence[0][0])
+    return edge.claim["percent"] if edge.claim["percent"] is not None else row and float(row[1])
 
 
 def _reranked(case: Casefile, inquest: Inquest, matches: list[Match]) -> list[Match]:

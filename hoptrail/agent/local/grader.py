@@ -34,6 +34,7 @@ class Grader:
 @dataclass(frozen=True)
 class Graders:
     span: Grader  # do these words answer this sub-question?
+    business: Grader  # the same, for words of a filing or contract that have passed the checks
     passage: Grader  # is this passage part of the evidence?
     answer: Grader  # is this the answer to the whole question?
 

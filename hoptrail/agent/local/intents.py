@@ -93,7 +93,7 @@ _POSTS = "OFFICER_OF< DIRECTOR_OF<"
 def _noun_patterns(noun: str) -> list[str]:
     return [
         rf"\b(?P<cue>{noun}) (?:of|for|at|to) {_NAME}(?!['’]s)",
-        rf"(?P<name>{SLOT})['’]s? (?P<between>(?:[\w-]+ ){{0,4}}?)(?P<cue>{noun})\b",
+        rf"(?P<name>{SLOT})['’]s? (?P<between>(?:[\w{SLOT}-]+ ){{0,4}}?)(?P<cue>{noun})\b",
     ]
 
 
@@ -133,12 +133,15 @@ def _patterns(added: tuple[Relation, ...]) -> list[tuple[re.Pattern[str], tuple[
             (rf"\b(?P<cue>(?P<office>chair)(?:s|ed)(?: the board of)?) {_NAME}(?:['’]s board|(?!['’]s))", _POSTS),
             (rf"\b(?P<cue>(?P<office>chair(?:man|woman|person)?) of) {_NAME}['’]s board(?: of directors)?", _POSTS),
             (rf"(?P<name>{SLOT}) (?P<cue>bec[ao]me (?:\S+ ){{0,2}}?(?P<office>{OFFICE}))", "OFFICER_OF> DIRECTOR_OF>"),
+            (rf"\b(?P<cue>(?P<office>{OFFICE}) (?:hired|named|appointed)) (?P<between>(?:\w+ ){{0,3}})(?:by|at) {_NAME}", _POSTS),
+            (rf"\b(?P<cue>(?P<leads>run|led|headed)) by {_NAME}", "OFFICER_OF>"),
+            (rf"\b(?P<cue>customers?)\b(?P<between>.*?)(?:made up|accounted for|represented)(?P<share>.*?) of (?P<name>{SLOT})['’]s", "CUSTOMER_OF<"),
             (rf"^who (?P<cue>(?P<leads>runs|ran|heads|headed|leads|led)) {_NAME}(?!['’]s)", "OFFICER_OF<"),
             (rf"\b(?P<cue>signed) (?P<between>.*?)(?:for|on behalf of) {_NAME}", "OFFICER_OF<"),
             (rf"\b(?P<cue>(?:sits?|sat|serves?|served|is|was|are|were) on (?:the board (?:of directors )?of )){_NAME}", "DIRECTOR_OF<"),
             (rf"\b(?P<cue>boards?)\b(?P<between>.*?)(?:does|did|is|was|has) (?P<name>{SLOT}) {_ADVERBS}(?:sit|serve|sat|on|a director|a member)\w*", "DIRECTOR_OF>"),
             (rf"(?:is|was) (?P<name>{SLOT}) {_ADVERBS}(?P<cue>(?:a|an \w+) director)\b", "DIRECTOR_OF>"),
-            (rf"(?:is|was) (?P<name>{SLOT}) {_ADVERBS}(?:the )?(?P<cue>(?P<office>{OFFICE}))", "OFFICER_OF> DIRECTOR_OF>"),
+            (rf"(?:is|was) (?:{SLOT} \w+ )?(?P<name>{SLOT}) {_ADVERBS}(?:the )?(?P<cue>(?P<office>{OFFICE}))", "OFFICER_OF> DIRECTOR_OF>"),
             (rf"(?:is|was) (?P<name>{SLOT}) (?P<cue>a subsidiary)\b", "SUBSIDIARY_OF>"),
             (rf"\b(?P<cue>position|title|role|office|post|job)s?\b(?P<between>.*?)(?:held by|does|did) (?P<name>{SLOT})(?: hold| have)?", "OFFICER_OF> DIRECTOR_OF>"),
             (rf"(?P<name>{SLOT})['’]s (?P<cue>position|title|role|post|job)\b", "OFFICER_OF> DIRECTOR_OF>"),
@@ -170,7 +173,7 @@ def find_intents(template: str, added: Sequence[Relation]) -> list[Intent]:
                 taken |= claimed
                 groups = match.groupdict()
                 offices = role_keys(groups.get("office") or ("ceo" if groups.get("leads") else ""))
-                cue = match[0].replace(groups.get("between") or "\0", " ")
+                cue = match[0].replace(groups.get("between") or "\0", " ").replace(groups.get("share") or "\0", " ")
                 plural = bool(re.search(r"(?:[^s]s|board|board of directors)$", match["cue"])) and not re.fullmatch(
                     "|".join([*VERBS, "headquarters|.* offices|chairs|runs|heads|leads"]), match["cue"]
                 )

@@ -80,9 +80,9 @@ _ASKS_FOR: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("date", re.compile(r"^what (is|was) (the|\S+'s) (\w+ )?(date|birthdate|birthday)\b")),
     ("number", re.compile(r"\bhow (many|much|long|old|tall|high|far|large|big|deep|wide)\b")),
     ("number", re.compile(
-        r"\bwhat (?:(?:is|was|are|were) )?(?:the |\S+'s )?(?:\w+ ){0,3}?"
+        r"\bwhat (?:(?:is|was|are|were) )?(?:the |\S+'s )?(?:(?!(?:is|was|did|does|of|has)\b)\S+ ){0,3}?"
         r"(population|percent|percentage|stake|amount|price|fee|number|revenues?|income|salary|cost|value|sales"
-        r"|profit|bonus|rate|margin|dividend|expenses?|compensation|headcount)\b"
+        r"|profit|bonus|rate|margin|dividend|expenses?|compensation|headcount|charge)\b"
         r"|^what (?:did|does|will|would) \S+ (?:\w+ ){0,2}(?:pay|spend|earn|write off|charge|owe)\b|\bas a percentage\b"
     )),
     ("nationality", re.compile(r"\b(what|which) ((is|was) (the|\S+'s) )?nationality\b")),
@@ -119,6 +119,8 @@ def focus_noun(question: str) -> str:
         return ""
     words: list[str] = []
     for word in phrases[0 if asks_first else -1][1].split():
+        if len(words) > 1 and word in ("the", "a", "an") and not kind_of_noun(words[-1]):
+            return words[-2]  # the last was a verb: "which law governs the ..."
         if word in _ENDS_FOCUS or (words and kind_of_noun(words[-1]) and not kind_of_noun(word.strip("?,."))):
             break
         words.append(word.strip("?,."))
@@ -126,7 +128,7 @@ def focus_noun(question: str) -> str:
 
 
 def kind_wanted(question: str) -> Kind:
-    lowered = question.lower()
+    lowered = re.sub(r"^(?:in|on|at|as of|during|besides) .*?, (?=wh|how)", "", question.lower())
     kind = next((kind for kind, pattern in _ASKS_FOR if pattern.search(lowered)), None)
     if kind == "person" and (
         role := re.match(r"who (?:is|was|are|were) (?:the |\S+'s )(?:\w+ )??(\w+)(?: of\b|\W*$)", lowered)

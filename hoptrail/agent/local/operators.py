@@ -32,6 +32,14 @@ def combine(case: Casefile, plan: Combination) -> Moves[Finding | None]:
     if not all(measured):
         return None
     findings, values = zip(*filter(None, measured), strict=True)
+    scaled = [bool(re.search(r"illion|thousand", finding.text)) for finding in findings]
+    if (
+        plan.branches[0].kind == "number"
+        and any(scaled)
+        and any(one.by_rule and not has for one, has in zip(findings, scaled, strict=True))
+    ):
+        case.gaps.append("One figure is from a table whose unit was not found, so the two cannot be compared.")
+        return None
     if plan.operator in ("shortest", "longest"):
         values = (values[1] - values[0], values[3] - values[2])
     if values[0] == values[1]:

@@ -25,7 +25,8 @@ def in_period(edge: Edge, date: str) -> bool:
 
 def held_on(edges: Sequence[Edge], date: str) -> list[Edge]:
     """Claims that held then; failing those, undated ones from a report on that time."""
-    held = [edge for edge in edges if in_period(edge, date)]
+    dated = {edge.end for edge in edges if edge.claim["valid_from"] and edge.claim["relation"] in EVENTS}
+    held = [edge for edge in edges if in_period(edge, date) and (edge.claim["valid_from"] or edge.end not in dated)]
     reported = [
         edge
         for edge in edges

@@ -14,6 +14,9 @@ ANY_DATE = rf"(?:(?:\d{{1,2}} )?(?:{MONTH}) (?:\d{{1,2}},? ?)?)?(?<![\d,.$])\b\d
 AMOUNT = re.compile(
     r"(?<![\w.])(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?\s*(thousand|million|billion|trillion|[MB]\b|bn\b)?", re.I
 )
+FIGURE = re.compile(
+    r"(?<![\w.-])(?:[$€£¥] ?)?\d+(?:,\d{3})*(?:\.\d+)?(?: (?:thousand|million|billion|trillion)\b| ?%| percent\b)?(?![\w-])"
+)
 SCALES = {"thousand": 1e3, "million": 1e6, "m": 1e6, "billion": 1e9, "b": 1e9, "bn": 1e9, "trillion": 1e12}
 Form = Literal["money", "percent", "count"]
 COUNTS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()  # noqa: SIM905
@@ -58,12 +61,22 @@ def form_of(answer: str) -> Form | None:
     return "count" if NUMBER_WORD.search(re.sub(DATE, "", answer)) and not re.search(MONTH, answer) else None
 
 
+def figures_in(text: str) -> list[tuple[int, int, Form]]:
+    """Where each amount is, dates and the numbers of sections aside."""
+    undated = re.sub(
+        rf"{DATE}|(?:{MONTH}) \d+|\b(?:Section|Note|Item|Form|Rule|Exhibit) [\d.]+|\(\d\)",
+        lambda found: " " * len(found[0]),
+        text,
+    )
+    return [(*found.span(), form) for found in FIGURE.finditer(undated) if (form := form_of(found[0]))]
+
+
 def form_wanted(question: str) -> Form | None:
     if re.search(r"\b(percent(age)?|stake|rate|margin)\b", question, re.I):
         return "percent"
     if re.search(r"\bhow (many|long|old)\b", question, re.I):
         return "count"
-    return "money" if re.search(rf"\b(?:{MONEY})\b", question, re.I) else None
+    return "money" if re.search(rf"\b(?:{MONEY}|how much)\b", question, re.I) else None
 
 
 def figures_missing(question: str, evidence: str) -> list[float]:

@@ -8,13 +8,20 @@ from collections.abc import Sequence
 
 from hoptrail.agent.local.casefile import Casefile, Finding
 from hoptrail.agent.local.cells import find_cell
-from hoptrail.agent.local.checks import NAME_PRESENT, is_business_document, objection
+from hoptrail.agent.local.checks import (
+    NAME_PRESENT,
+    apt_sentences,
+    conditions,
+    is_business_document,
+    objection,
+    sentence_fit,
+)
 from hoptrail.agent.local.grader import Signals
 from hoptrail.agent.local.inquest import Inquest, is_about, presence, subjects
 from hoptrail.agent.local.nouns import NAMED_KINDS, Kind, focus_noun
-from hoptrail.agent.local.offers import offers, squash
+from hoptrail.agent.local.offers import NO_MARGIN, offers, squash
 from hoptrail.agent.local.openings import definition, stated_in_opening
-from hoptrail.agent.local.quantities import MONTH, NUMBER_WORD, date_in, figures_missing
+from hoptrail.agent.local.quantities import MONTH, NUMBER_WORD, date_in, figures_in, figures_missing, form_wanted
 from hoptrail.agent.local.resolved import ResolvedText
 from hoptrail.agent.local.vocabulary import meanings, spelled_out
 from hoptrail.agent.loop import Quote
@@ -46,16 +53,52 @@ def read(case: Casefile, inquest: Inquest, hits: Sequence[Hit], extra: Sequence[
             subject = next((name.text for name in hit.extraction.about), None)
             offered = offers(case.snapshot.catalog, inquest.template, inquest.kind, view, subject, next(readings))
             shared["rank"] = next(ranks) / 5
+            if shared["business"]:
+                offered = _with_sole_candidate(case, inquest, view, offered)
         else:
             offered = [(Span(span[0] + view.body_start, span[1] + view.body_start, 10.0, 1.0), {"pattern": 1.0})]
         findings += [_finding(case, inquest, hit, view, offer, shared | signals) for offer, signals in offered]
-    for finding, score in zip(findings, case.graders.span.grade([one.signals for one in findings]), strict=True):
-        finding.score = score
+    for finding in findings:
+        grader = case.graders.business if finding.signals["business"] else case.graders.span
+        (finding.score,) = grader.grade([finding.signals])
     rejected = [finding for finding in findings if finding.objection]
     case.last_rejected = max(rejected, key=lambda finding: finding.signals["margin"], default=None)
     findings = [finding for finding in findings if not finding.objection]
     case.findings += findings
+    _share_between_rivals([finding for finding in findings if finding.is_checked])
     return distinct(findings)
+
+
+def _share_between_rivals(findings: list[Finding]) -> None:
+    """Two different answers that both pass every check cast doubt on each other."""
+    scores = [(terms(finding.text), finding.score) for finding in findings]
+    for finding, (own, score) in zip(findings, scores, strict=True):
+        rival = max((other for words, other in scores if not (words <= own or own <= words)), default=0.0)
+        finding.score = score * score**2 / (score**2 + rival**2)
+
+
+def _with_sole_candidate(
+    case: Casefile, inquest: Inquest, view: ResolvedText, offered: list[tuple[Span, Signals]]
+) -> list[tuple[Span, Signals]]:
+    """Where the most fitting sentence has just one thing of the kind wanted, offer it, whatever the reader made of it."""
+    body = view.text[view.body_start :]
+    fit, start, end = max(apt_sentences(case, inquest, body), key=lambda one: one[0], default=(0.0, 0, 0))
+    sentence, form = body[start:end], form_wanted(inquest.template)
+    if inquest.kind == "number":
+        things = [(first, last) for first, last, found in figures_in(sentence) if form in (None, found)]
+    else:
+        asked = {entity.id for anchor in [*inquest.anchors, *case.anchors] for entity in anchor.entities}
+        spots = [spot for spot in case.snapshot.catalog.spot(sentence) if spot.entities[0].id not in asked]
+        things = list(
+            {spot.entities[0].id: spot[:2] for spot in spots if spot.entities[0].type == inquest.kind}.values()
+        )
+    if len(things) != 1 or not fit or not conditions(inquest):
+        return offered
+    first, last = (view.body_start + start + offset for offset in things[0])
+    holding = [signals for span, signals in offered if span.start <= first < span.end]
+    for signals in holding:
+        signals["sole"] = 1.0
+    return offered if holding else [*offered, (Span(first, last, NO_MARGIN, 0.0), {"sole": 1.0})]
 
 
 def read_tables(case: Casefile, inquest: Inquest, hits: Sequence[Hit]) -> list[Finding]:
@@ -72,7 +115,9 @@ def read_tables(case: Casefile, inquest: Inquest, hits: Sequence[Hit]) -> list[F
     if not cells or (len(votes) > 1 and votes.most_common()[0][1] == votes.most_common()[1][1]):
         return []
     agreed = [pair for pair in cells if re.sub(r"[^\d.]", "", pair[0].text.split()[0]) == votes.most_common()[0][0]]
-    cell, hit = max(agreed, key=lambda pair: len(pair[0].text))  # the one that gives its unit
+    cell, hit = max(
+        agreed, key=lambda pair: ("(" not in pair[0].text, len(pair[0].text))
+    )  # the one that gives its unit
     score = CELL_TRUST * cell.fit * len(agreed) / len(cells)
     case.candidate(hit).raise_to(step_best=score)
     return [Finding(inquest.text, cell.text, [Quote(hit.chunk, cell.quote)], score, (), inquest.premises, by_rule=True)]
@@ -140,7 +185,11 @@ def _finding(case: Casefile, inquest: Inquest, hit: Hit, view: ResolvedText, spa
     finding = Finding(inquest.text, text, [Quote(hit.chunk, quote)], 0.0, entities, inquest.premises, signals=signals)
     if signals["business"]:
         around = view.sentence(span.start, span.end)
+        signals["sentence_fit"] = sentence_fit(case, inquest, hit, around)
+        signals["names_in_sentence"] = min((presence(case, one, terms(around)) for one in inquest.anchors), default=1.0)
         finding.objection = objection(case, inquest, hit, view.text, around, text, entities)
+        if span.start < view.body_start:
+            finding.objection = "it is the document's label, not its text"
         if not finding.objection and inquest.kind in ("person", "organization"):
             finding.text = entities[0].name  # not "GF" or "Mr. Lee", which mean something only in their document
     return finding

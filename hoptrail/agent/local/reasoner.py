@@ -14,21 +14,29 @@ from hoptrail.agent.local.inquest import Inquest
 from hoptrail.agent.local.operators import combine
 from hoptrail.agent.local.plan import SLOT, Anchor, Combination, Step
 from hoptrail.agent.local.planner import make_plan
-from hoptrail.agent.local.reading import read, read_tables
-from hoptrail.agent.local.steps import judged, solve
-from hoptrail.agent.local.syntax import find_anchors, parse, shape, slots_of
+from hoptrail.agent.local.reading import read
+from hoptrail.agent.local.steps import search_own_documents, solve
+from hoptrail.agent.local.syntax import find_anchors, parse, shape, slots_of, verbs_of
 from hoptrail.agent.loop import Act, Conclusion, Grade, Moves, Question
 from hoptrail.models.span_reader import SpanReader
+from hoptrail.retrieval.terms import terms
 from hoptrail.snapshot import Snapshot
 
 PASSAGES = 10
 HOLDS = 0.5  # a chain this likely needs no second opinion
+WEAKEST_CHECKED_LINK = 0.33
 COVERED = 0.8  # one passage with this share of the question's words leaves no gap
 ANSWERED = 0.5
 WORTH_SHOWING = 0.15
 READ_FIRST = 3
 READ_LAST = 4
 READ_BRIDGED = 2
+
+
+def _stands(finding: Finding) -> bool:
+    if finding.is_checked:
+        return min(link.score for link in finding.chain) >= WEAKEST_CHECKED_LINK
+    return finding.probability >= HOLDS
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,8 @@ class LocalInquiry:
     def __init__(self, question: Question, snapshot: Snapshot, reasoner: LocalReasoner) -> None:
         words = parse(question.text, find_anchors(question.text, snapshot.catalog))
         anchors = [slot for slot in slots_of(words) if isinstance(slot, Anchor)]
-        self.case = Casefile(question, anchors, snapshot, reasoner.reader, reasoner.graders or shipped_graders())
+        verbs = terms(" ".join(verbs_of(words)))
+        self.case = Casefile(question, anchors, snapshot, reasoner.reader, reasoner.graders or shipped_graders(), verbs)
         self._plan = make_plan(words)
         self._whole = Inquest(shape(words), anchors, is_whole=True)
         if isinstance(self._plan, Step) and self._plan.size == 1:
@@ -65,11 +74,15 @@ class LocalInquiry:
                 return
         elif self._plan.size > 1:
             self._planned = yield from solve(self.case, self._plan)
-            if self._planned and self._planned[0].probability >= (WORTH_SHOWING if self._planned[0].by_rule else HOLDS):
+            if self._planned and _stands(self._planned[0]):
                 return
         elif (settled := (yield from ask_graph(self.case, self._whole))) is not None:
             self._planned = settled
             return
+        elif found := (yield from search_own_documents(self.case, self._whole)):
+            self._planned = found
+            if found[0].score >= HOLDS:
+                return
         if self._planned or not self.case.ruled_out:
             yield from self._explore()
 
@@ -77,9 +90,6 @@ class LocalInquiry:
         case = self.case
         verdict.note_chains(case, self._planned)
         hits, linked = yield Act(self._whole.text, exploration.first_search(case, self._whole))
-        if cells := read_tables(case, self._whole, hits):
-            self._planned = yield from judged(case, cells, may_retry=False)
-            return
         starts = exploration.starting_points(case, self._whole, hits, linked)
         if not starts:
             yield Grade("prune", 0.0, "no passage matches")
@@ -164,10 +174,14 @@ class LocalInquiry:
         if isinstance(self._plan, Combination):
             best = self._planned[0] if self._planned else None
             return best, best.probability ** (1 / len(best.chain)) if best else 0.0
-        if self._planned and self._planned[0].by_rule and self._planned[0].probability >= WORTH_SHOWING:
-            best = self._planned[0]
+        # Reading a nested question whole invites an answer to just a part of it, which no check would catch.
+        direct = [one for one in self._direct if not one.is_checked or self._plan.size == 1]
+        checked = [one for one in [*self._planned, *direct] if one.is_checked and _stands(one)]
+        if checked:
+            best = max(checked, key=lambda finding: finding.probability)
             return best, min(link.score for link in best.chain)
-        self.contenders = verdict.contenders(self.case, self._planned, self._direct, grades, self._plan.size)
+        planned, direct = ([one for one in found if not one.is_checked] for found in (self._planned, direct))
+        self.contenders = verdict.contenders(self.case, planned, direct, grades, self._plan.size)
         return (self.contenders[0].finding, self.contenders[0].confidence) if self.contenders else (None, 0.0)
 
     def _conclusion(

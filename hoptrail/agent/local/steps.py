@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import product
 
@@ -11,10 +12,12 @@ from hoptrail.agent.local.checks import could_answer
 from hoptrail.agent.local.graph_hops import ask_graph
 from hoptrail.agent.local.inquest import Inquest, is_about, presence
 from hoptrail.agent.local.plan import Anchor, Step
+from hoptrail.agent.local.quantities import dates_in
 from hoptrail.agent.local.reading import distinct, read, read_tables
-from hoptrail.agent.local.vocabulary import spelled_out
+from hoptrail.agent.local.vocabulary import FILLER, spelled_out
 from hoptrail.agent.loop import Act, Grade, Moves
-from hoptrail.agent.tools import HUB_CHUNKS, ChunksOf, Search
+from hoptrail.agent.tools import HUB_CHUNKS, ChunksOf, Search, SearchWithin
+from hoptrail.extraction.dates import DATE
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
 
@@ -24,6 +27,7 @@ ALTERNATIVES = 2
 CONTENDERS = 4
 FEW_ABOUT = 12  # more chunks than this about one entity are a long document, which needs searching
 SEARCH_DEPTH = 24
+OWN_SEARCH_DEPTH = 40
 RANKED = 6
 READ = 3
 
@@ -83,19 +87,45 @@ def _answer(case: Casefile, inquest: Inquest) -> Moves[list[Finding]]:
         if found and found[0].score >= SURE:
             return found
 
+    found = distinct(found + (yield from search_own_documents(case, inquest)))
+    if found and found[0].score >= SURE:
+        return found
     rare = tuple(one for one, (mentions, _) in counts.items() if mentions <= HUB_CHUNKS)
     search = Search(spelled_out(inquest.text), SEARCH_DEPTH, inquest.entity_ids, rare)
     hits, linked = yield Act(inquest.text, search, inquest.parents)
     pool = [hit for hit in ({hit.chunk.id: hit for hit in hits} | linked.hits).values() if hit.chunk.id not in seen]
+    return distinct(found + (yield from judged(case, _read_best(case, inquest, pool), may_retry=False)))
+
+
+def search_own_documents(case: Casefile, inquest: Inquest) -> Moves[list[Finding]]:
+    """If the question names the subject of long documents, look in those first."""
+    catalog = case.snapshot.catalog
+    filers = [
+        [one.id for one in anchor.entities[:2] if catalog.chunk_counts(one.id)[1] > FEW_ABOUT]
+        for anchor in inquest.anchors
+    ]
+    if not any(filers):
+        return []
+    rest = Step(inquest.template).worded(
+        ["" if ids else anchor.text for ids, anchor in zip(filers, inquest.anchors, strict=True)]
+    )
+    words = spelled_out(re.sub(rf"(?<= )['’]s\b|{DATE}", "", rest)).split()
+    query = " ".join(word for word in words if not terms(word) or terms(word) - FILLER)
+    years = tuple(date[:4] for date in dates_in(inquest.template))
+    tool = SearchWithin(query, OWN_SEARCH_DEPTH, tuple(one for ids in filers for one in ids), years)
+    hits = yield Act(inquest.text, tool, inquest.parents)
+    return (yield from judged(case, _read_best(case, inquest, hits), may_retry=True))
+
+
+def _read_best(case: Casefile, inquest: Inquest, pool: list[Hit]) -> list[Finding]:
     if cells := read_tables(case, inquest, pool):
-        return (yield from judged(case, cells, may_retry=False))
+        return cells
     pool = _most_promising(case, inquest, pool)[:RANKED]
     ranks = case.rank([(inquest.text, hit) for hit in pool])
     for hit, rank in zip(pool, ranks, strict=True):
         case.candidate(hit).raise_to(step_rank=max(rank + 10, 0) / 10 * _likelihood(inquest.premises) ** 0.3)
     order = {hit.chunk.id: rank / 3 + _promise(case, inquest, hit) for hit, rank in zip(pool, ranks, strict=True)}
-    best = sorted(pool, key=lambda hit: -order[hit.chunk.id])[:READ]
-    return distinct(found + (yield from judged(case, read(case, inquest, best), may_retry=False)))
+    return read(case, inquest, sorted(pool, key=lambda hit: -order[hit.chunk.id])[:READ])
 
 
 def _promise(case: Casefile, inquest: Inquest, hit: Hit) -> float:

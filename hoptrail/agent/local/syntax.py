@@ -124,5 +124,15 @@ def slots_of(words: Sequence[Word]) -> tuple[Anchor | Step, ...]:
     return tuple(word.slot for word in words if word.slot is not None)
 
 
+def verbs_of(words: Sequence[Word]) -> list[str]:
+    """The verbs and adverbs, with the word after "did X", which the tagger often takes for a noun."""
+    after_subject = [
+        word
+        for helper, name, word in zip(words, words[1:], words[2:], strict=False)
+        if helper.lemma == "do" and name.slot
+    ]
+    return [word.text for word in words if word.pos in ("VERB", "ADV") or word in after_subject]
+
+
 def plain(text: str) -> list[Word]:
     return [Word(word, pos="X", tag="XX", lemma=word.lower()) for word in text.split()]

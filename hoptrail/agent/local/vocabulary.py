@@ -31,6 +31,7 @@ SYNONYMS = [
     largest, biggest, top, most significant
     competitor, competitors, rival, rivals, compete, competes
     appointed, named, hired, hire, joined, became, become, elected
+    pending, proposed, planned, process
     completed, closed, close, finished, finish, consummated
     served, worked, work, held, position
     write-off, write off, wrote off, written off, charge, impairment
@@ -38,7 +39,7 @@ SYNONYMS = [
     auditor, audits, audited, accounting firm
     loan, lent, borrowed, lender
     founded, established, formed
-    expires, expire, ends, end, until
+    expires, expire, until
     governed by, governing law, governs, govern
     /s/, signed, sign, signature, executed
     filed, file, filer, reporting person, submitted
@@ -55,8 +56,9 @@ FILLER = terms(
     documents according latest recent report reported annual 10 k q form corporate principal executive serve served sit
     sat board state country city jurisdiction place located ultimate ultimately direct directly beneficially beneficial
     wholly date year long since percent percentage share stake hold held early late mid fiscal financial statements
-    tell give show immediate time total amount later acted act gave made make take took got get use used"""
+    tell give show immediate time total amount later acted act gave made make take took got get use used end"""
 )
+AT_THE_TIME = r"\b(?:at the time|according to|under (?:its|their)|when that)\b.*"
 
 
 @lru_cache(maxsize=4096)

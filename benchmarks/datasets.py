@@ -1,0 +1,42 @@
+"""The benchmark sets: where their files are, and a knowledge base for each."""
+
+import argparse
+import json
+from pathlib import Path
+
+from hoptrail import Document, KnowledgeBase
+from hoptrail.evaluation.runner import Case, load_questions
+
+WIKIPEDIA = ("2wiki", "musique", "hotpotqa", "2wiki-untitled")
+FILINGS = ("filings", "filings-tuning", "filings-unseen")
+SETS = (*WIKIPEDIA, "multihoprag", *FILINGS)
+
+
+def arguments(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that holds benchmarks/ and filings/")
+    parser.add_argument("work", type=Path, help="where the knowledge bases are built, and kept for the next run")
+    return parser
+
+
+def questions(name: str, data: Path, half: str = "all") -> list[Case]:
+    """The graders are fitted on the even lines of the public sets ("fitted"), and scored on the odd ones ("held-out")."""
+    if name == "filings":
+        return load_questions(data / "filings" / "questions.jsonl")
+    if name in FILINGS:
+        return load_questions(Path(__file__).parent / "questions" / f"{name.replace('-', '_')}.jsonl")
+    cases = load_questions(data / "benchmarks" / name.removesuffix("-untitled") / "dev.jsonl")
+    return {"all": cases, "fitted": cases[0::2], "held-out": cases[1::2]}[half]
+
+
+def knowledge_base(name: str, data: Path, work: Path, **options) -> KnowledgeBase:
+    """Built on first use. Delete its folder to build it again."""
+    kb = KnowledgeBase(work / ("filings" if name in FILINGS else name), **options)
+    if kb.documents().empty:
+        corpus = data / "benchmarks" / name.removesuffix("-untitled") / "corpus.jsonl"
+        if name.endswith("-untitled"):
+            rows = map(json.loads, corpus.read_bytes().splitlines())
+            kb.ingest(Document(id=row["id"], text=row["text"]) for row in rows)
+        else:
+            kb.ingest(data / "filings" / "docs" if name in FILINGS else corpus)
+    return kb

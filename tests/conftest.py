@@ -1,0 +1,31 @@
+import pytest
+from neo4j_fixture import *  # noqa: F403
+
+from hoptrail import KnowledgeBase
+from hoptrail.interfaces.demo import CORPUS
+
+
+@pytest.fixture(autouse=True)
+def _local_reasoner(monkeypatch):
+    monkeypatch.delenv("HOPTRAIL_REASONER", raising=False)
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The shipped fictional corpus. Tests must not change it."""
+    with KnowledgeBase(tmp_path_factory.mktemp("demo") / "demo.kb") as kb:
+        assert not kb.ingest(CORPUS).failed
+        yield kb
+
+
+@pytest.fixture
+def kb(tmp_path):
+    with KnowledgeBase(tmp_path / "test.kb") as kb:
+        yield kb
+
+
+@pytest.fixture
+def room(tmp_path):
+    folder = tmp_path / "room"
+    folder.mkdir()
+    return folder
