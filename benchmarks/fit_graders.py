@@ -4,6 +4,7 @@ The graders steer the search whose results they are fitted on, so it takes a few
 """
 
 import json
+import random
 import warnings
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -17,17 +18,36 @@ from sklearn.neural_network import MLPClassifier
 
 from hoptrail.agent.local import grader
 from hoptrail.agent.local.grader import Grader, Graders
+from hoptrail.agent.local.plan import Combination
 from hoptrail.agent.local.reasoner import LocalReasoner
 from hoptrail.evaluation.metrics import f1
+from hoptrail.evaluation.runner import Case
 from hoptrail.models.span_reader import SpanReader
 
-FITTED_ON = ("2wiki", "2wiki-untitled", "musique", "hotpotqa", "multihoprag", "filings-tuning")
+FITTED_ON = ("2wiki", "2wiki-untitled", "musique", "hotpotqa", "multihoprag", "filings-tuning", "simple")
 WEIGHTS = Path(grader.__file__).with_name("graders.json")
 # For each grader: how many small networks are averaged with the logistic regression, and their weight decay.
 NETWORKS = {"span": (3, 0.15), "passage": (3, 0.15), "answer": (0, 0.0), "business": (0, 0.0)}
 # There are few examples from filings, so that grader gets few signals.
-BUSINESS_SIGNALS = ("margin", "sentence_fit", "sole", "rank", "names_in_sentence")
+BUSINESS_SIGNALS = ("margin", "sentence_fit", "sole", "rank")
 HIDDEN_UNITS = 12
+SIMPLE_WORDINGS = {
+    "place of birth": "Where was {} born?",
+    "place of death": "Where did {} die?",
+    "date of birth": "When was {} born?",
+    "date of death": "When did {} die?",
+    "father": "Who is the father of {}?",
+    "spouse": "Who did {} marry?",
+    "educated at": "Where did {} study?",
+    "director": "Who directed {}?",
+    "inception": "When was {} founded?",
+    "employer": "Who employs {}?",
+    "award received": "Which award did {} win?",
+}
+UNSAID = (
+    *("Where was {} born?", "When did {} die?", "Where did {} study?", "What nationality is {}?"),
+    *("Who audits {}?", "Who insured {}?", "What is the revenue of {}?", "Who sued {}?", "Who is the CFO of {}?"),
+)
 
 
 @dataclass
@@ -72,7 +92,7 @@ def span_labels(inquiry, case, is_gold, texts):
             labels = [
                 float(a and b and one.signals["echo"] < 1) for a, b, one in zip(gold, right, findings, strict=True)
             ]
-        elif inquiry.contenders:
+        elif not isinstance(inquiry.agenda, Combination):
             labels = [
                 f1(one.text, case.accepted or [""]) * (1 if ok else 0.5) for one, ok in zip(findings, gold, strict=True)
             ]
@@ -84,17 +104,41 @@ def span_labels(inquiry, case, is_gold, texts):
         yield from zip((one.signals for one in findings), labels, strict=True)
 
 
+def simple_questions(kb, data):
+    """The public sets have neither one-hop nor unanswerable questions, and a grader that has seen none misjudges them.
+
+    One-hop ones are made from 2wiki's evidence triples. Unanswerable ones ask the same of names that no passage is
+    about, and of passages' subjects something that they do not say.
+    """
+    titles = dict(kb.documents()[["id", "title"]].values)
+    cases = []
+    for row in list(map(json.loads, (data / "benchmarks/2wiki/dev.jsonl").read_bytes().splitlines()))[0::2]:
+        subject, relation, value = row["triples"][-1]
+        gold = [one for one in row["supporting_ids"] if titles[one].startswith(subject)]
+        if gold and relation in SIMPLE_WORDINGS:
+            cases.append(Case(SIMPLE_WORDINGS[relation].format(subject), [value], gold, "simple"))
+    chance = random.Random(0)
+    strangers = kb.cypher(
+        "MATCH (e:Entity {type: 'person'}) WHERE NOT (e)<-[:ABOUT]-(:Chunk) AND e.name CONTAINS ' ' "
+        "RETURN e.name AS name ORDER BY e.id LIMIT 60"
+    )
+    cases += [Case(chance.choice(UNSAID[:4]).format(name), [], [], "simple") for name in strangers.name]
+    subjects = chance.sample(sorted(set(titles.values())), 40)
+    return cases + [Case(chance.choice(UNSAID[4:]).format(name), [], [], "simple") for name in subjects]
+
+
 def collect(name, data, work, graders):
     """Each grader's examples from one set, as (signals, label), where a label may lie between 0 and 1."""
     recorder = Recorder(LocalReasoner(SpanReader(), graders))
     examples = defaultdict(list)
     passages = {}
+    is_simple, name = name == "simple", "2wiki" if name == "simple" else name
     if name in datasets.WIKIPEDIA:
         corpus = data / "benchmarks" / name.removesuffix("-untitled") / "corpus.jsonl"
         rows = map(json.loads, corpus.read_bytes().splitlines())
         passages = {row["id"]: (row["title"].split(" (")[0], f"{row['title']} {row['text']}") for row in rows}
     with datasets.knowledge_base(name, data, work, reasoner=recorder) as kb:
-        for case in datasets.questions(name, data, "fitted"):
+        for case in simple_questions(kb, data) if is_simple else datasets.questions(name, data, "fitted"):
             kb.ask(case.question)
             inquiry = recorder.last
 
@@ -104,7 +148,10 @@ def collect(name, data, work, graders):
             texts = {one: passages[one] for one in case.supporting if one in passages}
             examples["span"] += span_labels(inquiry, case, is_gold, texts)
             examples["business"] += [
-                ({name: one.signals.get(name, 0.0) for name in BUSINESS_SIGNALS}, float(f1(one.text, case.accepted or [""]) >= 0.5))
+                (
+                    {name: one.signals.get(name, 0.0) for name in BUSINESS_SIGNALS},
+                    float(f1(one.text, case.accepted or [""]) >= 0.5),
+                )
                 for one in inquiry.case.findings
                 if one.is_checked and not one.signals["bridge"] and case.kind != "comparison"
             ]

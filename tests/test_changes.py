@@ -86,15 +86,16 @@ def test_rulings_outlive_removal_and_ingestion(kb):
     documents = [Document(id=str(n), text=text) for n, text in enumerate(SENTENCES)]
     kb.ingest(documents)
     kb.merge("Acme Ltd", "Acme LLC", reason="converted in 2020")
-    kb.split("Jane Roe")
-    kb.reject_fact(kb.facts().query("relation == 'AUDITED_BY'").id.iloc[0])
+    assert kb.entity("ISI") == kb.entity("Initech Systems")
+    kb.split("ISI", document_id="3")
+    kb.reject_fact(kb.facts().query("relation == 'OFFICER_OF'").id.iloc[0])
     kb.remove(kb.documents().id)
     kb.ingest(reversed(documents))
     assert kb.entity("Acme Ltd") == kb.entity("Acme LLC")
-    assert kb.entity("Jane Roe") != kb.entity("Jane Q. Roe")
-    assert "AUDITED_BY" not in set(kb.facts().query("modality == 'asserted'").relation)
+    assert "3" not in set(kb.explain("Initech Systems").document_id)
+    assert "OFFICER_OF" not in set(kb.facts().query("modality == 'asserted'").relation)
     assert {name.rstrip(".") for name in kb.explain("Acme LLC").name} == {"Acme Ltd", "Acme LLC"}
-    assert kb.ask("Who audits Initech Systems?").short is None
+    assert kb.ask("Who is the CFO of Initech Systems?").short is None
 
 
 def test_a_reader_sees_each_revision_and_survives_an_erasure_mid_question(kb):

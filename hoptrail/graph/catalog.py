@@ -64,6 +64,15 @@ class Catalog:
             raise AmbiguousEntityError(name, self._distinct(entries))
         return self._entity_at(meant.entity)
 
+    def completions(self, name: str) -> list[Entity]:
+        """The organisations that a question may mean by the first words of a name, as "Acme" for "Acme Group plc".
+
+        Where one of them is the subject of documents and the rest are only mentioned, it is the one.
+        """
+        found = [one for one in self._distinct(self._lexicon.beginning_with(name)) if one.type == "organization"]
+        found = [one for one in found if words(one.name)[: len(words(name))] == words(name)]
+        return [one for one in found if self.chunk_counts(one.id)[1]] or found
+
     def spot(self, text: str) -> list[Spot]:
         """The known names in a text, leftmost and longest first, without overlaps."""
         return [Spot(start, end, self._distinct(entries)) for start, end, entries in self._lexicon.scan(text)]

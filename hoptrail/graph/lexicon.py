@@ -104,6 +104,12 @@ class Lexicon:
     def with_key(self, key: str) -> list[Entry]:
         return [self._entry(row) for row in self._rows_by_key.get(key, ())]
 
+    def beginning_with(self, text: str) -> list[Entry]:
+        """The phrases that start with these whole words and go on."""
+        start = " ".join(words(text))
+        rows = range(bisect_left(self._phrases, f"{start} "), bisect_left(self._phrases, f"{start}!"))
+        return [self._entry(row) for row in rows] if start else []
+
     def _with_phrase(self, phrase: str) -> list[Entry]:
         if phrase not in self._seen:
             rows = range(bisect_left(self._phrases, phrase), bisect_right(self._phrases, phrase))

@@ -14,6 +14,7 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from hoptrail.errors import HoptrailError
 from hoptrail.extraction.readers import READER_VERSION
+from hoptrail.graph.timeline import parse_date
 from hoptrail.ingestion.executor import LocalExecutor, default_workers
 from hoptrail.ingestion.ledger import Ledger
 from hoptrail.ingestion.progress import Progress
@@ -96,7 +97,8 @@ class Ingestion:
             known = self._writer.documents.get(prepared.manifest.id)
             labels = (known.labels if known else {}) | self._metadata
             metadata = _as_json(prepared.manifest.metadata) | labels
-            manifest = prepared.manifest.model_copy(update={"source": source_id, "metadata": metadata})
+            date = parse_date(labels["date"]) if labels.get("date") else prepared.manifest.date
+            manifest = prepared.manifest.model_copy(update={"source": source_id, "metadata": metadata, "date": date})
             document = StoredDocument(
                 manifest=manifest, origin=origin, file_hash=file_hash, labels=labels, recipe=self._recipe
             )

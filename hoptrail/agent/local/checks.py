@@ -1,7 +1,8 @@
-"""Tests that an answer read from a filing or contract must pass, whatever its score.
+"""Tests that an answer which was read must pass, whatever its score.
 
-Such documents repeat the same names and phrases on every page, so a reader finds something plausible for nearly any
-question: another company's officer, or last year's figure. An encyclopaedia passage is left to the graders.
+Filings and contracts repeat the same names and phrases on every page, so a reader finds something plausible for nearly
+any question: another company's officer, or last year's figure. They get every test. A passage with one plain subject,
+such as an encyclopaedia entry, gets the basic ones and is otherwise left to the graders.
 """
 
 from __future__ import annotations
@@ -11,9 +12,10 @@ from collections.abc import Sequence
 from typing import get_args
 
 from hoptrail.agent.local.casefile import Casefile
-from hoptrail.agent.local.inquest import Inquest, presence
-from hoptrail.agent.local.intents import OFFICE
+from hoptrail.agent.local.inquest import Inquest, is_about, presence
+from hoptrail.agent.local.intents import OFFICE, Intent, find_intents
 from hoptrail.agent.local.nouns import NAMED_KINDS, focus_noun, kind_of_noun, singular
+from hoptrail.agent.local.plan import Anchor
 from hoptrail.agent.local.quantities import (
     MONTH,
     amounts_in,
@@ -23,7 +25,7 @@ from hoptrail.agent.local.quantities import (
     form_of,
     form_wanted,
 )
-from hoptrail.agent.local.vocabulary import AT_THE_TIME, FILLER, meanings, spelled_out
+from hoptrail.agent.local.vocabulary import AT_THE_TIME, FILLER, HEDGED, meanings, spelled_out
 from hoptrail.extraction.dates import DATE
 from hoptrail.extraction.sentences import sentence_spans
 from hoptrail.graph.names import parse
@@ -33,6 +35,8 @@ from hoptrail.retrieval.terms import terms
 from hoptrail.types import OPEN_RELATION, Entity, Modality
 
 NAME_PRESENT = 0.75
+NAME_TRACE = 0.4
+DONE = re.compile(r"\b(?:acquir|bought|buy|own|complet|clos|sold|sell|merg|suppl|audit)\w*(?! agreement)\b")
 IN_PASSAGE = 0.62  # the share of the question's other words that the passage must have
 IN_SENTENCE = 0.45
 PLACEHOLDER = re.compile(r"(?:[A-Z][a-z]+ )+(?:[A-Z]|\d{1,2})|[A-Z] (?:LLC|Corp|Inc|Ltd)\.?")  # "Customer A", "K LLC"
@@ -42,6 +46,7 @@ LINE_ITEM = r"revenues?|sales|(?:net|operating) income|margin|research and devel
 STATED_AS = (
     r"(?: expenses?)?(?: (?:for|in) [\w ]{4,30})? (?:was|were|of|totall?ed|reached|\w+ [\d.]+ ?\S+ to) (?:\w+ly )?"
 )
+PREVIOUS_SENTENCE = 300  # characters
 OFFICE_REACH = 90  # characters between a person and their title
 
 
@@ -49,11 +54,57 @@ def is_business_document(case: Casefile, hit: Hit) -> bool:
     return bool(case.snapshot.manifest(hit.chunk.document_id).kind)
 
 
+def is_strict(case: Casefile, inquest: Inquest, hit: Hit) -> bool:
+    """Whether every test applies: to a business document or a table, or to a question about a company's affairs."""
+    if is_business_document(case, hit) or hit.chunk.kind == "table":
+        return True
+    if not inquest.is_plain:
+        return False
+    of_company = any(entity.type == "organization" for anchor in inquest.anchors for entity in anchor.entities[:1])
+    is_money = inquest.kind == "number" and form_wanted(inquest.template) == "money"
+    intents = find_intents(inquest.template, case.snapshot.published.settings.ontology)
+    return not hit.extraction.about or (of_company and (is_money or bool(intents)))
+
+
 def conditions(inquest: Inquest) -> frozenset[str]:
     """The words of a question that its evidence has to bear out, names and dates aside."""
     focus = focus_noun(inquest.template)
     words = terms(re.sub(rf"{DATE}|\b(?:{MONTH})\b|[\d,.]+|{AT_THE_TIME}", " ", inquest.template)) - FILLER
     return words - terms(focus) if kind_of_noun(focus) else words
+
+
+def basic_objection(case: Casefile, inquest: Inquest, hit: Hit, passage: str, sentence: str, answer: str) -> str | None:
+    """Why these words of any passage cannot be the answer, if they cannot."""
+    as_of, written = case.question.as_of, case.snapshot.manifest(hit.chunk.document_id).date
+    if as_of and is_before(as_of, min(dates_in(sentence), default=written)):
+        return f"the passage is about a time after {as_of}"
+    if not inquest.is_plain or not inquest.anchors:
+        return None
+    opening = (
+        case.snapshot.opening(hit.chunk.document_id) if case.snapshot.manifest(hit.chunk.document_id).chunks > 1 else ""
+    )
+    found = terms(f"{passage} {opening}")
+    if max(presence(case, anchor, found) for anchor in inquest.anchors) < NAME_TRACE:
+        return f"the passage is not about {inquest.anchors[0].text}"
+    if figures_missing(inquest.template, f"{passage} {opening} {' '.join(_own_years(case, hit))}"):
+        return "the passage lacks a figure that the question gives"
+    for intent in find_intents(inquest.template, case.snapshot.published.settings.ontology):
+        anchor = inquest.anchors[intent.slot]
+        if not is_about(case, hit, anchor) and presence(case, anchor, terms(sentence)) < NAME_PRESENT:
+            return f"its sentence is not about {anchor.text}"
+        # Had this fact held, in this direction and at this time, the graph would have given it.
+        for fact in hit.extraction.facts if inquest.kind != "number" else ():
+            is_end = any(terms(answer) <= terms(name.text) for name in (fact.subject, fact.object))
+            is_dated = inquest.kind in ("date", "year") and answer in fact.quote and fact.modality != "asserted"
+            if fact.relation in dict(intent.routes) and (
+                is_dated or (is_end and not conditions_beyond(inquest, intent))
+            ):
+                return "the graph has that statement, and it does not fit"
+    return None
+
+
+def conditions_beyond(inquest: Inquest, intent: Intent) -> frozenset[str]:
+    return conditions(inquest) - terms(intent.cue)
 
 
 def objection(
@@ -76,9 +127,30 @@ def objection(
         return "one passage cannot show that a list is complete"
     if reason := _off_subject(case, inquest, hit, passage) or _wrong_time(case, inquest, hit, sentence):
         return reason
+    if (
+        HEDGED.search(sentence.partition(answer)[0][-120:])
+        and DONE.search(inquest.template)
+        and not HEDGED.search(inquest.template)
+    ):
+        return "its sentence denies it, or says only that it may happen"
     if sentence_fit(case, inquest, hit, sentence) < IN_SENTENCE:
         return "its sentence is about something else"
+    for anchor in inquest.anchors[:1] if hit.chunk.subject else ():
+        # Most of a filer's sentences are about the filer. Another company must be named beside the answer.
+        is_company = any(entity.type == "organization" for entity in anchor.entities[:1])
+        before = passage.partition(sentence)[0][-PREVIOUS_SENTENCE:]
+        speaks_for_itself = presence(case, Anchor(hit.chunk.subject), terms(sentence)) >= NAME_PRESENT
+        nearby = terms(sentence if speaks_for_itself else f"{hit.chunk.section} {before} {sentence}") | document_terms(
+            case, hit
+        )
+        if is_company and not _is_party(case, hit) and presence(case, anchor, nearby) < NAME_PRESENT:
+            return f"its sentence is not about {anchor.text}"
     return _wrong_office(inquest, sentence, answer) or _wrong_measure(inquest, sentence, answer)
+
+
+def _is_party(case: Casefile, hit: Hit) -> bool:
+    """An agreement or a form is about all whom it names at its head."""
+    return case.snapshot.manifest(hit.chunk.document_id).kind.startswith(("agreement", "form", "schedule"))
 
 
 def sentence_fit(case: Casefile, inquest: Inquest, hit: Hit, sentence: str) -> float:
@@ -190,7 +262,6 @@ def _wrong_time(case: Casefile, inquest: Inquest, hit: Hit, sentence: str) -> st
     """A year in the question must be in the sentence, or be the document's own when the sentence names none."""
     if re.search(rf"\b(?:before|prior to|after) {DATE}", inquest.template):
         return "a passage cannot show what held before or after a date"
-    written = case.snapshot.manifest(hit.chunk.document_id).date
     stated = {date[:4] for date in dates_in(sentence)}
     span = [*(stated or _own_years(case, hit))]
     if len(stated) > 1 and re.search(r"\b(?:from|between)\b", sentence, re.I):
@@ -198,9 +269,6 @@ def _wrong_time(case: Casefile, inquest: Inquest, hit: Hit, sentence: str) -> st
     for date in dates_in(inquest.template):
         if date[:4] not in span:
             return f"the passage is not about {date}"
-    as_of = case.question.as_of
-    if as_of and (is_before(as_of, min(span, default=None)) or (not stated and is_before(as_of, written))):
-        return f"the passage is about a time after {as_of}"
     return None
 
 

@@ -25,6 +25,7 @@ EITHER = re.compile(
     rf"{_LEAD}(?P<a>{MARK})(?P<after_a>{_QUALIFIER}?)(?P<owned>['’]s)?[?!.,]* or "
     rf"{_LEAD}(?:\w+ )??(?P<b>{MARK})(?P<after_b>{_QUALIFIER}?)"
 )
+ASKS_LAST = re.compile(r"\b(?:(?:in|of|on|by|for|to|at|from|with|as) (?:what|which)|how many)\b[^,]*$")
 _ONE = rf"(?:the )?(?:(\w+) of (?:the )?)?(?:((?!both)\w+):? )??({MARK})[?!.]*"
 BOTH = re.compile(rf"(?:both:?,? )?(?:of )?{_ONE},? and {_ONE},?(?: both| each)?", re.I)
 
@@ -59,7 +60,9 @@ class Wording:
 def is_yes_or_no(text: str) -> bool:
     opens_so = re.search(rf"(?:^|, )(?:{AUXILIARY})\b(?![^,]*\b(?:what|which|who)\W*$)", text, re.I)
     asks = re.match(r"(\w+ )?(what|which|whom?|whose|when|where|why|how)\b", text, re.I)
-    return bool(opens_so) and not asks and not re.search(r", (what|which|who) ", text[-80:])
+    return (
+        bool(opens_so) and not asks and not re.search(r", (what|which|who) ", text[-80:]) and not ASKS_LAST.search(text)
+    )
 
 
 def _role_had(text: str) -> str | None:
@@ -70,7 +73,7 @@ def _role_had(text: str) -> str | None:
 def choice(wording: Wording) -> Combination | None:
     """For "Which came first, X or Y?"."""
     either = EITHER.search(wording.text)
-    if either is None:
+    if either is None or (ASKS_LAST.search(wording.text, either.end()) and either.start() > 40):
         return None
     before, after = wording.text[: either.start()], wording.text[either.end() :]
     rest = before + after

@@ -50,14 +50,14 @@ class Demand:
 
 
 def meant_by(case: Casefile, anchor: Anchor) -> tuple[str, ...]:
-    """The entity that a name clearly means, or all that it might. A partial match will not do here."""
+    """The entity that a name clearly means, or all that it might. A known name that is only part of it will not do."""
     if anchor not in case.anchors:
         return tuple(entity.id for entity in anchor.entities[:1])
     try:
         entity = case.snapshot.catalog.entity(anchor.text.strip('"“”'))
     except AmbiguousEntityError as error:
         return tuple(entity.id for entity in error.candidates)
-    return (entity.id,) if entity else ()
+    return (entity.id,) if entity else tuple(one.id for one in case.snapshot.catalog.completions(anchor.text))
 
 
 def demand_of(case: Casefile, inquest: Inquest, *, yes_or_no: bool = False) -> Demand | None:

@@ -30,7 +30,7 @@ class Description:
 
 def decompose(words: Sequence[Word]) -> Step:
     """Replace the innermost description with its sub-question, until none is left."""
-    words = list(words)
+    words = _turned_round(list(words))
     for _ in range(MAX_STEPS - 1):
         found = [one for one in _descriptions(words) if not _is_whole_question(words, one)]
         if not found:
@@ -39,6 +39,34 @@ def decompose(words: Sequence[Word]) -> Step:
         step = as_step(inner.question)
         words[inner.start : inner.end] = [Word(SLOT, words[inner.end - 1].space, slot=step)]
     return as_step(words)
+
+
+def _turned_round(words: list[Word]) -> list[Word]:
+    """From "X played in a band formed in what year?" to "[X played in which band?] formed in what year?"."""
+    asks = next(
+        (
+            at
+            for at, word in enumerate(words)
+            if word.lower in ("what", "which", "whom", "who", "where", "how") and _asks(words[at:], 1)
+        ),
+        0,
+    )
+    for start in range(asks - 2, 2, -1):
+        head = _head(words, start + 1) if words[start].lower in ("a", "an", "the") else None
+        if head is None or head >= asks or not any(map(_is_verb, words[:start])) or not slots_of(words[:start]):
+            continue
+        link = words[head + 1]
+        if link.lower in ("that", "which", "who"):
+            rest = words[head + 2 :]
+        elif link.tag in ("VBN", "VBD", "VBG"):
+            rest = plain("was") + words[head + 1 :]
+        elif link.lower in ("from", "with", "of", "in") and asks == head + 2:
+            rest = plain("is") + words[head + 1 :]
+        else:
+            continue
+        inner = decompose(words[:start] + plain("which") + words[start + 1 : head + 1])
+        return [Word(SLOT, slot=inner), *rest]
+    return words
 
 
 def as_step(words: Sequence[Word]) -> Step:
@@ -84,7 +112,7 @@ def _at(words: Sequence[Word], index: int) -> Word:
     return words[index] if 0 <= index < len(words) else Word("", pos="", tag="")
 
 
-def _asks(words: list[Word], length: int) -> bool:
+def _asks(words: Sequence[Word], length: int) -> bool:
     """Whether the question's own question word is inside: "a band formed in what year"."""
     return any(
         word.lower in ("what", "how") or (word.lower in RELATIVES and _at(words, index + 1).text in ("?", ""))

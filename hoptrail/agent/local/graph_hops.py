@@ -17,9 +17,12 @@ from hoptrail.agent.local.plan import SLOT
 from hoptrail.agent.loop import Act, Grade, Moves
 from hoptrail.agent.tools import Edge, Edges, Leg
 from hoptrail.extraction.dates import DATE, to_iso
+from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
 from hoptrail.types import Entity
 
 CLEAR_LEAD = 0.8  # of one claim over the next, for a question that wants only one
+CONFLICT = 0.4  # the most that an answer can score when the documents name several where there should be one
+ONE_AT_A_TIME = [relation.name for relation in DEFAULT_ONTOLOGY if relation.exclusive]
 MAX_OWNERSHIP_DEPTH = 8
 NOT_SO = {
     "planned": "is only planned or announced",
@@ -52,7 +55,7 @@ def ask_graph(
             claims = yield Act(f"{inquest.text} ({modality})", Edges(legs, modality), inquest.parents)
             found = matching(case, inquest, replace(demand, past=True), claims, dated=demand.intended)
             if found and (demand.intended or (modality == "terminated" and demand.past and _is_post(found[0].edge))):
-                matches += found
+                matches += [replace(match, fit=match.fit + demand.intended) for match in found]
             elif (
                 found
                 and (demand.others or demand.starts[0] == (found[0].edge.start,))
@@ -164,6 +167,9 @@ def _findings(case: Casefile, inquest: Inquest, demand: Demand, matches: list[Ma
         members = found if demand.plural or demand.wanted == "count" else found[:ties]
         text = str(len(members)) if demand.wanted == "count" else "; ".join(one.text for one in members)
         whole = replace(found[0], text=text, entities=(), quotes=[quote for one in members for quote in one.quotes])
+        is_single = demand.intents[0].offices or matches[0].edge.claim["relation"] in ONE_AT_A_TIME
+        if is_single and not demand.plural and demand.wanted == "name":
+            whole.score = min(whole.score, CONFLICT)
         return [whole if demand.wanted == "count" else replace(whole, members=members)]
     if demand.wanted != "truth":
         weights = [math.exp(2 * (match.fit - matches[0].fit)) for match in matches]

@@ -14,6 +14,8 @@ from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
 from hoptrail.types import Entity
 
+PLAIN_TERMS = 3
+
 
 @dataclass(frozen=True)
 class Inquest:
@@ -44,6 +46,11 @@ class Inquest:
     @cached_property
     def entity_ids(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(entity.id for anchor in self.anchors for entity in anchor.entities))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it asks one thing, so that one passage should hold both its name and its answer."""
+        return not self.is_whole or (len(self.anchors) == 1 and len(self.topic) <= PLAIN_TERMS)
 
     @property
     def parents(self) -> list[int]:

@@ -87,6 +87,10 @@ OFFICE = rf"(?:{_TITLE})(?:(?:,| and|, and| &) (?:{_TITLE}))*"
 _NAME = rf"(?:the )?(?P<name>{SLOT})"
 _ADVERBS = r"(?:(?:\w+ly|still|now|also|later|ever|first) )*"
 _AGREED = r"(?:(?:\w+ ){1,2}to |in the process of |in talks to |(?:finish|complete)\w* )?"
+PLURAL = re.compile(
+    r"(?:parent|holder|owner|investor|auditor|firm|director|member|officer|executive|competitor|rival|customer|client"
+    r"|supplier|vendor|partner|lender|acquisition|target|employer|name|\bboard)s$|(?<!suppl)ies$|^board$|on the board"
+)
 _POSTS = "OFFICER_OF< DIRECTOR_OF<"
 
 
@@ -174,9 +178,7 @@ def find_intents(template: str, added: Sequence[Relation]) -> list[Intent]:
                 groups = match.groupdict()
                 offices = role_keys(groups.get("office") or ("ceo" if groups.get("leads") else ""))
                 cue = match[0].replace(groups.get("between") or "\0", " ").replace(groups.get("share") or "\0", " ")
-                plural = bool(re.search(r"(?:[^s]s|board|board of directors)$", match["cue"])) and not re.fullmatch(
-                    "|".join([*VERBS, "headquarters|.* offices|chairs|runs|heads|leads"]), match["cue"]
-                )
+                plural = bool(PLURAL.search(match["cue"]))
                 intents.append(
                     Intent(template.count(SLOT, 0, match.start("name")), routes, match.span(), cue, offices, plural)
                 )

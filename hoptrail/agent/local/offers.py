@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from hoptrail.agent.local.grader import Signals
 from hoptrail.agent.local.nouns import NAMED_KINDS, Kind
 from hoptrail.agent.local.plan import SLOT
-from hoptrail.agent.local.quantities import ANY_DATE
+from hoptrail.agent.local.quantities import ANY_DATE, FIGURE
 from hoptrail.agent.local.resolved import ResolvedText
 from hoptrail.graph.catalog import Catalog
 from hoptrail.models.span_reader import Span
+from hoptrail.retrieval.terms import terms
 
 NO_MARGIN = -15.0
 READER_OFFERS = 4
@@ -40,6 +41,7 @@ def offers(
             found.setdefault(words, (span, {}))[1].update(signals)
 
     merged: dict[str, Span] = {}
+    spans = [span for span in spans if span.start >= view.context_start]
     for span in spans:
         if span.start < view.body_start < span.end:  # it runs from the context into the text
             span = span._replace(start=view.body_start)
@@ -60,8 +62,16 @@ def offers(
         for _, signals in found.values():
             signals["parent_stated"] = 1.0
         offer(Span(*stated, NO_MARGIN, 0.0), parent=1.0)
-    if subject and kind in (*NAMED_KINDS, "any") and subject not in found and (start := view.text.find(subject)) >= 0:
-        offer(Span(start, start + len(subject), NO_MARGIN, 0.0), unread=1.0)
+    if (
+        subject
+        and kind in (*NAMED_KINDS, "any")
+        and subject not in found
+        and (start := view.text.find(subject, view.context_start)) >= 0
+    ):
+        # The reader may have picked the subject by a surname.
+        part = next((span for span in read if terms(view.text[span.start : span.end]) <= terms(subject)), None)
+        whole = (part or Span(0, 0, NO_MARGIN, 0.0))._replace(start=start, end=start + len(subject))
+        offer(whole, **{"fuller" if part else "unread": 1.0})
     best = squash(spans[0].margin if spans else NO_MARGIN)
     return [(span, signals | {"best_margin": best}) for span, signals in found.values()]
 
@@ -75,6 +85,8 @@ def _trimmed(span: Span, text: str, kind: Kind) -> Span:
     words = words.rstrip(" ,;:\"”'(-|")
     if words.endswith(".") and not re.search(r"\b(?:[A-Z]|Inc|Corp|Co|Ltd|Jr|Sr)\.$", words):
         words = words.rstrip(".\"”'")
+    if words.count('"') % 2 and re.search(r'\w" ', words):
+        words = words[: words.index('" ')]
     if words.count(")") > words.count("("):
         words = words[: words.index(")")]
     words = re.sub(r"['’]s$", "", words)
@@ -87,7 +99,10 @@ def _variants(catalog: Catalog, kind: Kind, text: str, span: Span) -> Iterator[t
     if kind == "date":
         if date := re.compile(ANY_DATE).search(text, span.start, span.end):
             yield span._replace(start=date.start(), end=date.end()), "part"
-    elif kind != "number":
+    elif kind == "number":
+        if figure := FIGURE.search(text, span.start, span.end):
+            yield span._replace(start=figure.start(), end=figure.end()), "part"
+    else:
         offset = max(span.start - 60, 0)
         names = [(spot.start + offset, spot.end + offset) for spot in catalog.spot(text[offset : span.end + 60])]
         touched = [(start, end) for start, end in names if start < span.end and span.start < end]

@@ -27,7 +27,8 @@ def combine(case: Casefile, plan: Combination) -> Moves[Finding | None]:
     for branch in plan.branches:
         results.append((yield from solve(case, branch)))
     if plan.operator in ("same", "different"):
-        return _same(plan, [found[0] for found in results]) if all(results) else None
+        is_settled = all(found and not found[0].members for found in results)
+        return _same(plan, [found[0] for found in results]) if is_settled else None
     measured = [_measured(case, branch, found) for branch, found in zip(plan.branches, results, strict=True)]
     if not all(measured):
         return None

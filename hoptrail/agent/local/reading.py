@@ -11,8 +11,9 @@ from hoptrail.agent.local.cells import find_cell
 from hoptrail.agent.local.checks import (
     NAME_PRESENT,
     apt_sentences,
+    basic_objection,
     conditions,
-    is_business_document,
+    is_strict,
     objection,
     sentence_fit,
 )
@@ -33,9 +34,14 @@ from hoptrail.types import Entity
 CELL_TRUST = 0.85
 
 
-def read(case: Casefile, inquest: Inquest, hits: Sequence[Hit], extra: Sequence[Signals] = ()) -> list[Finding]:
-    """The distinct answers that these passages offer, best first. `extra` adds signals for each passage."""
-    views = [ResolvedText(hit) for hit in hits]
+def read(
+    case: Casefile, inquest: Inquest, hits: Sequence[Hit], extra: Sequence[Signals] = (), prefaces: Sequence[str] = ()
+) -> list[Finding]:
+    """The distinct answers that these passages offer, best first.
+
+    For each passage, `extra` adds signals, and `prefaces` has the sentence that led to it, for the reader to see first.
+    """
+    views = [ResolvedText(hit, preface) for hit, preface in zip(hits, prefaces or [""] * len(hits), strict=True)]
     about = [any(is_about(case, hit, anchor) for anchor in inquest.anchors) for hit in hits]
     stated = [
         stated_in_opening(inquest.template, view.text[view.body_start :]) if known and not hit.chunk.position else None
@@ -143,8 +149,9 @@ def _passage_signals(case: Casefile, inquest: Inquest, hit: Hit, view: ResolvedT
         "reused": hit.chunk.id in used,
         "bridge": inquest.is_bridge,
         "whole": inquest.is_whole,
+        "plain": inquest.is_plain,
         "later_step": bool(inquest.premises),
-        "business": is_business_document(case, hit),
+        "business": is_strict(case, inquest, hit),
     }
 
 
@@ -183,10 +190,10 @@ def _finding(case: Casefile, inquest: Inquest, hit: Hit, view: ResolvedText, spa
         f"wants_{'name' if inquest.kind in NAMED_KINDS else inquest.kind}": 1.0,
     }
     finding = Finding(inquest.text, text, [Quote(hit.chunk, quote)], 0.0, entities, inquest.premises, signals=signals)
-    if signals["business"]:
-        around = view.sentence(span.start, span.end)
+    around = view.sentence(span.start, span.end)
+    finding.objection = basic_objection(case, inquest, hit, view.text, around, text)
+    if signals["business"] and not finding.objection:
         signals["sentence_fit"] = sentence_fit(case, inquest, hit, around)
-        signals["names_in_sentence"] = min((presence(case, one, terms(around)) for one in inquest.anchors), default=1.0)
         finding.objection = objection(case, inquest, hit, view.text, around, text, entities)
         if span.start < view.body_start:
             finding.objection = "it is the document's label, not its text"

@@ -16,7 +16,7 @@ from hoptrail.agent.local.plan import SLOT, Anchor, Combination, Step
 from hoptrail.agent.local.planner import make_plan
 from hoptrail.agent.local.reading import read
 from hoptrail.agent.local.steps import search_own_documents, solve
-from hoptrail.agent.local.syntax import find_anchors, parse, shape, slots_of, verbs_of
+from hoptrail.agent.local.syntax import find_anchors, parse, shape, slots_of, verbs_of, with_capitals
 from hoptrail.agent.loop import Act, Conclusion, Grade, Moves, Question
 from hoptrail.models.span_reader import SpanReader
 from hoptrail.retrieval.terms import terms
@@ -46,34 +46,37 @@ class LocalReasoner:
     name = "local"
 
     def begin(self, question: Question, snapshot: Snapshot) -> LocalInquiry:
-        question = replace(question, text=" ".join(question.text.replace(SLOT, " ").replace("\0", " ").split()))
+        question = replace(question, text=" ".join(question.text.replace(SLOT, " ").split()) or "?")
         return LocalInquiry(question, snapshot, self)
 
 
 class LocalInquiry:
     def __init__(self, question: Question, snapshot: Snapshot, reasoner: LocalReasoner) -> None:
-        words = parse(question.text, find_anchors(question.text, snapshot.catalog))
+        text = with_capitals(question.text, snapshot.catalog)
+        words = parse(text, find_anchors(text, snapshot.catalog))
         anchors = [slot for slot in slots_of(words) if isinstance(slot, Anchor)]
         verbs = terms(" ".join(verbs_of(words)))
         self.case = Casefile(question, anchors, snapshot, reasoner.reader, reasoner.graders or shipped_graders(), verbs)
-        self._plan = make_plan(words)
+        self.agenda = make_plan(words)
         self._whole = Inquest(shape(words), anchors, is_whole=True)
-        if isinstance(self._plan, Step) and self._plan.size == 1:
-            self._whole = replace(self._whole, template=self._plan.template)
+        if isinstance(self.agenda, Step) and self.agenda.size == 1:
+            self._whole = replace(self._whole, template=self.agenda.template)
         self._planned: list[Finding] = []  # answers that the plan led to
         self._direct: list[Finding] = []  # answers read for the whole question
         self.contenders: list[verdict.Contender] = []
 
     def plan(self) -> str:
-        return str(self._plan)
+        return str(self.agenda)
 
     def moves(self) -> Moves[None]:
-        if isinstance(self._plan, Combination):
-            if result := (yield from combine(self.case, self._plan)):
+        if isinstance(self.agenda, Combination):
+            if result := (yield from combine(self.case, self.agenda)):
                 self._planned = [result]
                 return
-        elif self._plan.size > 1:
-            self._planned = yield from solve(self.case, self._plan)
+            if self.agenda.operator == "common":  # what two things share may be said outright
+                self.agenda, self.case.gaps = Step(self._whole.template, tuple(self._whole.anchors)), []
+        elif self.agenda.size > 1 or self._whole.is_plain:
+            self._planned = yield from solve(self.case, self.agenda)
             if self._planned and _stands(self._planned[0]):
                 return
         elif (settled := (yield from ask_graph(self.case, self._whole))) is not None:
@@ -94,7 +97,7 @@ class LocalInquiry:
         if not starts:
             yield Grade("prune", 0.0, "no passage matches")
             return
-        is_simple = isinstance(self._plan, Step) and self._plan.size == 1
+        is_simple = isinstance(self.agenda, Step) and self.agenda.size == 1
         found = self._read(starts[:READ_FIRST]) if is_simple else []
         if (
             found
@@ -108,9 +111,9 @@ class LocalInquiry:
         quote = exploration.best_sentence(case, best, case.terms)
         hop = yield Grade("keep", coverage, f"the best passage has {coverage:.0%} of the question's words", [quote])
         starts = [replace(path, hop=hop) for path in starts]
-        starts += yield from exploration.search_clauses(case, self._plan)
+        starts += yield from exploration.search_clauses(case, self.agenda)
         paths = yield from exploration.expand(case, starts, deep=not is_simple)
-        if isinstance(self._plan, Step):
+        if isinstance(self.agenda, Step):
             # A passage is reached by a strong path if it has one, and else is taken as the search found it.
             by_preference = [*(path for path in paths if path.score > -1), *starts, *paths]
             routes = {path.hits[-1].chunk.id: path for path in reversed(by_preference)}
@@ -118,9 +121,9 @@ class LocalInquiry:
             grades = verdict.grade_passages(case)
             best_routes = [routes[one] for one in sorted(routes, key=lambda one: -grades[one])]
             self._read(best_routes[:READ_LAST])
-            if len(self._plan.inputs) == 1:
+            if len(self.agenda.inputs) == 1:
                 for path in [path for path in best_routes if path.links][:READ_BRIDGED]:
-                    self._read([path], self._last_step(self._plan, path))
+                    self._read([path], self._last_step(self.agenda, path))
 
     def _last_step(self, plan: Step, path: Path) -> Inquest:
         """The plan's last question, about the name that led to a passage. A reader copes better with that."""
@@ -138,15 +141,18 @@ class LocalInquiry:
                 "reached": len(path.hits) > 1,
                 "path_here": case.coverage(case.terms, path.terms),
                 "bridged": inquest is not self._whole,
-                "plan_steps": min(self._plan.size - 1, 3) / 2 if isinstance(self._plan, Step) else 0.0,
+                "plan_steps": min(self.agenda.size - 1, 3) / 2 if isinstance(self.agenda, Step) else 0.0,
             }
             for path in paths
         ]
         before = len(case.findings)
-        best = read(case, inquest, [path.hits[-1] for path in paths], extra)
-        by_chunk = {path.hits[-1].chunk.id: path for path in paths}
+        # A name that the question itself gives is no step of reasoning.
+        links = [[link for link in path.links if not terms(link.text) <= case.terms] for path in paths]
+        prefaces = [one[-1].quotes[0].text if one and inquest is self._whole else "" for one in links]
+        best = read(case, inquest, [path.hits[-1] for path in paths], extra, prefaces)
+        by_chunk = {path.hits[-1].chunk.id: one for path, one in zip(paths, links, strict=True)}
         for finding in case.findings[before:]:
-            finding.premises = by_chunk[finding.quotes[0].chunk.id].links
+            finding.premises = by_chunk[finding.quotes[0].chunk.id]
         stale = [one.goal == inquest.text and one.quotes[0].chunk.id in by_chunk for one in self._direct]
         self._direct = [one for one, old in zip(self._direct, stale, strict=True) if not old] + case.findings[before:]
         return best
@@ -171,17 +177,17 @@ class LocalInquiry:
         return self._conclusion(grades, best.chain, short, confidence, gaps)
 
     def _best(self, grades: dict[str, float]) -> tuple[Finding | None, float]:
-        if isinstance(self._plan, Combination):
+        if isinstance(self.agenda, Combination):
             best = self._planned[0] if self._planned else None
-            return best, best.probability ** (1 / len(best.chain)) if best else 0.0
+            return best, min(link.score for link in best.chain) if best else 0.0
         # Reading a nested question whole invites an answer to just a part of it, which no check would catch.
-        direct = [one for one in self._direct if not one.is_checked or self._plan.size == 1]
+        direct = [one for one in self._direct if not one.is_checked or self.agenda.size == 1]
         checked = [one for one in [*self._planned, *direct] if one.is_checked and _stands(one)]
         if checked:
             best = max(checked, key=lambda finding: finding.probability)
             return best, min(link.score for link in best.chain)
         planned, direct = ([one for one in found if not one.is_checked] for found in (self._planned, direct))
-        self.contenders = verdict.contenders(self.case, planned, direct, grades, self._plan.size)
+        self.contenders = verdict.contenders(self.case, planned, direct, grades, self.agenda.size)
         return (self.contenders[0].finding, self.contenders[0].confidence) if self.contenders else (None, 0.0)
 
     def _conclusion(

@@ -14,7 +14,7 @@ SHORT_LINE = 70
 
 
 class ResolvedText:
-    def __init__(self, hit: Hit) -> None:
+    def __init__(self, hit: Hit, preface: str = "") -> None:
         chunk = hit.chunk
         names = {
             mention.surface: mention.name.text
@@ -29,7 +29,8 @@ class ResolvedText:
                 ("our", "Our"), f"{chunk.subject}'s"
             )
         self._original = chunk.text
-        self.text = f"{chunk.context}: " if chunk.context else ""
+        self.context_start = len(preface) + bool(preface)
+        self.text = f"{preface} " * bool(preface) + f"{chunk.context}: " * bool(chunk.context)
         self.body_start = len(self.text)
         self._marks = [(self.body_start, 0)]  # (offset here, offset in the chunk) wherever the two fall back in step
         done = 0
@@ -62,7 +63,8 @@ def sentences_around(text: str, start: int, end: int) -> str:
     sentences = sentence_spans(text)
     touched = [span for span in sentences if span[0] < end and start < span[1]] or [(start, end)]
     first, last = touched[0][0], touched[-1][1]
-    if last - first < SHORT_LINE and "\n" in text[max(first - 1, 0) : last + 1] and " | " not in text[first:last]:
+    is_line = "\n" in text[max(first - 1, 0) : last + 1] and not re.search(r" \| |[a-z]{3} .*\.$", text[first:last])
+    if last - first < SHORT_LINE and is_line:
         # A line of an address, a form or a signature block says little without its neighbours.
         near = [span for span in sentences if first - SHORT_LINE <= span[1] and span[0] <= last + SHORT_LINE]
         lines = [span for span in near if span[1] - span[0] < 2 * SHORT_LINE] or touched

@@ -7,12 +7,14 @@ import re
 from dataclasses import dataclass
 
 from hoptrail.agent.local.casefile import Casefile, Finding
+from hoptrail.agent.local.checks import is_strict
 from hoptrail.agent.local.exploration import best_sentence
 from hoptrail.agent.local.graph_hops import ask_graph
 from hoptrail.agent.local.inquest import Inquest, is_about, presence
 from hoptrail.agent.local.openings import definition
 from hoptrail.agent.local.plan import Anchor, Combination, Step
 from hoptrail.agent.local.steps import solve
+from hoptrail.agent.local.vocabulary import HEDGED, meanings
 from hoptrail.agent.loop import Act, Grade, Moves
 from hoptrail.agent.tools import Search
 from hoptrail.retrieval.search import Hit
@@ -21,9 +23,6 @@ from hoptrail.retrieval.terms import STOP_WORDS, terms
 SEARCH_DEPTH = 4
 BORNE_OUT = 0.7  # the share of a statement's words that its passage must have
 VAGUE = terms("type kind sort considered known both example still")
-HEDGED = re.compile(
-    r"\b(not|no|never|neither|nor|if|unless|may|might|would|could|agreed to|plans? to|intends? to)\b|n't"
-)
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Check:
     hit: Hit | None  # None when the graph settled it
     support: float
     rank: float
-    is_profile: bool  # the passage opens by saying what the subject is
+    is_profile: bool  # the passage is the start of a text about the subject
 
 
 def _check(case: Casefile, branch: Step, option: str) -> Moves[Check | None]:
@@ -68,10 +67,10 @@ def _check(case: Casefile, branch: Step, option: str) -> Moves[Check | None]:
     )
     quote = best_sentence(case, hit, claimed)
     is_profile = bool(
-        subject and is_about(case, hit, subject) and not hit.chunk.position and definition(hit.chunk.text)
+        subject and is_about(case, hit, subject) and not hit.chunk.position and not is_strict(case, inquest, hit)
     )
     # Of a profile every sentence speaks of the subject; elsewhere one sentence must say it all.
-    support = case.coverage(claimed, hit.terms if is_profile else terms(quote.text))
+    support = case.borne_out(claimed, meanings(hit.chunk.indexed_text if is_profile else quote.text))
     if not is_profile and (HEDGED.search(quote.text) or not _in_order(anchors, quote.text)):
         support = 0.0
     verdict = "so stated" if support >= BORNE_OUT else "not stated"
@@ -101,7 +100,7 @@ def judge_statements(case: Casefile, plan: Combination) -> Moves[Finding | None]
         return None
     premises = [check.finding for check in checks]
     if plan.operator == "fits":
-        first, second = (4 * check.support + check.rank / 2 for check in checks)
+        first, second = (3 * check.support + check.rank / 3 for check in checks)
         confidence = 1 / (1 + math.exp(-abs(first - second)))
         if max(check.support for check in checks) > 0:
             return Finding("The better match:", plan.options[second > first], (), confidence, premises=premises)
@@ -118,11 +117,13 @@ def judge_statements(case: Casefile, plan: Combination) -> Moves[Finding | None]
 
 def shared_description(case: Casefile, plan: Combination) -> Moves[Finding | None]:
     """What two profiles both say that their subjects are."""
+    if not re.search(r"\b(in common|shared?|profession|occupation|type|kind)\b", case.question.text):
+        return None
     hits = [check.hit for check in (yield from _check_all(case, plan)) if check.hit and check.is_profile]
     if len(hits) < len(plan.options):
         return None
     first, second = (definition(hit.chunk.text) for hit in hits)
-    shared = terms(first) & terms(second)
+    shared = terms(first) & meanings(second) - terms("former professional")
     wants_name = bool(re.search(r"\b(nationality|country|state|city)\b", case.question.text))
     runs = re.findall(
         r"\S+(?: \S+)*",
@@ -137,7 +138,6 @@ def shared_description(case: Casefile, plan: Combination) -> Moves[Finding | Non
         ),
     )
     if not (runs := [run for run in runs if run not in STOP_WORDS]):
-        case.gaps.append("The passages found say nothing that holds for both.")
         return None
     premises = [
         Finding(f"What is {option}?", text, [best_sentence(case, hit, terms(text))], 1.0)

@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hoptrail.agent.local.intents import OFFICE
+from hoptrail.agent.local.nouns import kind_of_noun
 from hoptrail.agent.local.plan import SLOT, Anchor, Step
+from hoptrail.agent.local.vocabulary import FILLER
 from hoptrail.graph.catalog import Catalog
 from hoptrail.models.language import load_language
-from hoptrail.retrieval.terms import STOP_WORDS
+from hoptrail.retrieval.terms import STOP_WORDS, terms
 
 STAND_IN = "Marlow"  # the parser does far better on a plain surname than on a title such as "Did A Good Man Die?"
 OPENER = re.compile(
@@ -29,6 +31,8 @@ NOT_A_NAME = re.compile(
     r"|Counsel|Secretary|Treasurer|Directors?|C[A-Z]O) ?)+|\d+-[A-Z]|Form)"
 )
 ONE_WORD = re.compile(rf"\b(?i:{OFFICE})\b|(?<![\w-])[a-z]+(?:-[a-z]+)+\b")
+ADJECTIVE = re.compile(r" [A-Z][a-z]+(?:ican|ian|ish|ese|man|nch)")
+MAX_COMPLETIONS = 8
 _parsing = threading.Lock()
 
 
@@ -63,6 +67,9 @@ def find_anchors(question: str, catalog: Catalog) -> list[tuple[int, int, Anchor
             spans.append([start, end])
     anchors = []
     for start, end in spans:
+        # "Are both X and Y American?" runs a name and an adjective together.
+        if any(spot.start == start and ADJECTIVE.fullmatch(text, spot.end, end) for spot in spots):
+            end = text.rindex(" ", start, end) if text[end:].strip() in ("?", "") else end
         if qualifier := re.match(r"\)| ?\([^()]{1,60}\)", text[end:]):
             end += qualifier.end() if qualifier[0] != ")" or "(" in text[start:end] else 0
         name = re.sub(r"['’]s$", "", text[start:end])
@@ -74,8 +81,28 @@ def find_anchors(question: str, catalog: Catalog) -> list[tuple[int, int, Anchor
         entities = catalog.lookup(name.strip('"“”'))
         if widest and 2 * (widest.end - widest.start) >= len(name) - (len(qualifier[0]) if qualifier else 0):
             entities = entities + [entity for entity in widest.entities if entity not in entities]
-        anchors.append((start, end, Anchor(name, tuple(entities))))
+        completions = [] if entities else catalog.completions(name)
+        anchors.append((start, end, Anchor(name, tuple(entities or completions[:MAX_COMPLETIONS]))))
     return anchors
+
+
+def with_capitals(question: str, catalog: Catalog) -> str:
+    """A question typed all in lower case, with capitals on the names that documents are about or have facts of."""
+    if not question[1:].islower():
+        return question
+    capitalised = re.sub(r"(?<![\w'’])\w", lambda letter: letter[0].upper()[0], question)
+    found = [(spot.start, spot.end, spot.entities) for spot in catalog.spot(capitalised)]
+    found += [(*word.span(), catalog.completions(word[0])) for word in re.finditer(r"\w{4,}", question)]
+    for start, end, entities in found:
+        words = question[start:end].split()
+        is_common = words[0] in STOP_WORDS or (
+            len(words) == 1 and (kind_of_noun(words[0]) or terms(words[0]) <= FILLER)
+        )
+        named = [one for one in entities if one.type in ("person", "organization") or len(words) > 1]
+        is_known = any(catalog.chunk_counts(one.id)[1] or catalog.claims([one.id], ["asserted"]) for one in named)
+        if is_known and not is_common and (len(words) > 1 or len(entities) == 1):
+            question = question[:start] + capitalised[start:end] + question[end:]
+    return question[0].upper() + question[1:]
 
 
 def _starts_like_a_name(text: str) -> bool:

@@ -17,7 +17,7 @@ from hoptrail.retrieval.terms import terms
 from hoptrail.types import Chunk
 
 SAME_DOCUMENT_DISCOUNT = 0.25
-RUNNERS_UP = 8
+RUNNERS_UP = 10
 SPAN_SIGNALS = ("kind_fits", "kind_clashes", "echo", "overlap", "length", "margin", "share", "is_subject", "focus_near")
 
 
@@ -44,13 +44,17 @@ def note_chains(case: Casefile, planned: Sequence[Finding]) -> None:
 
 
 def note_alternatives(case: Casefile) -> None:
-    """Offer the passages about the runners-up of each bridge, so that a reader can see where else it might have led."""
+    """Offer the passages about each finding and the names beside it, to show where else the trail might have led."""
     odds: dict[str, float] = {}
     for finding in case.findings:
-        if finding.signals["bridge"] and finding.signals["has_about"] and finding.signals["echo"] < 1:
+        if finding.signals["has_about"] and finding.signals["echo"] < 1:
             for entity in finding.entities:
                 if case.snapshot.catalog.chunk_counts(entity.id)[1] <= FEW_ABOUT:
                     odds[entity.id] = max(odds.get(entity.id, 0.0), finding.probability**0.5)
+    for finding in sorted(case.findings, key=lambda one: -one.probability)[:2]:
+        for spot in case.snapshot.catalog.spot(finding.quotes[0].text):
+            if 0 < case.snapshot.catalog.chunk_counts(spot.entities[0].id)[1] <= FEW_ABOUT:
+                odds.setdefault(spot.entities[0].id, finding.probability / 3)
     best = tuple(sorted(odds, key=lambda one: -odds[one])[:RUNNERS_UP])
     linked = ChunksOf(best, (), case.question.text).run(case.snapshot, DEFAULT_TIMEOUT)
     for chunk_id, hit in linked.hits.items():

@@ -43,6 +43,10 @@ SYNONYMS = [
     governed by, governing law, governs, govern
     /s/, signed, sign, signature, executed
     filed, file, filer, reporting person, submitted
+    singer, singers, vocalist
+    writer, writers, author, authors, novelist
+    film, films, movie, movies
+    director, directors, filmmaker
     counsel, law firm, with a copy, with copies, legal advisor""".splitlines()
 ]
 _GROUP_OF = {wording.lower(): group for group in SYNONYMS for wording in group}
@@ -57,6 +61,9 @@ FILLER = terms(
     sat board state country city jurisdiction place located ultimate ultimately direct directly beneficially beneficial
     wholly date year long since percent percentage share stake hold held early late mid fiscal financial statements
     tell give show immediate time total amount later acted act gave made make take took got get use used end"""
+)
+HEDGED = re.compile(
+    r"\b(?:not|no|never|neither|nor|if|unless|may|might|would|could|agreed? to|plans? to|intends? to|pending|process)\b|n['’]t"
 )
 AT_THE_TIME = r"\b(?:at the time|according to|under (?:its|their)|when that)\b.*"
 
