@@ -20,7 +20,7 @@ def arguments(description: str) -> argparse.ArgumentParser:
 
 
 def questions(name: str, data: Path, half: str = "all") -> list[Case]:
-    """The graders are fitted on the even lines of the public sets ("fitted"), and scored on the odd ones ("held-out")."""
+    """Of a public set, the graders see every other question ("fitted"), and are scored on the rest ("held-out")."""
     if name == "filings":
         return load_questions(data / "filings" / "questions.jsonl")
     if name in FILINGS:

@@ -58,8 +58,8 @@ class Recorder:
     name: str = "local"
     last: object = field(default=None)
 
-    def begin(self, question, snapshot):
-        self.last = self.reasoner.begin(question, snapshot)
+    def begin(self, question, snapshot, spending):
+        self.last = self.reasoner.begin(question, snapshot, spending)
         return self.last
 
 

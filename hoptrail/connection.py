@@ -128,8 +128,8 @@ class Connection:
         settings = stored or Settings(id=self._new_id, embedder=embedder or DEFAULT_EMBEDDER)
         if embedder and embedder != settings.embedder:
             raise HoptrailError(
-                f"{self.folder.path} was embedded with {settings.embedder}, whose vectors cannot be compared with those "
-                f"of {embedder}. Open it without `embedder`, or ingest the documents into a new knowledge base."
+                f"{self.folder.path} was embedded with {settings.embedder}, whose vectors cannot be compared with "
+                f"those of {embedder}. Open it without `embedder`, or ingest the documents into a new knowledge base."
             )
         if not all(isinstance(relation, Relation) for relation in options.ontology):
             raise HoptrailError("`ontology` must be a list of hoptrail.Relation.")

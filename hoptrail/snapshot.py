@@ -15,7 +15,7 @@ from hoptrail.retrieval.filters import Where, select_documents
 from hoptrail.retrieval.record import Record
 from hoptrail.retrieval.search import Searcher
 from hoptrail.retrieval.terms import Rarity
-from hoptrail.types import Chunk, Citation, Manifest, Passage
+from hoptrail.types import Chunk, Citation, Manifest, Passage, describe_place
 
 SHORT_DOCUMENT = 10  # chunks
 
@@ -94,7 +94,7 @@ class Snapshot:
             chunk_id=chunk.id,
             quote=quote,
             page=page,
-            location=", ".join(filter(None, [chunk.document_id, page and f"page {page}", chunk.section])),
+            location=describe_place(chunk.document_id, page, chunk.section),
         )
 
     def _load_manifests(self, ids: set[str] | None) -> None:

@@ -214,6 +214,10 @@ class Entity(Value):
 # Answers
 
 
+def describe_place(document_id: str, page: int | None, section: str) -> str:
+    return ", ".join(part for part in (document_id, f"page {page}" if page else "", section) if part)
+
+
 class Passage(Value):
     document_id: str
     chunk_id: str

@@ -10,13 +10,13 @@ from hoptrail import Answer, Budget, Document, KnowledgeBase
 CHAIN = "Who audits the parent of Brightwater Sensors?"
 REPORT_2016 = """Norvane Industries, Inc. Annual Report 2015
 
-Norvane Industries, Inc. (the "Company") is headquartered in Dayton, Ohio. Edith Marsh is the Chief Financial Officer of \
-the Company. Paul Ostrow is a director of the Company. Greta Lindahl is a director of the Company. The Company is \
+Norvane Industries, Inc. (the "Company") is headquartered in Dayton, Ohio. Edith Marsh is the Chief Financial Officer \
+of the Company. Paul Ostrow is a director of the Company. Greta Lindahl is a director of the Company. The Company is \
 audited by Harte & Bloom LLP."""
 REPORT_2023 = """# Norvane Industries, Inc. Annual Report 2022
 
-Norvane Industries, Inc. (the "Company") is headquartered in Austin, Texas. Victor Anand is the Chief Financial Officer \
-of the Company. Greta Lindahl is a director of the Company. Hugo Benn is a director of the Company.
+Norvane Industries, Inc. (the "Company") is headquartered in Austin, Texas. Victor Anand is the Chief Financial \
+Officer of the Company. Greta Lindahl is a director of the Company. Hugo Benn is a director of the Company.
 
 In March 2021 we acquired Kestrel Tools Ltd for $80 million, and in May 2022 we acquired Marlin Pumps Ltd for $140 \
 million. We own 30% of Tern Logistics GmbH. We do not own Petrel Marine LLC. Orrin Steel Corporation is a supplier of \
@@ -31,8 +31,8 @@ the Company. Bexley Glass Ltd is a supplier of the Company. Marine segment reven
 NOTES = {
     "kestrel": "Kestrel Tools Ltd is a subsidiary of Norvane Industries, Inc. Kestrel Blades Ltd is a subsidiary of "
     "Kestrel Tools Ltd.",
-    "sable": "Orrin Steel Corporation is a supplier of Sable Motors Corporation. Fenn Rubber Ltd is a supplier of Sable "
-    "Motors Corporation. Sable Motors Corporation is headquartered in Austin, Texas.",
+    "sable": "Orrin Steel Corporation is a supplier of Sable Motors Corporation. Fenn Rubber Ltd is a supplier of "
+    "Sable Motors Corporation. Sable Motors Corporation is headquartered in Austin, Texas.",
     "twins": "Corvid Holdings Ltd is audited by Ames Reed LLP. Corvid Holdings LLC is audited by Birch Lowe LLP.",
 }
 
@@ -51,7 +51,10 @@ def group(tmp_path_factory):
 def test_a_chain_is_answered_with_a_verbatim_quote_for_each_hop(demo):
     answer = demo.ask(CHAIN)
     assert (answer.status, answer.short, answer.gaps) == ("answered", "Pemberton & Vale LLP", [])
-    assert [(hop.tool, hop.verdict, hop.parents) for hop in answer.trail] == [("cypher", "keep", []), ("cypher", "keep", [0])]
+    assert [(hop.tool, hop.verdict, hop.parents) for hop in answer.trail] == [
+        ("cypher", "keep", []),
+        ("cypher", "keep", [0]),
+    ]
     assert answer.citations == [citation for hop in answer.trail for citation in hop.evidence]
     texts = {passage.chunk_id: passage.text for passage in answer.passages}
     hashes = dict(demo.documents()[["id", "hash"]].values)
@@ -90,7 +93,10 @@ def test_a_simple_question_takes_one_lookup(demo, question, expected):
         ("Who is younger, Imogen Thackeray or Tobias Lindqvist?", "Tobias Lindqvist"),
         ("Do Imogen Thackeray and Anneliese Varga have the same nationality?", "no"),
         ("How many subsidiaries does Harrowgate have?", "4"),
-        ("Which of Harrowgate's subsidiaries are incorporated in Ireland?", ["Harrowgate Europe Limited", "Harrowgate Finance Limited"]),
+        (
+            "Which of Harrowgate's subsidiaries are incorporated in Ireland?",
+            ["Harrowgate Europe Limited", "Harrowgate Finance Limited"],
+        ),
     ],
 )
 def test_graph_hops_and_reading_mix(demo, question, expected):
@@ -203,8 +209,9 @@ def test_an_empty_knowledge_base_finds_nothing(kb):
 
 def test_any_text_is_a_question_and_every_quote_is_verbatim(demo):
     chance = random.Random(0)
-    words = """Who Which What When Is Are How many much the a of 's or and both that , ? ( ) " \\ $1 {0} \ufffc 2024 same older
-        more first parent CEO subsidiaries bought audits company before Harrowgate Tidewell Varga Ireland""".split()  # noqa: SIM905
+    words = """Who Which What When Is Are How many much the a of 's or and both that , ? ( ) " \\ $1 {0} \ufffc
+        2024 same older more first parent CEO subsidiaries bought audits company before
+        Harrowgate Tidewell Varga Ireland""".split()  # noqa: SIM905
     for _ in range(120):
         answer = demo.ask(" ".join(chance.choices(words, k=chance.randint(1, 12))), budget=Budget(hops=5))
         texts = {passage.chunk_id: passage.text for passage in answer.passages}

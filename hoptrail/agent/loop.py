@@ -23,6 +23,18 @@ class Question:
 
 
 @dataclass(frozen=True)
+class Spending:
+    """A live view of the budget, so that a reasoner can keep its last hop for what matters most."""
+
+    budget: Budget
+    trail: Sequence[Hop]
+
+    @property
+    def hops_left(self) -> int:
+        return self.budget.hops - len(self.trail)
+
+
+@dataclass(frozen=True)
 class Quote:
     chunk: Chunk
     text: str
@@ -77,15 +89,15 @@ class Reasoner(Protocol):
     @property
     def name(self) -> str: ...
 
-    def begin(self, question: Question, snapshot: Snapshot) -> Inquiry: ...
+    def begin(self, question: Question, snapshot: Snapshot, spending: Spending) -> Inquiry: ...
 
 
 def run(reasoner: Reasoner, question: Question, snapshot: Snapshot, budget: Budget) -> Iterator[Event]:
     started = time.perf_counter()
-    inquiry = reasoner.begin(question, snapshot)
+    trail: list[Hop] = []
+    inquiry = reasoner.begin(question, snapshot, Spending(budget, trail))
     yield Event(kind="plan", message=inquiry.plan())
 
-    trail: list[Hop] = []
     spent = None
     moves = inquiry.moves()
     act = next(moves, None)
@@ -109,7 +121,7 @@ def run(reasoner: Reasoner, question: Question, snapshot: Snapshot, budget: Budg
 
     conclusion = inquiry.conclude()
     status = _status(conclusion, spent is not None)
-    gaps = conclusion.gaps + [spent] if spent and status != "answered" else conclusion.gaps
+    gaps = [*conclusion.gaps, spent] if spent and status != "answered" else conclusion.gaps
     support = [
         (goal, finding, [snapshot.cite(quote.chunk, quote.text) for quote in quotes])
         for goal, finding, quotes in conclusion.support

@@ -130,6 +130,23 @@ class SearchWithin:
 
 
 @dataclass(frozen=True)
+class Read:
+    """Passages that earlier hops found, to be read for the answer."""
+
+    query: str
+    hits: tuple[Hit, ...]
+
+    name = "read"
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"chunks": [hit.chunk.id for hit in self.hits]}
+
+    def run(self, snapshot: Snapshot, timeout: float) -> tuple[Hit, ...]:
+        return self.hits
+
+
+@dataclass(frozen=True)
 class Leg:
     """One way to follow a relation from some entities."""
 

@@ -84,7 +84,7 @@ def evaluate(
             started = time.perf_counter()
             answer = ask(case.question) if method == AGENT else None
             passages = answer.passages if answer else search(case.question, k=max(DEPTHS), **BASELINES[method])
-            row = {"method": method, "question": case.question, "type": case.kind}
+            row: dict[str, Any] = {"method": method, "question": case.question, "type": case.kind}
             row |= {"seconds": time.perf_counter() - started} | _recalls(case, passages)
             rows.append(row | _answer_scores(case, answer) if answer else row)
         if number % 50 == 0:

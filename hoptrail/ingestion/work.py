@@ -40,8 +40,10 @@ def read_sources(sources: Sequence[File | Document]) -> list[Harvest]:
     results = []
     for source in sources:
         try:
-            is_file = isinstance(source, File)
-            reading = read_file(source.path, source.id) if is_file else Reading([parse_document(source)])
+            if isinstance(source, File):
+                reading = read_file(source.path, source.id)
+            else:
+                reading = Reading([parse_document(source)])
         except ReadError as error:
             reading = Reading(failed=[Notice(source=source.id, reason=str(error))])
         results.append(Harvest([prepare(document) for document in reading.documents], reading.failed))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import to_json
 
 from hoptrail.errors import HoptrailError
-from hoptrail.types import Answer, IngestReport, Passage
+from hoptrail.types import Answer, IngestReport, Passage, describe_place
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,7 +72,7 @@ def print_passages(passages: Sequence[Passage]) -> None:
     if not passages:
         print("No passage matches.")
     for number, passage in enumerate(passages, 1):
-        place = ", ".join(filter(None, [passage.document_id, passage.page and f"page {passage.page}", passage.section]))
+        place = describe_place(passage.document_id, passage.page, passage.section)
         _print(f"{number}. {place} ({passage.score:.3f})")
         _print(passage.text + "\n", "   ")
 

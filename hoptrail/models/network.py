@@ -55,9 +55,9 @@ def model_folder(name: str, task: Task) -> Path:
 
 
 class Network:
-    """A model that takes one sequence at a time, on one thread.
+    """A model that takes one sequence at a time. The reader, which is given few, spreads each over the cores.
 
-    Sequences run side by side instead of in batches: nothing is spent on padding, and because int8 activations are
+    Sequences are not batched: nothing is spent on padding, and because int8 activations are
     scaled per call, a text's result does not depend on which others came with it.
     """
 
@@ -73,7 +73,8 @@ class Network:
         self.max_tokens: int = settings["max_tokens"]
         self.tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = usable_cores() if task == "read" else 1
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, providers=["CPUExecutionProvider"])
 

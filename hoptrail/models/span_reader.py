@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hoptrail.models.network import load_network, on_all_cores
+from hoptrail.models.network import load_network
 
 DEFAULT_READER = "deepset/tinyroberta-squad2"
 MAX_QUESTION_TOKENS = 96
@@ -32,8 +32,7 @@ class SpanReader:
 
     def read(self, pairs: Sequence[tuple[str, str]]) -> list[list[Span]]:
         """For each (question, passage), its likeliest answers, best first."""
-        load_network(self.name, "read")
-        return on_all_cores(self._read_one, pairs)
+        return [self._read_one(pair) for pair in pairs]
 
     def _read_one(self, pair: tuple[str, str]) -> list[Span]:
         network = load_network(self.name, "read")

@@ -103,7 +103,9 @@ class Record:
 
     def text_between(self, document_id: str, start: int, stop: int) -> str:
         """The chunks of a document from one position up to another."""
-        condition = f"row = 'chunk' AND {sql_in('document_id', [document_id])} AND position >= {start} AND position < {stop}"
+        condition = (
+            f"row = 'chunk' AND {sql_in('document_id', [document_id])} AND position >= {start} AND position < {stop}"
+        )
         return "\n".join(self.select(condition, ["position", "text"]).sort_by("position")["text"].to_pylist())
 
     def analyses(self, keys: Collection[str]) -> dict[str, Analysis]:

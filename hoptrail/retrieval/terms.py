@@ -33,6 +33,7 @@ def _stem(word: str) -> str:
         return str(_stemmer.stemWord(plain))
 
 
+@lru_cache(maxsize=4096)
 def terms(text: str) -> frozenset[str]:
     return frozenset(map(_stem, set(WORD.findall(ACRONYM_PLURAL.sub("", text).lower())) - STOP_WORDS))
 

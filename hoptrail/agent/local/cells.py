@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from hoptrail.agent.local.casefile import Casefile
 from hoptrail.agent.local.checks import conditions
 from hoptrail.agent.local.inquest import Inquest
-from hoptrail.agent.local.quantities import dates_in
+from hoptrail.agent.local.quantities import MONTH, dates_in
 from hoptrail.agent.local.vocabulary import FILLER, meanings
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
@@ -17,6 +17,7 @@ FIGURE = re.compile(r"\$? ?\(?\d[\d,]*(?:\.\d+)?\)? ?%?")
 UNIT = re.compile(r"\b[Ii]n (thousand|million|billion)s\b")
 QUARTER = re.compile(r"\b(?:quarter|three months|Q[1-4])\b", re.I)
 PART_YEAR = re.compile(r"\b(?:quarter|(?:three|six|nine) months|Q[1-4])\b", re.I)
+QUARTERS = (("first", "Mar"), ("second", "Jun"), ("third", "Sep"), ("fourth", "Dec"))
 ROW_FITS = 0.75
 PLAIN_LABEL = terms("net gaap consolidated expense")
 
@@ -36,13 +37,16 @@ def find_cell(case: Casefile, inquest: Inquest, hit: Hit) -> Cell | None:
     lines = hit.chunk.text.split("\n")
     rows = [line.split(" | ") for line in lines]
     body = next((at for at, row in enumerate(rows) if any(map(_is_figure, row[1:]))), 0)
-    wanted, asked = conditions(inquest) - terms("quarter ended three months"), meanings(inquest.text)
+    wanted, asked = (
+        conditions(inquest) - terms("quarter ended three months full first second third fourth"),
+        meanings(inquest.text),
+    )
     cells, heading = [], ""
     for at, row in enumerate(rows[body:], body):
         if not any(map(_is_figure, row[1:])):
             heading = row[0] if row[0].endswith(":") else ""
             continue
-        label = re.sub(r"\(\w\)", "", row[0])
+        label = re.sub(r"\([^()]*\)", "", row[0])
         is_total = label.lower().startswith("total")
         extra = terms(label if is_total else f"{heading} {label}") - asked - FILLER - PLAIN_LABEL
         fit = case.borne_out(wanted - PLAIN_LABEL, meanings(label)) if wanted - PLAIN_LABEL else 0.0
@@ -75,6 +79,23 @@ def _column(header: list[list[str]], row: list[str], year: str, question: str) -
         if year in title and _is_figure(row[column]) and not re.search(r"(?i)change|vs\b", title):
             # A period written over several columns is in none of their own titles.
             period = title if re.search(r"(?i)months|quarter|year|Q[1-4]", title) else whole_header
-            if bool(QUARTER.search(period)) if QUARTER.search(question) else not PART_YEAR.search(period):
+            if (
+                _is_quarter_asked(question, f"{period} {title}")
+                if QUARTER.search(question)
+                else not PART_YEAR.search(period)
+            ):
                 fitting.append(column)
     return fitting[0] if len(fitting) == 1 else None
+
+
+def _is_quarter_asked(question: str, period: str) -> bool:
+    if not QUARTER.search(period):
+        return False
+    if month := re.search(MONTH, question):
+        return month[0][:3] in period
+    for number, (ordinal, last_month) in enumerate(QUARTERS, 1):
+        names = rf"(?i)\b(?:{ordinal}[ -]quarter|Q{number})\b"
+        if re.search(names, question):
+            # A fiscal quarter may end in any month.
+            return bool(re.search(names, period)) or (last_month in period and "fiscal" not in question)
+    return False

@@ -68,9 +68,7 @@ def is_strict(case: Casefile, inquest: Inquest, hit: Hit) -> bool:
 
 def conditions(inquest: Inquest) -> frozenset[str]:
     """The words of a question that its evidence has to bear out, names and dates aside."""
-    focus = focus_noun(inquest.template)
-    words = terms(re.sub(rf"{DATE}|\b(?:{MONTH})\b|[\d,.]+|{AT_THE_TIME}", " ", inquest.template)) - FILLER
-    return words - terms(focus) if kind_of_noun(focus) else words
+    return terms(re.sub(rf"{DATE}|\b(?:{MONTH})\b|[\d,.]+|{AT_THE_TIME}", " ", inquest.template)) - FILLER
 
 
 def basic_objection(case: Casefile, inquest: Inquest, hit: Hit, passage: str, sentence: str, answer: str) -> str | None:
@@ -111,14 +109,17 @@ def objection(
     case: Casefile, inquest: Inquest, hit: Hit, passage: str, sentence: str, answer: str, entities: Sequence[Entity]
 ) -> str | None:
     """Why these words of a passage cannot be the answer, if they cannot."""
-    if reason := _wrong_kind(inquest, answer, entities):
+    is_form_price = inquest.kind == "number" and re.search(rf"(?i)price[^:\n]*: {re.escape(answer)}$", sentence, re.M)
+    if not is_form_price and (reason := _wrong_kind(inquest, answer, entities)):
         return reason
     asked = {entity.id for anchor in [*inquest.anchors, *case.anchors] for entity in anchor.entities}
     if terms(answer) <= inquest.terms | case.terms or any(entity.id in asked for entity in entities[:1]):
         return "it only repeats a name from the question"
+    if inquest.kind == "number" and not any(sentence[start:end] == answer for start, end, _ in figures_in(sentence)):
+        return "it is not a figure"
     if inquest.kind == "number" and " | " in sentence and dates_in(inquest.template):
         return "a table's figure is read by its row and column"
-    if PLACEHOLDER.fullmatch(answer):
+    if any(map(PLACEHOLDER.fullmatch, [answer, *(entity.name for entity in entities[:1])])):
         return "it is a placeholder, not a name"
     if inquest.kind == "organization" and not _is_an_organization(case, entities[0]):
         return "nothing shows that it is an organisation"
@@ -158,7 +159,7 @@ def sentence_fit(case: Casefile, inquest: Inquest, hit: Hit, sentence: str) -> f
 
 
 def could_answer(case: Casefile, inquest: Inquest, hit: Hit) -> float:
-    """0 unless it is a business passage with the names, figures, words and year asked for; more for a fitting sentence."""
+    """0 unless it is a business passage with the names, figures, words and year asked for; more if a sentence fits."""
     if not is_business_document(case, hit):
         return 0.0
     text = hit.chunk.indexed_text
@@ -253,6 +254,8 @@ def _wrong_measure(inquest: Inquest, sentence: str, answer: str) -> str | None:
         stated = re.search(rf"(?:(\S+) )?(?:net |total )*(\b(?:{LINE_ITEM})){STATED_AS}$", before, re.I)
         if not stated or not terms(stated[2]) <= meanings(item[0]):
             return f"its sentence does not give it as the {item[0]}"
+        if any(date[:4] not in sentence for date in dates_in(inquest.template)):
+            return "its sentence does not say which year the figure is for"
         if terms(stated[1] or "") - asked - FILLER - terms("net consolidated full-year inc corp record"):
             return f"it is the figure for {stated[1]}"
     return None

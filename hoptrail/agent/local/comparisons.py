@@ -103,6 +103,8 @@ def choice(wording: Wording) -> Combination | None:
         return plan("least", f"Since when has {SLOT} {held[1]}")
     if order := re.search(rf"\b(?:({EARLIER})|{LATER})\b(?=\W*$|\W+(?:than|between|out of)\b|\s*[,:?]| \w+,)", rest):
         return plan("least" if order[1] else "most", _when(rest, rest[: order.start()]))
+    if had := re.fullmatch(rf"(?:Does|Did) ({MARK}) \w+ an? (?:({LESS})|{MORE}) (\w+ (?:in|of)) ", before):
+        return plan("least" if had[2] else "most", f"What is {had[1]}'s {had[3]} {SLOT}")
     if size := re.search(rf"\b(?:({LESS})|{MORE})\b ?([^,:?]*)", rest):
         return plan("least" if size[1] else "most", _how_much(rest, size, after if either["owned"] else None))
     statement = re.sub(r"\s*,\s*,", "", re.sub(r"^(?i:between|out of|of)?\W*", "", rest).strip(" ,:?"))

@@ -131,7 +131,8 @@ def _wanted(inquest: Inquest) -> Wanted | None:
     """None when the graph's facts do not hold that kind of answer, such as a price or a reason."""
     template = inquest.template.lower()
     if re.search(
-        r"\b(what|which) (\w+ )?(percent|percentage|stake|share|proportion)\b|^what .*['’]s? (\w+ ){0,2}(stake|interest|holding|ownership)\b|^how much of\b",
+        r"\b(what|which) (\w+ )?(percent|percentage|stake|share|proportion)\b"
+        r"|^what .*['’]s? (\w+ ){0,2}(stake|interest|holding|ownership)\b|^how much of\b",
         template,
     ):
         return "percent"

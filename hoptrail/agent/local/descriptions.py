@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from hoptrail.agent.local.nouns import ANYONE, NAMED_BY_OF, kind_of_noun, singular
 from hoptrail.agent.local.plan import SLOT, Anchor, Step
@@ -130,8 +131,14 @@ def _head(words: list[Word], start: int) -> int | None:
         if is_noun and (word.pos in ("NOUN", "PROPN", "ADJ") or head is None):
             head = index
         elif head is not None:
-            return None if word.pos == "NOUN" and _at(words, index + 1).text not in ("?", "") else head
-        elif word.pos not in ("ADJ", "NOUN", "PROPN", "NUM", "ADV") and word.dep != "amod" and word.tag != "HYPH":
+            # After "did", a noun that nothing else could be the verb for is the verb.
+            is_verb = any(one.lower in ("do", "does", "did") for one in words[:start]) and not any(
+                one.tag == "VB" and before.tag != "TO" for before, one in pairwise(words)
+            )
+            return None if word.pos == "NOUN" and not is_verb and _at(words, index + 1).text not in ("?", "") else head
+        elif (
+            word.pos not in ("ADJ", "NOUN", "PROPN", "NUM", "ADV", "SYM") and word.dep != "amod" and word.tag != "HYPH"
+        ):
             return None
     return head
 
@@ -285,6 +292,8 @@ def _clause_end(words: list[Word], start: int, body: int) -> int:
         if word.text in ("?", ";"):
             return _before_closing_verb(words, start, body, index) if lacks_verb else index
         if not open_clauses and ((word.text == "," and after.pos != "NUM") or (in_pair and word.lower == "and")):
+            return index
+        if not open_clauses and word.lower == "when" and after.lower in ("it", "they", "that"):
             return index
         if word.lower in RELATIVES or (word.pos == "SCONJ" and after.tag != "VBG" and after.pos != "DET"):
             open_clauses += 1

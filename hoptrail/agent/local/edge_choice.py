@@ -44,24 +44,24 @@ def matching(
     first_leg = 0
     for intent in demand.intents:
         own = [edge for edge in edges if 0 <= edge.leg - first_leg < len(intent.routes) and _has_office(edge, intent)]
-        own = [edge for edge in own if _has_stake(edge, demand, inquest)]
+        own = [edge for edge in own if _has_stake(edge, demand)]
         own = _in_time(case, demand, own) if dated else own
         # Later routes are stand-ins ("bought it" for "owns it"), used when the first has nothing.
         if intent.routes[-1][0] == "ACQUIRED":
             own = [edge for edge in own if edge.claim["relation"] != "ACQUIRED"] or own
         by_intent.append(own)
         first_leg += len(intent.routes)
-    excluded = {one for anchor in demand.excluded for entity in anchor.entities for one in [entity.id]}
     if demand.wanted == "name":  # "On which other board does X's CEO sit?" is not answered by X
         by_intent[0] = [edge for edge in by_intent[0] if not _is_named(case, edge, case.anchors)] or by_intent[0]
     matches = []
     for edge in by_intent[0]:
         also = [next((other for other in own if other.end == edge.end), None) for own in by_intent[1:]]
-        if all(also) and edge.end not in excluded and not _is_named(case, edge, demand.excluded):
-            if match := _weigh(case, demand, edge):
-                quotes = [Quote(other.evidence[0][1].chunk, other.evidence[0][0]) for other in also if other]
-                matches.append(replace(match, more_quotes=tuple(quote for quote in quotes if quote != match.quote)))
+        if all(also) and not _is_named(case, edge, demand.excluded) and (match := _weigh(case, demand, edge)):
+            quotes = [Quote(other.evidence[0][1].chunk, other.evidence[0][0]) for other in also if other]
+            matches.append(replace(match, more_quotes=tuple(quote for quote in quotes if quote != match.quote)))
     matches = [match for match in matches if not figures_missing(demand.rest, match.quote.text)] or matches
+    for anchor in demand.others:  # a chunk speaks of many things, and the name belongs to one
+        matches = [match for match in matches if presence(case, anchor, terms(match.quote.text)) > 0.7] or matches
     return _reranked(case, inquest, matches) if demand.conditions and not demand.plural else matches
 
 
@@ -77,7 +77,7 @@ def _has_office(edge: Edge, intent: Intent) -> bool:
     return intent.offices <= role_keys(edge.claim["role"] or "")
 
 
-def _has_stake(edge: Edge, demand: Demand, inquest: Inquest) -> bool:
+def _has_stake(edge: Edge, demand: Demand) -> bool:
     percent = _percent(edge)
     if demand.threshold:
         limit, above = demand.threshold
@@ -102,11 +102,19 @@ def _in_time(case: Casefile, demand: Demand, edges: list[Edge]) -> list[Edge]:
         return [edge for edge in held[0] if all(edge.end in {other.end for other in one} for one in held)]
     if as_of or demand.wanted == "date":
         return edges
+    if case.snapshot.searcher.scope is not None and not periods.current(edges):
+        edges = [_as_stated(edge) for edge in edges]
     return periods.current(edges) or (edges if demand.past else [])
 
 
+def _as_stated(edge: Edge) -> Edge:
+    """Under `where`, a document out of scope does not end a claim."""
+    ends = [fact.valid_to for quote, hit in edge.evidence for fact in hit.extraction.facts if fact.quote == quote]
+    return edge if any(ends) else replace(edge, claim=edge.claim | {"valid_to": None})
+
+
 def _is_named(case: Casefile, edge: Edge, anchors: Sequence[Anchor]) -> bool:
-    """Whether a claim's far end is one of these names. A city is named without its state, a company without its form."""
+    """Whether a claim's far end is one of these names. A city may lack its state, and a company its form."""
     far = case.snapshot.catalog.get([edge.end])[0]
     return any(
         far.id in meant_by(case, anchor)
@@ -136,7 +144,7 @@ def _weigh(case: Casefile, demand: Demand, edge: Edge) -> Match | None:
         ):
             continue
         in_chunk = case.borne_out(demand.conditions, found)
-        if in_chunk < CONDITIONS_MET or figures_missing(demand.rest, hit.chunk.text):
+        if in_chunk < CONDITIONS_MET or figures_missing(demand.rest, quote if " | " in quote else hit.chunk.text):
             continue
         in_quote = case.borne_out(demand.conditions, meanings(quote))
         score = edge.claim["confidence"] * (0.6 + 0.4 * in_chunk)
@@ -154,7 +162,7 @@ def _closeness(case: Casefile, demand: Demand, edge: Edge, quote: str) -> float:
     """Of "bought A for $8 million, and B for $18 million", a question's figure picks the name just before it."""
     wanted = amounts_in(demand.rest)
     figures = [start for start, end, _ in figures_in(quote) if amounts_in(quote[start:end])[0] in wanted]
-    if not figures:
+    if not figures or "respectively" in quote:
         return 0.0
     ends = [spot.end for spot in case.snapshot.catalog.spot(quote) if any(one.id == edge.end for one in spot.entities)]
     gaps = [figure - end for figure in figures for end in ends if end <= figure]

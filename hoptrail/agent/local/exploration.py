@@ -34,7 +34,7 @@ CLAUSE_BREAK = re.compile(
 MAX_CLAUSES = 4
 CLAUSE_DEPTH = 5
 SETTLED = 0.3
-TELLING = 1.1  # the weight of about two uncommon words
+TELLING = 1.4  # the weight of about three uncommon words
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def expand(case: Casefile, starts: list[Path], *, deep: bool) -> Moves[list[Path
     for round_, (beam, width) in enumerate(zip(BEAM[: 1 + deep], RANKED, strict=False)):
         longer: list[Path] = []
         for path in frontier[:beam] + ([] if round_ else planned_path(case)):
-            if path.score > -FALLEN_BEHIND:
+            if path.score > -FALLEN_BEHIND and case.spending.hops_left > 1:  # the last is for reading
                 longer += yield from _follow(case, path, width)
         frontier = _ranked(case, longer, f"hop{round_ + 2}")
         for path in frontier[:3]:
@@ -171,7 +171,7 @@ def _follow(case: Casefile, path: Path, width: int) -> Moves[list[Path]]:
     if not about and not mentioning:
         return []
     label = last.extraction.about[0].text if last.extraction.about else last.chunk.document_id
-    linked = yield Act(f"Follow the names in {label} for: {gap}", ChunksOf(about, mentioning, gap), [path.hop])
+    linked = yield Act(f"Follow the names in {label}", ChunksOf(about, mentioning, gap), [path.hop])
 
     wanted = case.terms - path.terms
     options = sorted(_neighbours(case, path, linked, bridges, gap), key=lambda option: -option[0])[:width]
@@ -193,7 +193,7 @@ def _follow(case: Casefile, path: Path, width: int) -> Moves[list[Path]]:
     longer = []
     for step, hit, bridge, signals in scored:
         link = Finding(
-            f"{label} leads to", bridge.name, [Quote(last.chunk, bridge.sentence)], 1.0, (bridge.entity,), hop=hop
+            f"{label} mentions", bridge.name, [Quote(last.chunk, bridge.sentence)], 1.0, (bridge.entity,), hop=hop
         )
         longer.append(Path((*path.hits, hit), path.score + step, hop, (*path.links, link), signals))
     return longer
@@ -254,7 +254,7 @@ def _clauses(case: Casefile, plan: Plan) -> list[str]:
 def search_clauses(case: Casefile, plan: Plan) -> Moves[list[Path]]:
     """Search for each part of the question. Returns the best passage of each."""
     found = []
-    for clause in _clauses(case, plan):
+    for clause in _clauses(case, plan)[: max(case.spending.hops_left - 2, 0)]:
         hits, _ = yield Act(f"Find: {clause}", Search(clause, CLAUSE_DEPTH))
         ranks = case.rank([(clause, hit) for hit in hits])
         for place, (hit, rank) in enumerate(zip(hits, ranks, strict=True)):

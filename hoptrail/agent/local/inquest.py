@@ -50,7 +50,9 @@ class Inquest:
     @property
     def is_plain(self) -> bool:
         """Whether it asks one thing, so that one passage should hold both its name and its answer."""
-        return not self.is_whole or (len(self.anchors) == 1 and len(self.topic) <= PLAIN_TERMS)
+        return not self.is_whole or (
+            len(self.anchors) == 1 and len([term for term in self.topic if not term.isdigit()]) <= PLAIN_TERMS
+        )
 
     @property
     def parents(self) -> list[int]:

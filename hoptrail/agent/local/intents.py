@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from hoptrail.agent.local.plan import SLOT
 from hoptrail.graph.timeline import role_keys
@@ -20,7 +20,6 @@ class Intent:
 
     slot: int
     routes: tuple[Route, ...]
-    span: tuple[int, int]
     cue: str
     offices: frozenset[str] = frozenset()
     plural: bool = False
@@ -70,6 +69,7 @@ VERBS = {
     r"borrow(?:s|ed)?(?: money)?(?: from)?": "LENDER_TO<",
     r"amend(?:s|ed)?": "AMENDS>",
     r"work(?:s|ed)?(?: for| at)?": "EMPLOYED_BY> OFFICER_OF>",
+    r"employ(?:s|ed)?": "EMPLOYED_BY< OFFICER_OF<",
     r"enter(?:s|ed)? into|(?:a )?party to": "PARTY_TO>",
 }
 # "X is STATE", or "... STATE in X".
@@ -97,7 +97,9 @@ _POSTS = "OFFICER_OF< DIRECTOR_OF<"
 def _noun_patterns(noun: str) -> list[str]:
     return [
         rf"\b(?P<cue>{noun}) (?:of|for|at|to) {_NAME}(?!['’]s)",
-        rf"(?P<name>{SLOT})['’]s? (?P<between>(?:[\w{SLOT}-]+ ){{0,4}}?)(?P<cue>{noun})\b",
+        rf"(?P<name>{SLOT}) (?:name|list|identify|regard|consider)s? as (?:its|their) "
+        rf"(?P<between>(?:\S+ ){{0,3}}?)(?P<cue>{noun})\b",
+        rf"(?P<name>{SLOT})['’]s? (?P<between>(?:[$.\w{SLOT}-]+ ){{0,4}}?)(?P<cue>{noun})\b",
     ]
 
 
@@ -120,46 +122,68 @@ def _stem_pattern(phrase: str) -> str:
     return rf"{re.escape(stem)}\w{{0,3}}{tail}"
 
 
-@cache
-def _patterns(added: tuple[Relation, ...]) -> list[tuple[re.Pattern[str], tuple[Route, ...]]]:
-    """In order of precedence."""
-    patterns: list[tuple[str, tuple[Route, ...]]] = []
+def _cue(words: str) -> str:
+    return f"(?P<cue>{words})"
+
+
+_WHO = rf"(?P<name>{SLOT})"
+_POST = f"(?P<office>{OFFICE})"
+_GAP = "(?P<between>.*?)"
+_SITS = "sits?|sat|serves?|served"
+_CLOSES = r"(?= in \d| as of |\W*$)"
+_HELD = "OFFICER_OF> DIRECTOR_OF>"
+# Wordings that fit none of the three tables, in order of precedence.
+IDIOMS = {
+    rf"{_WHO} " + _cue(rf"(?:hire|appoint|name|elect)\w* (?:as |to be )?(?:its |the )?(?:new )?{_POST}"): _POSTS,
+    r"\b" + _cue("(?P<office>chair)(?:s|ed)(?: the board of)?") + rf" {_NAME}(?:['’]s board|(?!['’]s))": _POSTS,
+    r"\b" + _cue("(?P<office>chair(?:man|woman|person)?) of") + rf" {_NAME}['’]s board(?: of directors)?": _POSTS,
+    rf"{_WHO} " + _cue(rf"bec[ao]me (?:\S+ ){{0,2}}?{_POST}"): _HELD,
+    r"\b" + _cue(f"{_POST} (?:hired|named|appointed)") + rf" (?P<between>(?:\w+ ){{0,3}})(?:by|at) {_NAME}": _POSTS,
+    r"\b" + _cue("(?P<leads>run|led|headed)") + f" by {_NAME}": "OFFICER_OF>",
+    rf"{_WHO} " + _cue("(?P<leads>runs?|running|leads?|leading|heads?|heading)") + _CLOSES: "OFFICER_OF>",
+    "^who " + _cue("(?P<leads>runs|ran|heads|headed|leads|led)") + f" {_NAME}(?!['’]s)": "OFFICER_OF<",
+    rf"\b(?P<cue>signed) {_GAP}(?:for|on behalf of) {_NAME}": "OFFICER_OF<",
+    r"\b" + _cue(f"(?:{_SITS}|is|was|are|were) on the board (?:of directors )?of ") + _NAME: "DIRECTOR_OF<",
+    rf"\b(?P<cue>boards?)\b{_GAP}(?:does|did|is|was|has) {_WHO} {_ADVERBS}(?:{_SITS}|on|a director|a member)\w*": (
+        "DIRECTOR_OF>"
+    ),
+    rf"(?:is|was) {_WHO} {_ADVERBS}(?P<cue>(?:a|an \w+) director)\b": "DIRECTOR_OF>",
+    rf"(?:is|was) (?:{SLOT}(?:['’]s| \w+) )?{_WHO} {_ADVERBS}(?:the )?" + _cue(_POST): _HELD,
+    rf"\b(?P<cue>position|title|role|office|post|job)s?\b{_GAP}(?:held by|does|did) {_WHO}(?: hold| have)?": _HELD,
+    rf"{_WHO}['’]s (?P<cue>position|title|role|post|job)\b": _HELD,
+    rf"\b(?P<cue>directors) (?:does|did) {_WHO} have": "DIRECTOR_OF<",
+    rf"{_WHO} (?P<cue>(?:been |become )?an? (?P<between>{SLOT} )audit client)": "AUDITED_BY>",
+    rf"\b(?P<cue>offer(?:ed)?|bid|pay|paid) (?P<between>[$€£].*?)for {_NAME}": "ACQUIRED<",
+    rf"{_WHO} (?P<cue>(?:close|complete|finish)d? (?:its|the) (?:acquisition|purchase|takeover))": "ACQUIRED>",
+    rf"{_WHO}['’]s (?P<cue>former parent)": "SPUN_OFF< SUBSIDIARY_OF>",
+    rf"(?:is|was) {_WHO} (?P<cue>a subsidiary)\b": "SUBSIDIARY_OF>",
+    rf"\b(?P<cue>subsidiar(?:y|ies)) (?:does|did) {_WHO} (?:have|list|own)": "SUBSIDIARY_OF<",
+    rf"{_WHO}['’]s? (?P<between>(?:\w+ ){{0,2}})(?P<cue>stake|interest|holding|ownership)\b": "OWNS> SUBSIDIARY_OF<",
+    rf"\b(?P<cue>customers?)\b{_GAP}(?:made up|accounted for|represented)(?P<share>.*?) of {_WHO}['’]s": "CUSTOMER_OF<",
+    rf"\b(?P<cue>suppliers?|vendors?|foundr(?:y|ies)) (?:does|do|did) {_WHO} (?:use|rely on|buy from)": (
+        "SUPPLIER_OF< CUSTOMER_OF>"
+    ),
+}
+
+
+def _user_patterns(added: Sequence[Relation]) -> Iterator[tuple[str, tuple[Route, ...]]]:
     for relation in added:
         for phrases, outward in ((relation.phrases, True), (relation.inverse_phrases, False)):
             routes = ((relation.name, outward), (relation.name, not outward))[: 1 + relation.symmetric]
             for phrase in phrases:
-                patterns += _verb_patterns(_stem_pattern(phrase), routes)
-    patterns += [(pattern, _routes(_POSTS)) for pattern in _noun_patterns(f"(?P<office>{OFFICE})")]
-    patterns += [
-        (pattern, _routes(routes))
-        for pattern, routes in (
-            (rf"(?P<name>{SLOT}) (?P<cue>(?:hire|appoint|name|elect)\w* (?:as |to be )?(?:its |the )?(?:new )?(?P<office>{OFFICE}))", _POSTS),
-            (rf"\b(?P<cue>(?P<office>chair)(?:s|ed)(?: the board of)?) {_NAME}(?:['’]s board|(?!['’]s))", _POSTS),
-            (rf"\b(?P<cue>(?P<office>chair(?:man|woman|person)?) of) {_NAME}['’]s board(?: of directors)?", _POSTS),
-            (rf"(?P<name>{SLOT}) (?P<cue>bec[ao]me (?:\S+ ){{0,2}}?(?P<office>{OFFICE}))", "OFFICER_OF> DIRECTOR_OF>"),
-            (rf"\b(?P<cue>(?P<office>{OFFICE}) (?:hired|named|appointed)) (?P<between>(?:\w+ ){{0,3}})(?:by|at) {_NAME}", _POSTS),
-            (rf"\b(?P<cue>(?P<leads>run|led|headed)) by {_NAME}", "OFFICER_OF>"),
-            (rf"\b(?P<cue>customers?)\b(?P<between>.*?)(?:made up|accounted for|represented)(?P<share>.*?) of (?P<name>{SLOT})['’]s", "CUSTOMER_OF<"),
-            (rf"^who (?P<cue>(?P<leads>runs|ran|heads|headed|leads|led)) {_NAME}(?!['’]s)", "OFFICER_OF<"),
-            (rf"\b(?P<cue>signed) (?P<between>.*?)(?:for|on behalf of) {_NAME}", "OFFICER_OF<"),
-            (rf"\b(?P<cue>(?:sits?|sat|serves?|served|is|was|are|were) on (?:the board (?:of directors )?of )){_NAME}", "DIRECTOR_OF<"),
-            (rf"\b(?P<cue>boards?)\b(?P<between>.*?)(?:does|did|is|was|has) (?P<name>{SLOT}) {_ADVERBS}(?:sit|serve|sat|on|a director|a member)\w*", "DIRECTOR_OF>"),
-            (rf"(?:is|was) (?P<name>{SLOT}) {_ADVERBS}(?P<cue>(?:a|an \w+) director)\b", "DIRECTOR_OF>"),
-            (rf"(?:is|was) (?:{SLOT} \w+ )?(?P<name>{SLOT}) {_ADVERBS}(?:the )?(?P<cue>(?P<office>{OFFICE}))", "OFFICER_OF> DIRECTOR_OF>"),
-            (rf"(?:is|was) (?P<name>{SLOT}) (?P<cue>a subsidiary)\b", "SUBSIDIARY_OF>"),
-            (rf"\b(?P<cue>position|title|role|office|post|job)s?\b(?P<between>.*?)(?:held by|does|did) (?P<name>{SLOT})(?: hold| have)?", "OFFICER_OF> DIRECTOR_OF>"),
-            (rf"(?P<name>{SLOT})['’]s (?P<cue>position|title|role|post|job)\b", "OFFICER_OF> DIRECTOR_OF>"),
-            (rf"(?P<name>{SLOT})['’]s? (?P<between>(?:\w+ ){{0,2}})(?P<cue>stake|interest|holding|ownership)\b", "OWNS> SUBSIDIARY_OF<"),
-            (rf"(?P<name>{SLOT}) (?P<cue>(?:close|complete|finish)d? (?:its|the) (?:acquisition|purchase|takeover))", "ACQUIRED>"),
-            (rf"\b(?P<cue>suppliers?|vendors?|foundr(?:y|ies)) (?:does|do|did) (?P<name>{SLOT}) (?:use|rely on|buy from)", "SUPPLIER_OF< CUSTOMER_OF>"),
-            (rf"\b(?P<cue>subsidiar(?:y|ies)) (?:does|did) (?P<name>{SLOT}) (?:have|list|own)", "SUBSIDIARY_OF<"),
-            (rf"\b(?P<cue>directors) (?:does|did) (?P<name>{SLOT}) have", "DIRECTOR_OF<"),
-        )
-    ]  # fmt: skip
+                yield from _verb_patterns(_stem_pattern(phrase), routes)
+
+
+@cache
+def _patterns(added: tuple[Relation, ...]) -> list[tuple[re.Pattern[str], tuple[Route, ...]]]:
+    """In order of precedence."""
+    patterns = list(_user_patterns(added))
+    patterns += [(pattern, _routes(_POSTS)) for pattern in _noun_patterns(_POST)]
+    patterns += [(pattern, _routes(routes)) for pattern, routes in IDIOMS.items()]
     for noun, routes in NOUNS.items():
         patterns += [(pattern, _routes(routes)) for pattern in _noun_patterns(noun)]
     for state, routes in STATES.items():
-        patterns.append((rf"(?P<name>{SLOT}) (?:is |was )?{_ADVERBS}(?P<cue>{state})\b", _routes(routes)))
+        patterns.append((rf"{_WHO} (?:is |was )?{_ADVERBS}(?P<cue>{state})\b", _routes(routes)))
         patterns.append((rf"\b(?P<cue>{state}) (?:in |under the laws of )?{_NAME}", _reversed(_routes(routes))))
     for verb, routes in VERBS.items():
         patterns += _verb_patterns(verb, _routes(routes))
@@ -168,9 +192,14 @@ def _patterns(added: tuple[Relation, ...]) -> list[tuple[re.Pattern[str], tuple[
 
 def find_intents(template: str, added: Sequence[Relation]) -> list[Intent]:
     """At most one intent for each name and each cue. `added` is the user's part of the ontology."""
+    return list(_intents(template, tuple(added)))
+
+
+@lru_cache(maxsize=256)
+def _intents(template: str, added: tuple[Relation, ...]) -> list[Intent]:
     intents: list[Intent] = []
     taken: set[int] = set()
-    for pattern, routes in _patterns(tuple(added)):
+    for pattern, routes in _patterns(added):
         for match in pattern.finditer(template):
             claimed = {match.start("name"), *range(*match.span("cue"))}
             if taken.isdisjoint(claimed):
@@ -179,7 +208,5 @@ def find_intents(template: str, added: Sequence[Relation]) -> list[Intent]:
                 offices = role_keys(groups.get("office") or ("ceo" if groups.get("leads") else ""))
                 cue = match[0].replace(groups.get("between") or "\0", " ").replace(groups.get("share") or "\0", " ")
                 plural = bool(PLURAL.search(match["cue"]))
-                intents.append(
-                    Intent(template.count(SLOT, 0, match.start("name")), routes, match.span(), cue, offices, plural)
-                )
+                intents.append(Intent(template.count(SLOT, 0, match.start("name")), routes, cue, offices, plural))
     return intents

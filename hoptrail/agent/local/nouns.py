@@ -23,17 +23,18 @@ KIN = _words(
 PEOPLE = (ANYONE | KIN | _words(
     """actor actress architect artist athlete author ceo cfo cto coo chair chairman chairwoman chief coach commander
     composer counsel creator designer director discoverer editor emperor executive explorer founder general governor
-    guitarist head host inventor journalist judge king leader lyricist manager mayor member minister monarch musician
-    narrator novelist officer painter philosopher player playwright poet politician pope presenter president priest
-    prince princess producer professor queen rapper ruler saint scientist screenwriter secretary senator signatory singer
-    songwriter star treasurer controller vocalist writer character driver footballer drummer comedian"""
+    guitarist head host inventor journalist judge king leader lyricist manager mayor member minister monarch
+    musician narrator novelist officer painter philosopher player playwright poet politician pope presenter
+    president priest prince princess producer professor queen rapper ruler saint scientist screenwriter secretary
+    senator signatory singer songwriter star treasurer controller vocalist writer character driver footballer
+    drummer comedian"""
 )) - {"parent"}  # fmt: skip
 ORGANIZATIONS = _words(
     """acquirer affiliate agency airline army association auditor band bank brand business buyer church club college
-    company competitor conglomerate corporation customer developer distributor division employer entity firm foundry fund
-    group holder institution issuer label league lender maker manufacturer network operator organisation organization
-    party publisher rival school shareholder stockholder studio subsidiary supplier target team unit university vendor
-    channel newspaper bidder partnership depositary adviser advisor underwriter"""
+    company competitor conglomerate corporation customer developer distributor division employer entity firm foundry
+    fund group holder institution issuer label league lender maker manufacturer network operator organisation
+    organization party publisher rival school shareholder stockholder studio subsidiary supplier target team unit
+    university vendor channel newspaper bidder partnership depositary adviser advisor underwriter"""
 )
 PLACES = _words(
     """area birthplace borough capital capitol city continent country county district headquarters hometown island

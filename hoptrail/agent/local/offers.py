@@ -100,7 +100,8 @@ def _variants(catalog: Catalog, kind: Kind, text: str, span: Span) -> Iterator[t
         if date := re.compile(ANY_DATE).search(text, span.start, span.end):
             yield span._replace(start=date.start(), end=date.end()), "part"
     elif kind == "number":
-        if figure := FIGURE.search(text, span.start, span.end):
+        in_digits = re.compile(r" ?\([$€£\d][^()]{0,20}\)").match(text, span.end)  # "one million dollars ($1,000,000)"
+        for figure in list(FIGURE.finditer(text, span.start, in_digits.end() if in_digits else span.end))[:2]:
             yield span._replace(start=figure.start(), end=figure.end()), "part"
     else:
         offset = max(span.start - 60, 0)
@@ -113,9 +114,9 @@ def _variants(catalog: Catalog, kind: Kind, text: str, span: Span) -> Iterator[t
 def _parent(catalog: Catalog, view: ResolvedText, wants_mother: bool) -> tuple[int, int] | None:
     """In "son of A and B" the father comes first, unless a title says otherwise. The reader cannot tell them apart."""
     text = view.text
-    if own := re.compile(rf"\b[Hh](?:is|er) {'mother' if wants_mother else 'father'}(?: was| is|,)? ").search(text):
-        if name := _name_after(catalog, text, own.end()):
-            return name
+    own = re.search(rf"\b[Hh](?:is|er) {'mother' if wants_mother else 'father'}(?: was| is|,)? ", text)
+    if own and (name := _name_after(catalog, text, own.end())):
+        return name
     lead = CHILD_OF.search(text, view.body_start)
     first = lead and _name_after(catalog, text, lead.end())
     if not lead or not first:

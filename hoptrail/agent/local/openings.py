@@ -15,7 +15,8 @@ _DIED = re.compile(rf"\b(?:[Dd]ied|d\.)[^()\d]{{0,40}}?({ANY_DATE})")
 _DEFINED = re.compile(r"\b(?:is|was|are|were) (?:an?|the) ")
 _MADE = re.compile(rf"{_DEFINED.pattern}(?:[a-z-]+ )?(\d{{4}})\b")
 _NATIONAL = re.compile(
-    rf"{_DEFINED.pattern}(?:\d{{4}} )?(?:[a-z-]+ ){{0,2}}((?:[A-Z][a-z]+[- ]{{1,2}}born )?[A-Z][a-z]+(?:[- ]{{1,2}}[A-Z][a-z]+)?)(?=[ ,-]+[a-z])(?! of\b)"
+    rf"{_DEFINED.pattern}(?:\d{{4}} )?(?:[a-z-]+ ){{0,2}}"
+    rf"((?:[A-Z][a-z]+[- ]{{1,2}}born )?[A-Z][a-z]+(?:[- ]{{1,2}}[A-Z][a-z]+)?)(?=[ ,-]+[a-z])(?! of\b)"
 )
 
 

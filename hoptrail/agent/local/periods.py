@@ -10,6 +10,7 @@ from hoptrail.graph.timeline import holds_at, is_before
 
 EVENTS = ("ACQUIRED", "SPUN_OFF", "PARTY_TO", "AMENDS", "FORMERLY_KNOWN_AS")
 POSTS = ("OFFICER_OF", "DIRECTOR_OF")
+MANY_AT_A_TIME = ("CUSTOMER_OF", "SUPPLIER_OF", "COMPETES_WITH", "LENDER_TO")
 REPORTING_LAG = 1.25  # years: an annual report speaks of the year before it
 
 
@@ -36,6 +37,8 @@ def held_on(edges: Sequence[Edge], date: str) -> list[Edge]:
         and edge.claim["first_seen"]
         and 0 <= years(edge.claim["first_seen"]) - years(date) <= REPORTING_LAG
     ]
+    if all(edge.claim["relation"] in MANY_AT_A_TIME for edge in edges):
+        return held + [edge for edge in reported if edge.end not in {one.end for one in held}]
     return _still_reported(held, date) or reported or held
 
 

@@ -15,7 +15,8 @@ AMOUNT = re.compile(
     r"(?<![\w.])(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?\s*(thousand|million|billion|trillion|[MB]\b|bn\b)?", re.I
 )
 FIGURE = re.compile(
-    r"(?<![\w.-])(?:[$€£¥] ?)?\d+(?:,\d{3})*(?:\.\d+)?(?: (?:thousand|million|billion|trillion)\b| ?%| percent\b)?(?![\w-])"
+    r"(?<![\w.-])(?:[$€£¥] ?)?\d+(?:,\d{3})*(?:\.\d+)?"
+    r"(?: (?:thousand|million|billion|trillion)\b| ?%| percent\b)?(?![\w-])"
 )
 SCALES = {"thousand": 1e3, "million": 1e6, "m": 1e6, "billion": 1e9, "b": 1e9, "bn": 1e9, "trillion": 1e12}
 Form = Literal["money", "percent", "count"]

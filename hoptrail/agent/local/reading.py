@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 
 from hoptrail.agent.local.casefile import Casefile, Finding
 from hoptrail.agent.local.cells import find_cell
@@ -31,6 +32,7 @@ from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
 from hoptrail.types import Entity
 
+UNREAD_MARGIN = -8.0
 CELL_TRUST = 0.85
 
 
@@ -65,8 +67,9 @@ def read(
             offered = [(Span(span[0] + view.body_start, span[1] + view.body_start, 10.0, 1.0), {"pattern": 1.0})]
         findings += [_finding(case, inquest, hit, view, offer, shared | signals) for offer, signals in offered]
     for finding in findings:
-        grader = case.graders.business if finding.signals["business"] else case.graders.span
-        (finding.score,) = grader.grade([finding.signals])
+        # The grader for business text has seen few examples, so the general one has an equal say.
+        graders = [case.graders.span, case.graders.business][: 1 + bool(finding.signals["business"])]
+        finding.score = fmean(grader.grade([finding.signals])[0] for grader in graders)
     rejected = [finding for finding in findings if finding.objection]
     case.last_rejected = max(rejected, key=lambda finding: finding.signals["margin"], default=None)
     findings = [finding for finding in findings if not finding.objection]
@@ -86,7 +89,7 @@ def _share_between_rivals(findings: list[Finding]) -> None:
 def _with_sole_candidate(
     case: Casefile, inquest: Inquest, view: ResolvedText, offered: list[tuple[Span, Signals]]
 ) -> list[tuple[Span, Signals]]:
-    """Where the most fitting sentence has just one thing of the kind wanted, offer it, whatever the reader made of it."""
+    """Where the most fitting sentence has just one thing of the kind wanted, offer it even if the reader did not."""
     body = view.text[view.body_start :]
     fit, start, end = max(apt_sentences(case, inquest, body), key=lambda one: one[0], default=(0.0, 0, 0))
     sentence, form = body[start:end], form_wanted(inquest.template)
@@ -101,7 +104,7 @@ def _with_sole_candidate(
     if len(things) != 1 or not fit or not conditions(inquest):
         return offered
     first, last = (view.body_start + start + offset for offset in things[0])
-    holding = [signals for span, signals in offered if span.start <= first < span.end]
+    holding = [signals for span, signals in offered if (span.start, span.end) == (first, last)]
     for signals in holding:
         signals["sole"] = 1.0
     return offered if holding else [*offered, (Span(first, last, NO_MARGIN, 0.0), {"sole": 1.0})]
@@ -195,6 +198,9 @@ def _finding(case: Casefile, inquest: Inquest, hit: Hit, view: ResolvedText, spa
     if signals["business"] and not finding.objection:
         signals["sentence_fit"] = sentence_fit(case, inquest, hit, around)
         finding.objection = objection(case, inquest, hit, view.text, around, text, entities)
+        is_unread = span.margin < UNREAD_MARGIN and not (signals.get("sole") and signals["sentence_fit"] > 0.9)
+        if not finding.objection and (is_unread or (span.margin <= NO_MARGIN and text.isdigit() and len(text) < 3)):
+            finding.objection = "the passage does not clearly say so"
         if span.start < view.body_start:
             finding.objection = "it is the document's label, not its text"
         if not finding.objection and inquest.kind in ("person", "organization"):

@@ -14,17 +14,19 @@ from hoptrail.agent.local.inquest import Inquest
 from hoptrail.agent.local.operators import combine
 from hoptrail.agent.local.plan import SLOT, Anchor, Combination, Step
 from hoptrail.agent.local.planner import make_plan
-from hoptrail.agent.local.reading import read
-from hoptrail.agent.local.steps import search_own_documents, solve
+from hoptrail.agent.local.reading import read, read_tables
+from hoptrail.agent.local.steps import judged, search_own_documents, solve
 from hoptrail.agent.local.syntax import find_anchors, parse, shape, slots_of, verbs_of, with_capitals
-from hoptrail.agent.loop import Act, Conclusion, Grade, Moves, Question
+from hoptrail.agent.loop import Act, Conclusion, Grade, Moves, Question, Spending
+from hoptrail.agent.tools import Read
 from hoptrail.models.span_reader import SpanReader
 from hoptrail.retrieval.terms import terms
 from hoptrail.snapshot import Snapshot
 
 PASSAGES = 10
 HOLDS = 0.5  # a chain this likely needs no second opinion
-WEAKEST_CHECKED_LINK = 0.33
+WEAKEST_CHECKED_LINK = 0.25
+WEAKEST_DIRECT_LINK = 0.4
 COVERED = 0.8  # one passage with this share of the question's words leaves no gap
 ANSWERED = 0.5
 WORTH_SHOWING = 0.15
@@ -34,9 +36,12 @@ READ_BRIDGED = 2
 
 
 def _stands(finding: Finding) -> bool:
+    weakest = min(link.score for link in finding.chain)
     if finding.is_checked:
-        return min(link.score for link in finding.chain) >= WEAKEST_CHECKED_LINK
-    return finding.probability >= HOLDS
+        return weakest >= WEAKEST_CHECKED_LINK
+    # When each passage is about the very entity that led to it, there is nowhere better to look.
+    is_direct = all(link.signals.get("about_anchor") or link.by_rule for link in finding.chain)
+    return finding.probability >= HOLDS or (is_direct and weakest >= WEAKEST_DIRECT_LINK)
 
 
 @dataclass(frozen=True)
@@ -45,18 +50,20 @@ class LocalReasoner:
     graders: Graders | None = None
     name = "local"
 
-    def begin(self, question: Question, snapshot: Snapshot) -> LocalInquiry:
+    def begin(self, question: Question, snapshot: Snapshot, spending: Spending) -> LocalInquiry:
         question = replace(question, text=" ".join(question.text.replace(SLOT, " ").split()) or "?")
-        return LocalInquiry(question, snapshot, self)
+        return LocalInquiry(question, snapshot, spending, self)
 
 
 class LocalInquiry:
-    def __init__(self, question: Question, snapshot: Snapshot, reasoner: LocalReasoner) -> None:
+    def __init__(self, question: Question, snapshot: Snapshot, spending: Spending, reasoner: LocalReasoner) -> None:
         text = with_capitals(question.text, snapshot.catalog)
         words = parse(text, find_anchors(text, snapshot.catalog))
         anchors = [slot for slot in slots_of(words) if isinstance(slot, Anchor)]
         verbs = terms(" ".join(verbs_of(words)))
-        self.case = Casefile(question, anchors, snapshot, reasoner.reader, reasoner.graders or shipped_graders(), verbs)
+        self.case = Casefile(
+            question, anchors, snapshot, spending, reasoner.reader, reasoner.graders or shipped_graders(), verbs
+        )
         self.agenda = make_plan(words)
         self._whole = Inquest(shape(words), anchors, is_whole=True)
         if isinstance(self.agenda, Step) and self.agenda.size == 1:
@@ -93,6 +100,9 @@ class LocalInquiry:
         case = self.case
         verdict.note_chains(case, self._planned)
         hits, linked = yield Act(self._whole.text, exploration.first_search(case, self._whole))
+        if cells := read_tables(case, self._whole, [*hits, *linked.hits.values()]):
+            self._planned = yield from judged(case, cells, may_retry=False)
+            return
         starts = exploration.starting_points(case, self._whole, hits, linked)
         if not starts:
             yield Grade("prune", 0.0, "no passage matches")
@@ -114,16 +124,33 @@ class LocalInquiry:
         starts += yield from exploration.search_clauses(case, self.agenda)
         paths = yield from exploration.expand(case, starts, deep=not is_simple)
         if isinstance(self.agenda, Step):
-            # A passage is reached by a strong path if it has one, and else is taken as the search found it.
-            by_preference = [*(path for path in paths if path.score > -1), *starts, *paths]
-            routes = {path.hits[-1].chunk.id: path for path in reversed(by_preference)}
-            verdict.note_chains(case, self._planned)
-            grades = verdict.grade_passages(case)
-            best_routes = [routes[one] for one in sorted(routes, key=lambda one: -grades[one])]
-            self._read(best_routes[:READ_LAST])
-            if len(self.agenda.inputs) == 1:
-                for path in [path for path in best_routes if path.links][:READ_BRIDGED]:
-                    self._read([path], self._last_step(self.agenda, path))
+            yield from self._read_the_best(self.agenda, starts, paths)
+
+    def _read_the_best(self, plan: Step, starts: list[Path], paths: list[Path]) -> Moves[None]:
+        # A passage is reached by a strong path if it has one, and else is taken as the search found it.
+        by_preference = [*(path for path in paths if path.score > -1), *starts, *paths]
+        routes = {path.hits[-1].chunk.id: path for path in reversed(by_preference)}
+        verdict.note_chains(self.case, self._planned)
+        grades = verdict.grade_passages(self.case)
+        ranked = [routes[one] for one in sorted(routes, key=lambda one: -grades[one])]
+        chosen = ranked[:READ_LAST]
+        bridged = [path for path in ranked if path.links and len(plan.inputs) == 1][:READ_BRIDGED]
+        passages = {path.hits[-1].chunk.id: path.hits[-1] for path in chosen + bridged}
+        parents = [path.hop for path in chosen + bridged]
+        yield Act(self._whole.text, Read(self._whole.text, tuple(passages.values())), parents)
+        self._read(chosen)
+        for path in bridged:
+            self._read([path], self._last_step(plan, path))
+        best, confidence = self._best(verdict.grade_passages(self.case))
+        if best is None or confidence < WORTH_SHOWING:
+            rejected = self.case.last_rejected
+            reason = f"{rejected.text!r} was read, but {rejected.objection}" if rejected else "none of them answers it"
+            yield Grade("prune", confidence, reason)
+        else:
+            quotes = [quote for link in best.chain for quote in link.quotes]
+            yield Grade(
+                "keep", confidence, f"the likeliest answer, after reading {len(passages)} passages", quotes, best.text
+            )
 
     def _last_step(self, plan: Step, path: Path) -> Inquest:
         """The plan's last question, about the name that led to a passage. A reader copes better with that."""
@@ -185,7 +212,16 @@ class LocalInquiry:
         checked = [one for one in [*self._planned, *direct] if one.is_checked and _stands(one)]
         if checked:
             best = max(checked, key=lambda finding: finding.probability)
-            return best, min(link.score for link in best.chain)
+            # Another route that ends elsewhere, and is nearly as likely, leaves the answer in doubt.
+            rival = max(
+                (
+                    one.probability
+                    for one in checked
+                    if one.premises and one.text != best.text and one.goal != best.goal
+                ),
+                default=0.0,
+            )
+            return best, min(link.score for link in best.chain) * (1 - (rival / best.probability) ** 2 / 2)
         planned, direct = ([one for one in found if not one.is_checked] for found in (self._planned, direct))
         self.contenders = verdict.contenders(self.case, planned, direct, grades, self.agenda.size)
         return (self.contenders[0].finding, self.contenders[0].confidence) if self.contenders else (None, 0.0)

@@ -21,7 +21,7 @@ from hoptrail.extraction.dates import DATE
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
 
-SURE = 0.6  # a finding this likely ends the search for it
+SURE = 0.5  # a finding this likely ends the search for it
 WORTH_KEEPING = 0.08
 ALTERNATIVES = 2
 CONTENDERS = 4
@@ -83,7 +83,8 @@ def _answer(case: Casefile, inquest: Inquest) -> Moves[list[Finding]]:
         linked = yield Act(inquest.text, ChunksOf(inquest.entity_ids, (), inquest.text), inquest.parents)
         hits = _most_promising(case, inquest, list(linked.hits.values()))[:2]
         seen = {hit.chunk.id for hit in hits}
-        found = yield from judged(case, read(case, inquest, hits), may_retry=True)
+        cells = read_tables(case, inquest, list(linked.hits.values()))
+        found = yield from judged(case, cells or read(case, inquest, hits), may_retry=True)
         if found and found[0].score >= SURE:
             return found
 

@@ -14,6 +14,7 @@ from hoptrail.agent.local.vocabulary import FILLER
 from hoptrail.graph.catalog import Catalog
 from hoptrail.models.language import load_language
 from hoptrail.retrieval.terms import STOP_WORDS, terms
+from hoptrail.types import OPEN_RELATION
 
 STAND_IN = "Marlow"  # the parser does far better on a plain surname than on a title such as "Did A Good Man Die?"
 OPENER = re.compile(
@@ -23,7 +24,8 @@ OPENER = re.compile(
 _CAPITALISED = r"(?:[A-Z\u00c0-\u00de\u0100-\u017f]|\d+[A-Z][a-z]{2})(?:[\w&]|[.'’-](?!s\b)(?=\w))*(?:(?<=\b[A-Z])\.)?"
 _LEGAL_FORM = r"(?:,? (?:Inc|Corp|Co|Ltd|L\.?P|L\.?L\.?[CP]|plc)\b\.?)?"
 NAME_RUN = re.compile(
-    rf"\"[^\"]{{2,80}}\"|“[^”]{{2,80}}”|(?<![\w'’]){_CAPITALISED}(?: (?:& |de |van |von |da |del )?{_CAPITALISED})*{_LEGAL_FORM}"
+    rf"\"[^\"]{{2,80}}\"|“[^”]{{2,80}}”"
+    rf"|(?<![\w'’]){_CAPITALISED}(?: (?:& |de |van |von |da |del )?{_CAPITALISED})*{_LEGAL_FORM}"
 )
 NOT_A_NAME = re.compile(
     r"(?:January|February|March|April|May|June|July|August|September|October|November|December|C[A-Z]O|[ES]?VP|TV|I|The|R&D|IPO"
@@ -65,14 +67,20 @@ def find_anchors(question: str, catalog: Catalog) -> list[tuple[int, int, Anchor
             spans[-1][1] = max(spans[-1][1], end)
         else:
             spans.append([start, end])
-    anchors = []
+    anchors: list[tuple[int, int, Anchor]] = []
     for start, end in spans:
         # "Are both X and Y American?" runs a name and an adjective together.
         if any(spot.start == start and ADJECTIVE.fullmatch(text, spot.end, end) for spot in spots):
             end = text.rindex(" ", start, end) if text[end:].strip() in ("?", "") else end
         if qualifier := re.match(r"\)| ?\([^()]{1,60}\)", text[end:]):
             end += qualifier.end() if qualifier[0] != ")" or "(" in text[start:end] else 0
-        name = re.sub(r"['’]s$", "", text[start:end])
+        name = re.sub(
+            rf"['’]s$|(?<=\w) (?i:{OFFICE})$"
+            if not any(spot.end == end and spot.start == start for spot in spots)
+            else r"['’]s$",
+            "",
+            text[start:end],
+        )
         end = start + len(name)
         if NOT_A_NAME.fullmatch(name) or (anchors and start < anchors[-1][1]):
             continue
@@ -99,7 +107,11 @@ def with_capitals(question: str, catalog: Catalog) -> str:
             len(words) == 1 and (kind_of_noun(words[0]) or terms(words[0]) <= FILLER)
         )
         named = [one for one in entities if one.type in ("person", "organization") or len(words) > 1]
-        is_known = any(catalog.chunk_counts(one.id)[1] or catalog.claims([one.id], ["asserted"]) for one in named)
+        is_known = any(
+            (len(words) > 1 and catalog.chunk_counts(one.id)[1])
+            or any(claim["relation"] != OPEN_RELATION for claim in catalog.claims([one.id], ["asserted"]))
+            for one in named
+        )
         if is_known and not is_common and (len(words) > 1 or len(entities) == 1):
             question = question[:start] + capitalised[start:end] + question[end:]
     return question[0].upper() + question[1:]

@@ -25,7 +25,7 @@ SYNONYMS = [
     sale, sell, sold, disposed, divested
     consideration, pay, paid, price, payable, owe, owed, cost
     expenses, expense, spend, spent, spending, expenditure
-    terminated, termination, terminate, collapsed, fell through, fallen through, called off, abandoned, breakup, break-up
+    terminated, termination, terminate, collapsed, fell through, fallen through, called off, abandoned, breakup
     agreement, deal, contract, transaction
     principal, primary, main, chief, leading, major, key
     largest, biggest, top, most significant
@@ -38,6 +38,9 @@ SYNONYMS = [
     accounted for, made up, represented, make up
     auditor, audits, audited, accounting firm
     loan, lent, borrowed, lender
+    headquartered, headquarters, based
+    repurchase, buyback, buy back
+    advisor, advisors, adviser, advised, advise
     founded, established, formed
     expires, expire, until
     governed by, governing law, governs, govern
@@ -63,9 +66,10 @@ FILLER = terms(
     tell give show immediate time total amount later acted act gave made make take took got get use used end"""
 )
 HEDGED = re.compile(
-    r"\b(?:not|no|never|neither|nor|if|unless|may|might|would|could|agreed? to|plans? to|intends? to|pending|process)\b|n['’]t"
+    r"\b(?:not|no|never|neither|nor|if|unless|may|might|would|could"
+    r"|agreed? to|plans? to|intends? to|pending|process)\b|n['’]t"
 )
-AT_THE_TIME = r"\b(?:at the time|according to|under (?:its|their)|when that)\b.*"
+AT_THE_TIME = r"\b(?:at the time|according to|under (?:its|their)|when (?:that|it|they))\b.*"
 
 
 @lru_cache(maxsize=4096)
