@@ -4,8 +4,8 @@ from collections import Counter
 from contextlib import ExitStack
 from unittest.mock import patch
 
-import datasets
 import pandas as pd
+import sets
 
 from hoptrail.agent import tools
 from hoptrail.agent.local import reading, reasoner, steps
@@ -103,14 +103,14 @@ def measure(kb, cases, variant, memory):
 
 
 def main():
-    parser = datasets.arguments(__doc__)
-    parser.add_argument("--sets", nargs="+", default=datasets.WIKIPEDIA[:3], choices=datasets.SETS)
+    parser = sets.arguments(__doc__)
+    parser.add_argument("--sets", nargs="+", default=sets.WIKIPEDIA[:3], choices=sets.SETS)
     parser.add_argument("--questions", type=int, default=66, help="how many held-out ones, evenly spaced")
     options = parser.parse_args()
     for name in options.sets:
-        cases = datasets.questions(name, options.data, "held-out")
+        cases = sets.questions(name, options.data, "held-out")
         cases, memory = cases[:: max(len(cases) // options.questions, 1)][: options.questions], {}
-        with datasets.knowledge_base(name, options.data, options.work) as kb:
+        with sets.knowledge_base(name, options.data, options.work) as kb:
             table = pd.DataFrame({variant: measure(kb, cases, variant, memory) for variant in VARIANTS}).T
         print(f"\n## {name}, {len(cases)} questions\n{table.round(1).to_string()}", flush=True)
 

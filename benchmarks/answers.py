@@ -1,7 +1,7 @@
 """Retrieval, answers and latency through `kb.ask`, beside the search baselines in the same run."""
 
-import datasets
 import pandas as pd
+import sets
 
 from hoptrail.evaluation.runner import AGENT, BASELINES, evaluate, summarise
 
@@ -13,9 +13,7 @@ def report(name, rows):
     given = asked[asked.abstained == 0]
     right = given.f1 >= RIGHT  # an answer to an unanswerable question has no F1, and is wrong
     print(f"\n## {name}\n{summarise(rows).to_string(index=False, na_rep='-')}")
-    print(
-        f"right {right.sum()} of {asked.f1.count()} answerable; wrong {(~right).sum()}; mean hops {asked.hops.mean():.1f}"
-    )
+    print(f"right {right.sum()} of {asked.f1.count()}; wrong {(~right).sum()}; mean hops {asked.hops.mean():.1f}")
     for status, group in right.groupby(given.status):
         confidence = given.confidence[group.index].mean()
         print(f"  {status}: {len(group)} answers, {group.mean():.0%} right, mean confidence {confidence:.0%}")
@@ -24,16 +22,16 @@ def report(name, rows):
 
 
 def main():
-    parser = datasets.arguments(__doc__)
-    parser.add_argument("--sets", nargs="+", default=datasets.SETS, choices=datasets.SETS)
+    parser = sets.arguments(__doc__)
+    parser.add_argument("--sets", nargs="+", default=sets.SETS, choices=sets.SETS)
     parser.add_argument("--half", default="held-out", choices=("held-out", "fitted", "all"))
     parser.add_argument("--baselines", nargs="*", default=list(BASELINES), choices=list(BASELINES))
     parser.add_argument("--graph", help="a Neo4j URI; the knowledge base is moved there")
     options = parser.parse_args()
     pd.set_option("display.width", 200)
     for name in options.sets:
-        with datasets.knowledge_base(name, options.data, options.work, graph=options.graph) as kb:
-            cases = datasets.questions(name, options.data, options.half)
+        with sets.knowledge_base(name, options.data, options.work, graph=options.graph) as kb:
+            cases = sets.questions(name, options.data, options.half)
             report(name, evaluate(kb.ask, kb.search, cases, options.baselines))
 
 

@@ -10,8 +10,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import datasets
 import numpy as np
+import sets
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
@@ -133,12 +133,12 @@ def collect(name, data, work, graders):
     examples = defaultdict(list)
     passages = {}
     is_simple, name = name == "simple", "2wiki" if name == "simple" else name
-    if name in datasets.WIKIPEDIA:
+    if name in sets.WIKIPEDIA:
         corpus = data / "benchmarks" / name.removesuffix("-untitled") / "corpus.jsonl"
         rows = map(json.loads, corpus.read_bytes().splitlines())
         passages = {row["id"]: (row["title"].split(" (")[0], f"{row['title']} {row['text']}") for row in rows}
-    with datasets.knowledge_base(name, data, work, reasoner=recorder) as kb:
-        for case in simple_questions(kb, data) if is_simple else datasets.questions(name, data, "fitted"):
+    with sets.knowledge_base(name, data, work, reasoner=recorder) as kb:
+        for case in simple_questions(kb, data) if is_simple else sets.questions(name, data, "fitted"):
             kb.ask(case.question)
             inquiry = recorder.last
 
@@ -158,7 +158,7 @@ def collect(name, data, work, graders):
             examples["answer"] += [
                 (one.signals, f1(one.finding.text, case.accepted or [""])) for one in inquiry.contenders
             ]
-            if name not in datasets.FILINGS and case.supporting:  # a whole filing is too coarse a label
+            if name not in sets.FILINGS and case.supporting:  # a whole filing is too coarse a label
                 examples["passage"] += [
                     (one.signals, float(is_gold(one.hit.chunk))) for one in inquiry.case.candidates.values()
                 ]
@@ -194,7 +194,7 @@ def fit(examples, networks, decay):
 
 
 def main():
-    parser = datasets.arguments(__doc__)
+    parser = sets.arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--sets", nargs="+", default=FITTED_ON, choices=FITTED_ON)
     options = parser.parse_args()
