@@ -1,10 +1,13 @@
 """Editing and removing documents, and users' rulings."""
 
 import random
+import time
+from datetime import timedelta
 
 import pytest
 
 from hoptrail import Document, HoptrailError, KnowledgeBase
+from hoptrail.ingestion import writer
 
 SENTENCES = [
     "Globex Corporation owns 60% of Acme Ltd.",
@@ -106,3 +109,14 @@ def test_a_reader_sees_each_revision_and_survives_an_erasure_mid_question(kb):
         kb.remove("0")
         assert list(events)[-1].answer.short.startswith("Vale LLP")
         assert "0" not in set(reader.documents().id)
+
+
+def test_the_published_version_outlives_a_failed_update_however_old_it_is(kb, monkeypatch):
+    kb.ingest(Document(id="a", text=SENTENCES[0]))
+    monkeypatch.setattr("hoptrail.retrieval.record.OLD_VERSIONS_KEPT", timedelta(milliseconds=500))
+    time.sleep(0.6)
+    monkeypatch.setattr(writer, "project", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        kb.ingest(Document(id="b", text=SENTENCES[1]))
+    with KnowledgeBase(kb.path) as reader:
+        assert [passage.document_id for passage in reader.search("Globex")] == ["a"]

@@ -16,6 +16,8 @@ Result = TypeVar("Result")
 Tag = TypeVar("Tag")
 DEFAULT_MAX_WORKERS = 3  # each holds its own models
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
+# loky restarts a worker that grows by 300 MB, which loading the models alone would trigger.
+WORKER_ENVIRONMENT = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
 
 
 def default_workers() -> int:
@@ -31,7 +33,7 @@ class LocalExecutor:
             # Unlike multiprocessing, loky starts workers safely from a notebook or a script with no main guard.
             from loky import ProcessPoolExecutor
 
-            self._pool = ProcessPoolExecutor(workers, env=ONE_THREAD)
+            self._pool = ProcessPoolExecutor(workers, env=WORKER_ENVIRONMENT)
 
     def map(self, work: Callable[[Item], Result], jobs: Iterable[tuple[Tag, Item]]) -> Iterator[tuple[Tag, Result]]:
         """Each job's result with its tag, in order. Tags stay in this process."""

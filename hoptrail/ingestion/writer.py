@@ -53,6 +53,7 @@ class Writer:
         self.record = Record(folder.record) if exists else Record.create(folder.record, self.embedder.width)
         # A writer that died may have removed text without erasing it.
         self._must_erase = folder.unfinished.exists()
+        self._trusts_last = True
 
     @property
     def embedder(self) -> Embedder:
@@ -87,16 +88,21 @@ class Writer:
         self._begin_change(erases=False)
         self.record.add_decision(decision)
 
+    def rebuild(self) -> None:
+        """Make `publish` start from the record alone."""
+        self._begin_change(erases=True)
+        self._trusts_last = False
+
     def publish(self, graph: GraphStore) -> None:
         """Derive the next generation and show it to readers, if anything has changed or the last one is damaged."""
         last = self.folder.published()
         shown = self.folder.generation(last.revision) if last else None
-        previous = _load_if_whole(shown) if shown else None
+        previous = _load_if_whole(shown) if shown and self._trusts_last else None
         is_settled = last and last.settings == self.settings and not self.folder.unfinished.exists()
         if is_settled and last and shown and previous and graph.shows(shown, last.revision):
             return
         self._begin_change(erases=False)
-        self.record.reindex(erase=self._must_erase)
+        self.record.reindex(erase=self._must_erase, published=last.record_version if last else None)
         revision = last.revision + 1 if last else 0
         generation = self.folder.generation(revision)
         if generation.exists():
@@ -107,7 +113,8 @@ class Writer:
         projection.save(generation)
         Rarity.measure(self.record.sample_texts(RARITY_SAMPLE)).save(generation)
         graph.publish(projection, generation, revision, previous, last.revision if last and previous else None)
-        self.folder.save(Published(revision=revision, record_version=self.record.version, settings=self.settings))
+        published = Published(revision=revision, record_version=self.record.version, settings=self.settings)
+        self.folder.save(published)
 
         # Readers may finish on the generation before, unless it holds text that has to go.
         kept = {generation} if self._must_erase else {generation, shown}
@@ -115,6 +122,8 @@ class Writer:
             shutil.rmtree(old)
         if self._must_erase:
             self.record.drop_old_versions()
+            if self.record.version != published.record_version:  # LanceDB cannot delete without also compacting
+                self.folder.save(published.model_copy(update={"record_version": self.record.version}))
         self.folder.unfinished.unlink()
 
     def _begin_change(self, *, erases: bool) -> None:

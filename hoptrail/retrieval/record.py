@@ -8,7 +8,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ from hoptrail.types import Analysis, Chunk, Decision, Extraction, Manifest, Valu
 TABLE = "record"
 CHUNK_COLUMNS = list(Chunk.model_fields)
 # Readers that began before an addition may finish on the version that they opened.
-OLD_VERSIONS_KEPT = timedelta(hours=1)
+OLD_VERSIONS_KEPT = timedelta(hours=2)
 
 
 class StoredDocument(Value):
@@ -147,13 +147,18 @@ class Record:
     def remove(self, document_ids: Collection[str]) -> None:
         self.table.delete(sql_in("document_id", document_ids))
 
-    def reindex(self, *, erase: bool) -> None:
-        """Compact the table and bring its indexes up to date. `erase` rewrites whatever holds deleted text."""
+    def reindex(self, *, erase: bool, published: int | None) -> None:
+        """Compact the table and bring its indexes up to date. `erase` rewrites whatever holds deleted text.
+
+        The `published` version is kept however old it is, since readers are on it until the next is published.
+        """
+        made = [one["timestamp"] for one in self.table.list_versions() if one["version"] == published]
+        age = datetime.now(made[0].tzinfo) - made[0] if made else timedelta(0)
         if erase:
             for index in self.table.list_indices():
                 self.table.drop_index(index.name)
         options = {"materialize_deletions_threshold": 0.0}
-        self.table.optimize(cleanup_older_than=OLD_VERSIONS_KEPT, compaction_options=options)
+        self.table.optimize(cleanup_older_than=max(age, timedelta(0)) + OLD_VERSIONS_KEPT, compaction_options=options)
         indexed = {column for index in self.table.list_indices() for column in index.columns}
         for column, config in (("indexed_text", FTS(stem=True, remove_stop_words=True)), ("id", BTree())):
             if column not in indexed:
