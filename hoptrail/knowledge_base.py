@@ -25,7 +25,7 @@ from hoptrail.models.span_reader import DEFAULT_READER, SpanReader
 from hoptrail.retrieval.filters import Where
 from hoptrail.retrieval.search import checked_query
 from hoptrail.snapshot import Snapshot
-from hoptrail.types import Answer, Budget, Decision, Entity, Event, IngestReport, Passage, Relation, SearchMode
+from hoptrail.types import Answer, Budget, Decision, Entity, Event, IngestReport, Notice, Passage, Relation, SearchMode
 
 if TYPE_CHECKING:
     from hoptrail.agent.loop import Reasoner
@@ -136,6 +136,16 @@ class KnowledgeBase:
     def _decide(self, rule: Callable[[Catalog], Decision]) -> None:
         with self._connection.writing() as writer:
             writer.decide(rule(writer.catalog()))
+
+    def check(self, *, repair: bool = False) -> list[Notice]:
+        """What is wrong with the record or the graph, if anything. `repair` first rebuilds the graph and indexes."""
+        from hoptrail.ingestion.integrity import find_faults
+        from hoptrail.ingestion.writer import full_ontology
+
+        if repair:
+            with self._connection.writing() as writer:
+                writer.rebuild()
+        return self._connection.read(lambda shown: list(find_faults(shown, full_ontology(shown.published.settings))))
 
     # Asking it
 

@@ -285,6 +285,11 @@ class Answer(Value):
     def __str__(self) -> str:
         return self.text
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """What a notebook shows: the answer and its sources, not every passage."""
+        sources = [f'[{number}] {one.location}: "{one.quote}"' for number, one in enumerate(self.citations, 1)]
+        printer.text("\n".join([self.text, "", *sources]).rstrip())
+
 
 class Event(Value):
     """What `stream` yields: the plan, then each hop as it is graded, then the answer."""

@@ -93,3 +93,21 @@ def test_a_knowledge_base_moves_to_neo4j_and_back(demo, neo4j, tmp_path):
         with KnowledgeBase(path, graph=graph) as kb:
             assert kb.ask(QUESTIONS[0]).short == "Pemberton & Vale LLP"
     assert neo4j.run("MATCH (e:Entity) RETURN count(e)") == [[len(demo.entities())]]
+
+
+def test_check_finds_a_damaged_graph_and_repair_mends_it(demo, neo4j, tmp_path):
+    assert demo.check() == []
+    with KnowledgeBase(shutil.copytree(demo.path, tmp_path / "kb"), graph=neo4j.uri) as kb:
+        neo4j.run("MATCH ()-[r:AUDITED_BY]->() DELETE r")
+        assert ["AUDITED_BY" in fault.reason for fault in kb.check()] == [True]
+        assert kb.check(repair=True) == []
+        assert kb.ask(QUESTIONS[0]).short == "Pemberton & Vale LLP"
+
+
+def test_lost_derived_files_are_named_and_rebuilt(demo, tmp_path):
+    shutil.rmtree(shutil.copytree(demo.path, tmp_path / "kb") / "generations")
+    with KnowledgeBase(tmp_path / "kb") as kb:
+        with pytest.raises(GraphError):
+            kb.entities()
+        assert kb.check(repair=True) == []
+        assert kb.facts().equals(demo.facts())

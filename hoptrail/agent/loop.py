@@ -9,11 +9,11 @@ from typing import Any, Protocol, TypeVar
 
 from hoptrail.agent.tools import Tool
 from hoptrail.agent.wording import compose_text
+from hoptrail.errors import QueryError
 from hoptrail.snapshot import Snapshot
 from hoptrail.types import Answer, Budget, Chunk, Event, Hop, Status, Usage, Verdict
 
 Result = TypeVar("Result")
-MIN_TOOL_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -105,12 +105,12 @@ def run(reasoner: Reasoner, question: Question, snapshot: Snapshot, budget: Budg
         assert isinstance(act, Act)
         hop_started = time.perf_counter()
         seconds_left = budget.seconds - (hop_started - started)
-        if len(trail) >= budget.hops or seconds_left <= 0:
+        if len(trail) >= budget.hops or (result := _run_in_time(act.tool, snapshot, seconds_left)) is None:
             spent = f"{budget.hops} hops" if len(trail) >= budget.hops else f"{budget.seconds:g} seconds"
             spent = f"The budget of {spent} ran out before: {act.goal}"
             moves.close()
             break
-        grade = moves.send(act.tool.run(snapshot, max(seconds_left, MIN_TOOL_SECONDS)))
+        grade = moves.send(result)
         assert isinstance(grade, Grade)
         trail.append(_hop(act, grade, snapshot, time.perf_counter() - hop_started))
         yield Event(kind="hop", message=f"{grade.verdict}: {act.goal}", hop=trail[-1])
@@ -142,6 +142,19 @@ def run(reasoner: Reasoner, question: Question, snapshot: Snapshot, budget: Budg
         revision=snapshot.published.revision,
     )
     yield Event(kind="answer", message=answer.text, answer=answer)
+
+
+def _run_in_time(tool: Tool[Result], snapshot: Snapshot, seconds: float) -> Result | None:
+    """The tool's result, or None if the time is up before or during it."""
+    if seconds <= 0:
+        return None
+    started = time.perf_counter()
+    try:
+        return tool.run(snapshot, seconds)
+    except QueryError:
+        if time.perf_counter() - started < seconds:
+            raise
+        return None
 
 
 def _hop(act: Act, grade: Grade, snapshot: Snapshot, seconds: float) -> Hop:

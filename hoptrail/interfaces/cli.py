@@ -167,6 +167,23 @@ def remove(kb: Kb, document_ids: list[str], as_json: AsJson = False) -> None:
     terminal.print_json({"removed": removed}) if as_json else print(f"{len(removed)} removed")
 
 
+@app.command()
+def check(
+    kb: Kb,
+    repair: Annotated[bool, typer.Option("--repair", help="First rebuild the graph and the indexes.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Verify every quote against its chunk, and the graph against the record."""
+    with _open(kb) as base:
+        faults = base.check(repair=repair)
+    if as_json:
+        terminal.print_json(faults)
+    else:
+        terminal.print_notices("fault", faults) if faults else print("No faults.")
+    if faults:
+        raise typer.Exit(1)
+
+
 @app.command("eval")
 def evaluate(
     kb: Kb,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import to_json
 
 from hoptrail.errors import HoptrailError
-from hoptrail.types import Answer, IngestReport, Passage, describe_place
+from hoptrail.types import Answer, IngestReport, Notice, Passage, describe_place
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,9 +80,13 @@ def print_passages(passages: Sequence[Passage]) -> None:
 def print_report(report: IngestReport) -> None:
     outcomes = ("added", "updated", "unchanged", "removed", "failed")
     print(", ".join(f"{len(getattr(report, outcome))} {outcome}" for outcome in outcomes))
-    for label, notices in (("failed", report.failed), ("warning", report.warnings)):
-        for notice in notices:
-            _print(f"{label}: {notice.source}: {notice.reason}", hanging="  ")
+    print_notices("failed", report.failed)
+    print_notices("warning", report.warnings)
+
+
+def print_notices(label: str, notices: Sequence[Notice]) -> None:
+    for notice in notices:
+        _print(f"{label}: {notice.source}: {notice.reason}", hanging="  ")
 
 
 def print_table(table: pd.DataFrame, as_json: bool) -> None:

@@ -83,7 +83,7 @@ def scan(make_pdf):
 def test_a_scan_without_the_extra_names_the_remedy(read, scan, monkeypatch):
     monkeypatch.setattr(ocr, "available", lambda: False)
     document = read("a.pdf", scan)
-    assert not document.blocks and "hoptrail[ocr]" in document.warnings[0]
+    assert not document.blocks and "`ocr` extra" in document.warnings[0]
 
 
 @pytest.mark.skipif(not ocr.available(), reason="needs the ocr extra")

@@ -11,7 +11,7 @@ from hoptrail.errors import ReadError
 from hoptrail.extraction.readers.characters import tidy
 from hoptrail.extraction.readers.pdf_text import Segment
 
-INSTALL = "To read scans, install the extra: pip install 'hoptrail[ocr]'"
+INSTALL = "To read scans, install hoptrail with its `ocr` extra."
 
 
 def available() -> bool:
