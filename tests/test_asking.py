@@ -33,6 +33,7 @@ NOTES = {
     "Kestrel Tools Ltd.",
     "sable": "Orrin Steel Corporation is a supplier of Sable Motors Corporation. Fenn Rubber Ltd is a supplier of "
     "Sable Motors Corporation. Sable Motors Corporation is headquartered in Austin, Texas.",
+    "port": "Brill Shipping Ltd owns 75% of Cove Terminals Ltd. Cove Terminals Ltd has 320 employees.",
     "twins": "Corvid Holdings Ltd is audited by Ames Reed LLP. Corvid Holdings LLC is audited by Birch Lowe LLP.",
 }
 
@@ -109,6 +110,8 @@ def test_graph_hops_and_reading_mix(demo, question, expected):
     [
         ("Who is Norvane's CFO?", "Victor Anand"),
         ("Who was Norvane's CFO in 2016?", "Edith Marsh"),
+        ("Who is Norvane's former CFO?", "Edith Marsh"),
+        ("How many employees does Cove Terminals have?", "320"),
         ("Who was the CFO of Norvane before Victor Anand?", "Edith Marsh"),
         ("In which city was Norvane headquartered in 2018?", "Dayton"),
         ("Who sat on Norvane's board in both February 2016 and February 2023?", ["Greta Lindahl"]),
@@ -140,6 +143,7 @@ def test_operators_and_dates(group, question, expected):
         "Who was Norvane's CFO in 2005?",
         "What was Norvane's revenue in 2019?",
         "Who owns Norvane?",
+        "How many employees does Brill Shipping have?",
         "Who owns Petrel Marine?",
         "Which company did Norvane buy for $900 million?",
         "Is Norvane a subsidiary of Kestrel Tools?",

@@ -18,7 +18,7 @@ from hoptrail.agent.local.nouns import NAMED_KINDS, focus_noun, kind_of_noun, si
 from hoptrail.agent.local.plan import Anchor
 from hoptrail.agent.local.quantities import (
     MONTH,
-    amounts_in,
+    NUMBER_WORD,
     dates_in,
     figures_in,
     figures_missing,
@@ -86,6 +86,8 @@ def basic_objection(case: Casefile, inquest: Inquest, hit: Hit, passage: str, se
         return f"the passage is not about {inquest.anchors[0].text}"
     if figures_missing(inquest.template, f"{passage} {opening} {' '.join(_own_years(case, hit))}"):
         return "the passage lacks a figure that the question gives"
+    if not inquest.premises and not inquest.is_bridge and (other := _other_subject(case, inquest, sentence, answer)):
+        return f"its sentence is about {other}"
     for intent in find_intents(inquest.template, case.snapshot.published.settings.ontology):
         anchor = inquest.anchors[intent.slot]
         if not is_about(case, hit, anchor) and presence(case, anchor, terms(sentence)) < NAME_PRESENT:
@@ -99,6 +101,19 @@ def basic_objection(case: Casefile, inquest: Inquest, hit: Hit, passage: str, se
             ):
                 return "the graph has that statement, and it does not fit"
     return None
+
+
+def _other_subject(case: Casefile, inquest: Inquest, sentence: str, answer: str) -> str | None:
+    """Whom a sentence opens with, if it is someone else and the sentence does not name whom the question asks about."""
+    opener = next((spot for spot in case.snapshot.catalog.spot(sentence[:120]) if not spot.start), None)
+    if opener is None or opener.entities[0].type not in ("person", "organization") or "\n" in sentence:
+        return None
+    name = sentence[: opener.end]
+    is_asked = any(
+        presence(case, anchor, terms(sentence)) >= NAME_TRACE or terms(name) & terms(anchor.text)
+        for anchor in inquest.anchors
+    )
+    return None if is_asked or terms(name) & terms(answer) else name
 
 
 def conditions_beyond(inquest: Inquest, intent: Intent) -> frozenset[str]:
@@ -136,6 +151,8 @@ def objection(
         return "its sentence denies it, or says only that it may happen"
     if sentence_fit(case, inquest, hit, sentence) < IN_SENTENCE:
         return "its sentence is about something else"
+    if inquest.anchors and not hit.chunk.subject and (other := _other_subject(case, inquest, sentence, answer)):
+        return f"its sentence is about {other}"
     for anchor in inquest.anchors[:1] if hit.chunk.subject else ():
         # Most of a filer's sentences are about the filer. Another company must be named beside the answer.
         is_company = any(entity.type == "organization" for entity in anchor.entities[:1])
@@ -215,7 +232,7 @@ def _wrong_kind(inquest: Inquest, answer: str, entities: Sequence[Entity]) -> st
         form, wanted = form_of(answer), form_wanted(inquest.template)
         fits = form is not None and wanted in (None, form)
     elif kind in ("date", "year"):
-        fits = bool(dates_in(answer) or re.search(MONTH, answer))
+        fits = bool(dates_in(answer) or re.search(rf"{MONTH}|\b(?:days?|weeks?|months?|years?|anniversary)\b", answer))
     elif kind in NAMED_KINDS:
         # A bare "who" or "where" may be a company too.
         also = (
@@ -232,7 +249,9 @@ def _wrong_kind(inquest: Inquest, answer: str, entities: Sequence[Entity]) -> st
             terms(answer) <= form or (kind == "place" and form <= terms(answer)) for form in forms
         )
     else:
-        fits = "\n" not in answer and (bool(amounts_in(answer)) or not answer.islower() or len(answer.split()) > 2)
+        fits = "\n" not in answer and (
+            bool(NUMBER_WORD.search(answer)) or not answer.islower() or len(answer.split()) > 2
+        )
     return None if fits else "it is not the kind of answer wanted"
 
 

@@ -10,6 +10,7 @@ from hoptrail.agent.local.casefile import Casefile
 from hoptrail.agent.local.inquest import Inquest
 from hoptrail.agent.local.intents import Intent, find_intents
 from hoptrail.agent.local.nouns import focus_noun, kind_of_noun, singular
+from hoptrail.agent.local.periods import EVENTS
 from hoptrail.agent.local.plan import SLOT, Anchor
 from hoptrail.agent.local.quantities import amount_in, dates_in
 from hoptrail.agent.local.vocabulary import AT_THE_TIME, FILLER
@@ -19,6 +20,7 @@ from hoptrail.retrieval.terms import terms
 
 Wanted = Literal["name", "count", "percent", "date", "role", "truth"]
 LARGEST = r"\b(largest|biggest|top)\b"
+FORMER = r"\b(?:former(?:ly)?|previous(?:ly)?|used to)\b|\bbefore\W*$"
 THRESHOLD = re.compile(
     r"\b(more than|over|above|at least|less than|under|below) ([\w.]+) ?(?:%|percent|per cent)", re.I
 )
@@ -43,6 +45,7 @@ class Demand:
     ultimate: bool
     largest: bool
     past: bool
+    former: bool  # it asks of what has ended
 
     @property
     def conditions(self) -> frozenset[str]:
@@ -67,7 +70,9 @@ def demand_of(case: Casefile, inquest: Inquest, *, yes_or_no: bool = False) -> D
     if not intents or wanted is None:
         return None
     rest = re.sub(
-        rf"{AT_THE_TIME}|{LARGEST}|\boutside (?=board|compan|director|audit)|\b(finish|complete)(ed|d)?\b", "", template
+        rf"{AT_THE_TIME}|{LARGEST}|{FORMER}|\boutside (?=board|compan|director|audit)|\b(finish|complete)(ed|d)?\b",
+        "",
+        template,
     )
     if re.search(r"\b(outside|not|never|no longer|without)\b|n['’]t\b", rest) or re.search(
         rf"\b(before|prior to|after) {DATE}", rest
@@ -117,13 +122,17 @@ def demand_of(case: Casefile, inquest: Inquest, *, yes_or_no: bool = False) -> D
         ultimate=bool(re.search(r"\b(ultimate(ly)?|top(most|-level)?)\b", template))
         and ("SUBSIDIARY_OF", True) in intents[0].routes,
         largest=bool(re.search(LARGEST, template)),
-        past=bool(
-            re.search(
-                r"\b(was|were|did|had|former|previous(ly)?|sat|\w+(?<!bas)(?<!quarter)(?<!porat)(?<!list)ed)\b",
-                template,
+        former=bool(re.search(FORMER, template)) and intents[0].routes[0][0] not in EVENTS,
+        past=bool(re.search(FORMER, template))
+        or (
+            bool(
+                re.search(
+                    r"\b(was|were|did|had|former|previous(ly)?|sat|\w+(?<!bas)(?<!quarter)(?<!porat)(?<!list)ed)\b",
+                    template,
+                )
             )
-        )
-        and not re.search(r"\b(is|are|does|do)\b", template),
+            and not re.search(r"\b(is|are|does|do)\b", template)
+        ),
     )
 
 

@@ -201,6 +201,12 @@ def _past_linked_name(words: list[Word], head: int, link: int) -> int | None:
     while _at(words, name).slot is None and _at(words, name).pos in ("NOUN", "ADJ", "NUM"):
         name += 1
     slot = _at(words, name).slot
+    noun, after = _at(words, name + 1), _at(words, name + 2)
+    ends_there = (
+        after.tag not in ("VBN", "VBG", "JJ", "POS") and after.lower not in {*RELATIVES, "of"} and not after.slot
+    )
+    if slot and words[name - 1].pos == "DET" and noun.pos == "NOUN" and kind_of_noun(noun.text) and ends_there:
+        return name + 2  # "the head of the X project"
     if slot is None or _at(words, name + 1).tag == "POS" or _continues(words, name + 1):
         return None
     after_do = any(word.lower in FRONTED for word in words[:head])

@@ -100,6 +100,8 @@ def _in_time(case: Casefile, demand: Demand, edges: list[Edge]) -> list[Edge]:
     if demand.dates:
         held = [periods.held_on(edges, date) for date in demand.dates]
         return [edge for edge in held[0] if all(edge.end in {other.end for other in one} for one in held)]
+    if demand.former:
+        return [edge for edge in edges if edge.claim["valid_to"]]
     if as_of or demand.wanted == "date":
         return edges
     if case.snapshot.searcher.scope is not None and not periods.current(edges):

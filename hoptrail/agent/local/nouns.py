@@ -48,6 +48,7 @@ WORKS = _words(
 # These name one entity, but of no fixed kind.
 THINGS = _words(
     """parent owner performer winner partner successor predecessor counterparty religion denomination language war
+    project program programme plant
     battle branch body people award event competition tournament source mouth tributary ship"""
 )
 # "The city of Paris" is Paris, not something to look up.
@@ -87,6 +88,7 @@ _ASKS_FOR: tuple[tuple[Kind, re.Pattern[str]], ...] = (
         r"|^what (?:did|does|will|would) \S+ (?:\w+ ){0,2}(?:pay|spend|earn|write off|charge|owe)\b|\bas a percentage\b"
     )),
     ("nationality", re.compile(r"\b(what|which) ((is|was) (the|\S+'s) )?nationality\b")),
+    ("organization", re.compile(r"^where\b.*\b(study|work|graduate|teach|educated|employed)\b")),
     ("place", re.compile(r"^where\b|\bwhere\W*$")),
     ("person", re.compile(r"^(who|whom)\b|\b(who|whom)\W*$|^(by|to|with|for) whom\b")),
 )  # fmt: skip

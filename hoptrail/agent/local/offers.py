@@ -10,6 +10,7 @@ from hoptrail.agent.local.nouns import NAMED_KINDS, Kind
 from hoptrail.agent.local.plan import SLOT
 from hoptrail.agent.local.quantities import ANY_DATE, FIGURE
 from hoptrail.agent.local.resolved import ResolvedText
+from hoptrail.extraction.sentences import sentence_spans
 from hoptrail.graph.catalog import Catalog
 from hoptrail.models.span_reader import Span
 from hoptrail.retrieval.terms import terms
@@ -80,6 +81,7 @@ def _trimmed(span: Span, text: str, kind: Kind) -> Span:
     words = text[span.start : span.end]
     if kind == "year" and (year := re.search(r"\b\d{4}\b", words)):
         return span._replace(start=span.start + year.start(), end=span.start + year.end())
+    words = words[: sentence_spans(words)[0][1]] if ". " in words else words
     if words.count("(") > words.count(")"):
         words = words[: words.rindex("(")]
     words = words.rstrip(" ,;:\"”'(-|")

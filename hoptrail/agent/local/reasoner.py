@@ -175,7 +175,9 @@ class LocalInquiry:
         before = len(case.findings)
         # A name that the question itself gives is no step of reasoning.
         links = [[link for link in path.links if not terms(link.text) <= case.terms] for path in paths]
-        prefaces = [one[-1].quotes[0].text if one and inquest is self._whole else "" for one in links]
+        prefaces = [
+            one[-1].quotes[0].text if one and inquest is self._whole and not inquest.is_plain else "" for one in links
+        ]
         best = read(case, inquest, [path.hits[-1] for path in paths], extra, prefaces)
         by_chunk = {path.hits[-1].chunk.id: one for path, one in zip(paths, links, strict=True)}
         for finding in case.findings[before:]:

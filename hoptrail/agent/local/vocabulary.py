@@ -41,6 +41,7 @@ SYNONYMS = [
     headquartered, headquarters, based
     repurchase, buyback, buy back
     advisor, advisors, adviser, advised, advise
+    leader, led, lead, leads, head, headed, heads, run, runs, ran, in charge
     founded, established, formed
     expires, expire, until
     governed by, governing law, governs, govern
@@ -63,7 +64,7 @@ FILLER = terms(
     documents according latest recent report reported annual 10 k q form corporate principal executive serve served sit
     sat board state country city jurisdiction place located ultimate ultimately direct directly beneficially beneficial
     wholly date year long since percent percentage share stake hold held early late mid fiscal financial statements
-    tell give show immediate time total amount later acted act gave made make take took got get use used end"""
+    tell give show immediate time total amount later acted act gave made make take took got get use used end period"""
 )
 HEDGED = re.compile(
     r"\b(?:not|no|never|neither|nor|if|unless|may|might|would|could"
