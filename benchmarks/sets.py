@@ -8,7 +8,7 @@ from hoptrail import Document, KnowledgeBase
 from hoptrail.evaluation.runner import Case, load_questions
 
 WIKIPEDIA = ("2wiki", "musique", "hotpotqa", "2wiki-untitled")
-FILINGS = ("filings", "filings-tuning", "filings-unseen")
+FILINGS = ("filings", "filings-tuning", "filings-further")
 SETS = (*WIKIPEDIA, "multihoprag", *FILINGS)
 
 
