@@ -105,7 +105,7 @@ def measure(kb, cases, variant, memory):
 def main():
     parser = sets.arguments(__doc__)
     parser.add_argument("--sets", nargs="+", default=sets.WIKIPEDIA[:3], choices=sets.SETS)
-    parser.add_argument("--questions", type=int, default=60, help="how many held-out ones, evenly spaced")
+    parser.add_argument("--questions", type=int, default=40, help="how many held-out ones, evenly spaced")
     options = parser.parse_args()
     for name in options.sets:
         cases = sets.questions(name, options.data, "held-out")

@@ -55,6 +55,7 @@ def read(
     ranks = iter(case.rank([(inquest.text, hit) for hit, span in zip(hits, stated, strict=True) if span is None]))
     findings = []
     for number, (hit, view, span) in enumerate(zip(hits, views, stated, strict=True)):
+        case.candidate(hit)
         shared = _passage_signals(case, inquest, hit, view) | {"about_anchor": about[number]}
         shared |= extra[number] if extra else {}
         if span is None:
