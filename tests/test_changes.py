@@ -120,3 +120,20 @@ def test_the_published_version_outlives_a_failed_update_however_old_it_is(kb, mo
         kb.ingest(Document(id="b", text=SENTENCES[1]))
     with KnowledgeBase(kb.path) as reader:
         assert [passage.document_id for passage in reader.search("Globex")] == ["a"]
+
+
+def test_giving_up_the_chair_or_another_seat_leaves_a_seat(kb):
+    posts = (
+        "Jane Roe is a director of Acme Ltd. Jane Roe is the Chair of the Board of Acme Ltd. "
+        "She is a director of Hooli GmbH."
+    )
+    endings = (
+        "Jane Roe stepped down as Chair of the Board of Acme Ltd on 3 May 2022. "
+        "She resigned from the board of Hooli GmbH on 1 June 2022."
+    )
+    kb.ingest(
+        Document(id=date, text=text, metadata={"date": date}) for date, text in (("2020", posts), ("2022-07", endings))
+    )
+    assert set(kb.facts(as_of="2023").query("relation == 'DIRECTOR_OF'").object.str.rstrip(".")) == {"Acme Ltd"}
+    assert kb.ask("Who is on the board of Acme?").short == ["Jane Roe"]
+    assert kb.ask("Who chairs Acme?").short is None

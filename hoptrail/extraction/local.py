@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 # Raise this with any change to what the rules find, so that stored extractions are made again.
-RULES_VERSION = "3"
+RULES_VERSION = "4"
 _BATCH = 32
 _WORDY_CELL = 9  # words; a table with no longer cell has no sentence to parse
 

@@ -42,7 +42,10 @@ _LEGAL_END = re.compile(rf"(?<=[\w).])(?:{_FORMS})+$")
 _CLOSING_FORM = re.compile(
     rf",? (?!(?:Company|COMPANY|Co\b|CO\b|Limited Part|S\.?[AEL]\b|A[BGS]\b)){LEGAL_FORM}{_FORMS}*+"
 )
-_POST = re.compile(rf"{POST}|(?i:\bboard of (?:directors|trustees|managers)(?: of)?\b)")
+_POST = re.compile(
+    rf"{POST}|(?i:\bboard of (?:directors|trustees|managers)(?: of)?\b)"
+    r"|\bBoard of\b(?! (?:Trade|Education|Governors|Regents|Health|Control|Supervisors|Commissioners|Review))"
+)
 _INNER_BREAK = re.compile(
     r" (?:AND|OR|BY|TO|IS|AS|IN|ON|FOR|WITH|THAT|SHALL|BETWEEN|AMONG) |-based\b| (?:Non-Executive|Independent"
     r"|Nominee|Age)$"

@@ -10,7 +10,7 @@ from dataclasses import replace
 from hoptrail.graph.claims import Claim, claims_of
 from hoptrail.graph.names import words
 from hoptrail.graph.resolution import Statement
-from hoptrail.graph.roles import ONE_HOLDER, offices, principal
+from hoptrail.graph.roles import ONE_HOLDER, offices, posts, principal
 from hoptrail.graph.timeline import is_before
 from hoptrail.types import Relation
 
@@ -160,6 +160,10 @@ def _later(claim: Claim, date: str, cause: Claim) -> list[Statement]:
 def _offices_kept(claim: Claim, causes: list[Claim]) -> str | None:
     """What is left of a role of several offices. Lesser offices go with the main one; the chair does not."""
     held = claim.posts
+    if claim.link.relation == "DIRECTOR_OF" and held == {"chair"} and all(cause.posts == held for cause in causes):
+        # Giving up the chair leaves a seat that the documents state in its own right.
+        seats = [each.fact for each in claim.evidence if not posts(each.fact.role, each.fact.relation)]
+        return (seats[0].role or "director") if seats else None
     if len(held) < 2 or not all(cause.posts for cause in causes):
         return None
     left = held.difference(*(cause.posts for cause in causes))
