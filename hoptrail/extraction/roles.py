@@ -30,7 +30,3 @@ def relations_of(role: str) -> list[str]:
         else:
             found.append("OFFICER_OF")
     return list(dict.fromkeys(found))
-
-
-def opens_with_post(text: str) -> bool:
-    return bool(_POST.match(text.lstrip("( ")))

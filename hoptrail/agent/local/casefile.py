@@ -52,6 +52,11 @@ class Finding:
         return product
 
     @property
+    def weakest(self) -> float:
+        """The lowest score along its chain."""
+        return min(link.score for link in self.chain)
+
+    @property
     def chunk_ids(self) -> list[str]:
         return list(dict.fromkeys(quote.chunk.id for link in self.chain for quote in link.quotes))
 

@@ -54,7 +54,7 @@ def ask_graph(
         for modality in modalities:
             claims = yield Act(f"{inquest.text} ({modality})", Edges(legs, modality), inquest.parents)
             found = matching(case, inquest, replace(demand, past=True), claims, dated=demand.intended)
-            if found and (demand.intended or (modality == "terminated" and demand.past and _is_post(found[0].edge))):
+            if found and (demand.intended or (modality == "terminated" and demand.past and _is_state(found[0].edge))):
                 matches += [replace(match, fit=match.fit + demand.intended) for match in found]
             elif (
                 found
@@ -90,20 +90,19 @@ def _unasserted(case: Casefile, legs: Sequence[Leg]) -> list[str]:
     ]
 
 
-def _is_post(edge: Edge) -> bool:
+def _is_state(edge: Edge) -> bool:
     return edge.claim["relation"] not in periods.EVENTS
 
 
 def _rules_out(demand: Demand, match: Match, modality: str) -> bool:
     """A claim that is not asserted settles a question about that very pair, or about who has bought a company."""
-    is_pair = bool(demand.others) and match.joins_others
     is_target = match.edge.claim["relation"] == "ACQUIRED" and ("ACQUIRED", False) in demand.intents[0].routes[:1]
     return (
-        is_pair
+        match.joins_others
         or is_target
         or (
             modality != "negated"
-            and _is_post(match.edge)
+            and _is_state(match.edge)
             and not demand.conditions
             and not demand.plural
             and bool(demand.intents[0].offices)

@@ -5,22 +5,20 @@ from __future__ import annotations
 import re
 from typing import Literal
 
+from hoptrail.graph.names import word_set
+
 Kind = Literal["person", "organization", "place", "work", "date", "year", "number", "nationality", "any"]
 NAMED_KINDS = ("person", "organization", "place", "work")
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-ANYONE = _words("person man woman individual one guy lady figure")
-KIN = _words(
+ANYONE = word_set("person man woman individual one guy lady figure")
+KIN = word_set(
     """father mother parent son daughter child wife husband spouse brother sister sibling uncle aunt nephew niece cousin
     grandfather grandmother grandparent grandson granddaughter grandchild stepfather stepmother stepson stepdaughter
     stepchild widow girlfriend boyfriend father-in-law mother-in-law son-in-law daughter-in-law child-in-law
     brother-in-law sister-in-law sibling-in-law"""
 )
-PEOPLE = (ANYONE | KIN | _words(
+PEOPLE = (ANYONE | KIN | word_set(
     """actor actress architect artist athlete author ceo cfo cto coo chair chairman chairwoman chief coach commander
     composer counsel creator designer director discoverer editor emperor executive explorer founder general governor
     guitarist head host inventor journalist judge king leader lyricist manager mayor member minister monarch
@@ -29,30 +27,30 @@ PEOPLE = (ANYONE | KIN | _words(
     senator signatory singer songwriter star treasurer controller vocalist writer character driver footballer
     drummer comedian"""
 )) - {"parent"}  # fmt: skip
-ORGANIZATIONS = _words(
+ORGANIZATIONS = word_set(
     """acquirer affiliate agency airline army association auditor band bank brand business buyer church club college
     company competitor conglomerate corporation customer developer distributor division employer entity firm foundry
     fund group holder institution issuer label league lender maker manufacturer network operator organisation
     organization party publisher rival school shareholder stockholder studio subsidiary supplier target team unit
     university vendor channel newspaper bidder partnership depositary adviser advisor underwriter"""
 )
-PLACES = _words(
+PLACES = word_set(
     """area birthplace borough capital capitol city continent country county district headquarters hometown island
     jurisdiction kingdom lake location mountain municipality nation neighborhood ocean place province region river sea
     seat state territory town village stadium airport park empire"""
 )
-WORKS = _words(
+WORKS = word_set(
     """agreement album book contract documentary episode film franchise game magazine miniseries movie musical novel
     opera play series show single sitcom song sequel"""
 )
 # These name one entity, but of no fixed kind.
-THINGS = _words(
+THINGS = word_set(
     """parent owner performer winner partner successor predecessor counterparty religion denomination language war
     project program programme plant
     battle branch body people award event competition tournament source mouth tributary ship"""
 )
 # "The city of Paris" is Paris, not something to look up.
-NAMED_BY_OF = _words("city state town village province county island kingdom borough municipality district people")
+NAMED_BY_OF = word_set("city state town village province county island kingdom borough municipality district people")
 DEMONYM_COUNTRIES = {
     "america": "american usa us u.s. states",
     "britain": "british english england scottish scotland welsh wales uk u.k. kingdom",
@@ -95,7 +93,7 @@ _ASKS_FOR: tuple[tuple[Kind, re.Pattern[str]], ...] = (
 _FOCUS = re.compile(
     r"\b(?:what|which)(?: (?:is|was|are|were)(?: the name of)? (?:the|a|an|\S+'s)| of (?:the|\S+'s))? ((?:\S+ ?){1,6})"
 )
-_ENDS_FOCUS = _words("is was are were did does do has have had of that which who in for by to from at with on where")
+_ENDS_FOCUS = word_set("is was are were did does do has have had of that which who in for by to from at with on where")
 
 
 def singular(noun: str) -> str:

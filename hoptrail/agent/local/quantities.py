@@ -7,8 +7,9 @@ from typing import Literal
 
 from hoptrail.agent.local.nouns import MONEY
 from hoptrail.extraction.dates import DATE, to_iso
+from hoptrail.extraction.lexicon import MONTHS
 
-MONTH = "January|February|March|April|May|June|July|August|September|October|November|December"
+MONTH = "|".join(MONTHS)
 # Wider than the extractor's dates: an encyclopaedia also has years of three digits.
 ANY_DATE = rf"(?:(?:\d{{1,2}} )?(?:{MONTH}) (?:\d{{1,2}},? ?)?)?(?<![\d,.$])\b\d{{3,4}}\b(?![,.]\d|%)"
 AMOUNT = re.compile(

@@ -36,12 +36,11 @@ READ_BRIDGED = 2
 
 
 def _stands(finding: Finding) -> bool:
-    weakest = min(link.score for link in finding.chain)
     if finding.is_checked:
-        return weakest >= WEAKEST_CHECKED_LINK
+        return finding.weakest >= WEAKEST_CHECKED_LINK
     # When each passage is about the very entity that led to it, there is nowhere better to look.
     is_direct = all(link.signals.get("about_anchor") or link.by_rule for link in finding.chain)
-    return finding.probability >= HOLDS or (is_direct and weakest >= WEAKEST_DIRECT_LINK)
+    return finding.probability >= HOLDS or (is_direct and finding.weakest >= WEAKEST_DIRECT_LINK)
 
 
 @dataclass(frozen=True)
@@ -208,7 +207,7 @@ class LocalInquiry:
     def _best(self, grades: dict[str, float]) -> tuple[Finding | None, float]:
         if isinstance(self.agenda, Combination):
             best = self._planned[0] if self._planned else None
-            return best, min(link.score for link in best.chain) if best else 0.0
+            return best, best.weakest if best else 0.0
         # Reading a nested question whole invites an answer to just a part of it, which no check would catch.
         direct = [one for one in self._direct if not one.is_checked or self.agenda.size == 1]
         checked = [one for one in [*self._planned, *direct] if one.is_checked and _stands(one)]
@@ -223,7 +222,7 @@ class LocalInquiry:
                 ),
                 default=0.0,
             )
-            return best, min(link.score for link in best.chain) * (1 - (rival / best.probability) ** 2 / 2)
+            return best, best.weakest * (1 - (rival / best.probability) ** 2 / 2)
         planned, direct = ([one for one in found if not one.is_checked] for found in (self._planned, direct))
         self.contenders = verdict.contenders(self.case, planned, direct, grades, self.agenda.size)
         return (self.contenders[0].finding, self.contenders[0].confidence) if self.contenders else (None, 0.0)

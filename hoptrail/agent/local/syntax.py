@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from hoptrail.agent.local.intents import OFFICE
 from hoptrail.agent.local.nouns import kind_of_noun
 from hoptrail.agent.local.plan import SLOT, Anchor, Step
+from hoptrail.agent.local.quantities import MONTH
 from hoptrail.agent.local.vocabulary import FILLER
 from hoptrail.graph.catalog import Catalog
 from hoptrail.models.language import load_language
@@ -28,7 +29,7 @@ NAME_RUN = re.compile(
     rf"|(?<![\w'’]){_CAPITALISED}(?: (?:& |de |van |von |da |del )?{_CAPITALISED})*{_LEGAL_FORM}"
 )
 NOT_A_NAME = re.compile(
-    r"(?:January|February|March|April|May|June|July|August|September|October|November|December|C[A-Z]O|[ES]?VP|TV|I|The|R&D|IPO"
+    rf"(?:{MONTH}|C[A-Z]O|[ES]?VP|TV|I|The|R&D|IPO"
     r"|(?:(?:Chief|Executive|Financial|Operating|Technology|Officer|Senior|Vice|President|Chairman|Chair|Board|General"
     r"|Counsel|Secretary|Treasurer|Directors?|C[A-Z]O) ?)+|\d+-[A-Z]|Form)"
 )

@@ -128,7 +128,7 @@ def _contender(
     signals = {name: finding.signals.get(name, 0.0) for name in SPAN_SIGNALS} | {
         "plan": by_plan.probability if by_plan else 0.0,
         "plan_last": by_plan.score if by_plan else 0.0,
-        "plan_weakest": min(link.score for link in by_plan.chain) if by_plan else 0.0,
+        "plan_weakest": by_plan.weakest if by_plan else 0.0,
         "plan_first": bool(planned) and by_plan is planned[0],
         "plan_best": planned[0].probability if planned else 0.0,
         "whole": by_reading.score if by_reading else 0.0,
