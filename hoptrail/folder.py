@@ -19,8 +19,8 @@ from hoptrail.errors import HoptrailError
 from hoptrail.locks import FolderLock
 from hoptrail.types import Relation, Value
 
-FORMAT = 2
-READABLE_FORMATS = (1, 2)
+FORMAT = 3
+READABLE_FORMATS = (1, 2, 3)
 LOCK_WAIT_SECONDS = 30
 Stored = TypeVar("Stored", bound=Value)
 
@@ -94,6 +94,15 @@ def join_pending(notes: Iterable[bytes]) -> Pending:
     return reduce(operator.or_, flags, Pending(documents=documents))
 
 
+def _write_whole(target: Path, content: bytes) -> None:
+    draft = target.with_suffix(".draft")
+    with draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(target)
+
+
 class Folder:
     """A knowledge base on a file system. `hoptrail.s3.folder.S3Folder` does the same in a bucket."""
 
@@ -104,6 +113,7 @@ class Folder:
         self.path = self._root = root = Path(path).expanduser().resolve()
         self.record = root / "record"
         self.generations = root / "generations"
+        self._originals = root / "originals"
         self.desk = Desk(root / "desk.sqlite")
         self._lock = FolderLock(root / "writer.lock")
         self._unfinished = root / "unfinished"
@@ -122,6 +132,20 @@ class Folder:
     def keep_generations(self, revisions: Collection[int]) -> None:
         for old in set(self.generations.iterdir()) - set(map(self.generation, revisions)):
             shutil.rmtree(old)
+
+    def original(self, content_hash: str) -> bytes | None:
+        path = self._originals / content_hash
+        return path.read_bytes() if path.is_file() else None
+
+    def add_original(self, content_hash: str, content: bytes) -> None:
+        if not (target := self._originals / content_hash).exists():
+            self._originals.mkdir(exist_ok=True)
+            _write_whole(target, content)
+
+    def keep_originals(self, hashes: Collection[str]) -> None:
+        for path in self._originals.glob("*"):
+            if path.name not in hashes:
+                path.unlink()
 
     def pending(self) -> Pending | None:
         try:
@@ -157,12 +181,7 @@ class Folder:
 
     def save(self, value: Settings | Published) -> None:
         target = self._settings if isinstance(value, Settings) else self._published
-        draft = target.with_suffix(".draft")
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(value.model_dump_json(indent=2))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        _write_whole(target, value.model_dump_json(indent=2).encode())
 
     def _load(self, path: Path, kind: type[Stored]) -> Stored | None:
         try:

@@ -8,13 +8,14 @@ from dataclasses import replace
 from typing import Any
 
 from hoptrail.errors import GraphError
-from hoptrail.folder import Folder, Published
+from hoptrail.folder import FORMAT, Folder, Published
 from hoptrail.graph.catalog import Catalog
 from hoptrail.graph.communities import Group, find_communities
 from hoptrail.graph.store import GraphStore
+from hoptrail.migration import up_to_date
 from hoptrail.models.encoders import Embedder, Reranker
 from hoptrail.retrieval.filters import Where, select_documents
-from hoptrail.retrieval.record import Record
+from hoptrail.retrieval.record import Record, StoredDocument
 from hoptrail.retrieval.search import Searcher
 from hoptrail.retrieval.terms import Rarity
 from hoptrail.types import Chunk, Citation, Manifest, Passage, describe_place
@@ -121,5 +122,9 @@ class Snapshot:
         )
 
     def _load_manifests(self, ids: set[str] | None) -> None:
-        stored = self.searcher.record.documents(ids)
-        self._manifests.update({one: document.manifest for one, document in stored.items()})
+        self._manifests.update(self._manifests_from(self.searcher.record.documents(ids)))
+
+    def _manifests_from(self, stored: dict[str, StoredDocument]) -> dict[str, Manifest]:
+        if self.published.settings.format < FORMAT:
+            stored = up_to_date(self.searcher.record, stored)
+        return {one: document.manifest for one, document in stored.items()}

@@ -26,11 +26,17 @@ SearchMode = Literal["hybrid", "vector", "text"]
 
 OPEN_RELATION = "RELATED_TO"
 DOCUMENT_SCOPE = "@document"
+ANNUAL_REPORTS = ("10-K", "20-F", "40-F", "annual report", "accounts")
 
 
 def digest(*parts: str) -> str:
     """A short, stable id for some content."""
     return hashlib.sha256("\x1f".join(parts).encode(errors="surrogatepass")).hexdigest()[:20]
+
+
+def table_of(text: str) -> str:
+    """The rows of a table's chunk, without the caption that stands above them."""
+    return text.rpartition("\n\n")[2]
 
 
 class Value(BaseModel):
@@ -77,6 +83,10 @@ class Manifest(Value):
     subject: str = ""
     kind: str = ""
     date: str | None = None
+    period_end: str | None = None  # of the period that it reports on
+    fiscal_year: int | None = None  # as the company counts them
+    quarter: int | None = None  # of the fiscal year; None for a whole year
+    names: list[str] = []  # by which a question may point to it: its subject, tickers and parties
     metadata: dict[str, Any] = {}
     warnings: list[str] = []
     chunks: int = 0

@@ -38,9 +38,12 @@ class ParsedDocument:
     id: str
     hash: str  # of this document's own content
     blocks: list[Block]
-    title: str = ""  # only one that the file states
+    title: str = ""  # only one that the text states, or that the user gave
     metadata: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    file_title: str = ""  # from the file's properties; used only if the text does not say what it is
+    original: bytes | None = field(default=None, repr=False)  # None for given text
+    attachments: list[str] = field(default_factory=list)  # ids of the other documents that are in `original`
 
 
 @dataclass

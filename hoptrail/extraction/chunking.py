@@ -10,11 +10,14 @@ from operator import itemgetter
 from typing import Literal
 
 from hoptrail.extraction.blocks import Block
+from hoptrail.extraction.captions import count_caption_blocks, lead_in, states_unit
+from hoptrail.extraction.sections import Outline, split_at_clauses
 from hoptrail.extraction.sentences import sentence_spans
 
 CHUNK_WORDS = 170
 WHOLE_WORDS = 230  # a document or a sentence up to this long is not cut
 SHORT_WORDS = 45  # less than this is not worth a chunk of its own, so it runs on past a heading
+HEADING_WORDS = 12  # so few are never left as a chunk alone
 LONGEST_WORD = 40  # text with no spaces is measured in characters instead
 CELL_SEPARATOR = " | "
 _OPENING_CHARACTERS = 300
@@ -38,6 +41,7 @@ class Piece:
     page: int | None
     page_breaks: list[tuple[int, int]]
     section_breaks: list[tuple[int, str]]  # empty if all of it is in `section`
+    caption: str = ""  # of a table; `text` opens with it and a blank line
 
 
 def block_text(block: Block) -> str:
@@ -46,7 +50,7 @@ def block_text(block: Block) -> str:
 
 def cut(blocks: Sequence[Block]) -> list[Piece]:
     blocks = [block for block in blocks if block_text(block).strip(" |\n")]
-    return _Cutter(blocks).pieces
+    return _Cutter(split_at_clauses(blocks)).pieces
 
 
 def _row_text(row: Sequence[str]) -> str:
@@ -64,7 +68,9 @@ class _Cutter:
         self.pieces: list[Piece] = []
         self.page_starts: list[int] = []
         self.pages: list[int] = []
-        self.headings: list[tuple[int, str]] = []
+        self.outline = Outline(blocks)
+        self.above: list[tuple[Block, int]] = []  # the blocks since the last table, with their offsets
+        self.last_table = ("", "", "")  # its section, caption and header
         self.section_starts: list[tuple[int, str]] = [(0, "")]
         self.part = 0
         self.exhibit = ""
@@ -73,40 +79,41 @@ class _Cutter:
         self.open_section = ""
         self.whole = _size(self.text) <= WHOLE_WORDS
         offset = 0
-        for block, text in zip(blocks, texts, strict=True):
+        for index, (block, text) in enumerate(zip(blocks, texts, strict=True)):
             for start, page in [(0, block.page), *block.page_breaks]:
                 if page is not None and self.pages[-1:] != [page]:
                     self.page_starts.append(offset + start)
                     self.pages.append(page)
-            self._add_block(block, text, offset)
+            self._add_block(index, block, text, offset)
             offset += len(text) + 2
         self._close()
 
     @property
     def section(self) -> str:
-        return " > ".join(text for _, text in self.headings[-2:])
+        return self.outline.section
 
-    def _add_block(self, block: Block, text: str, offset: int) -> None:
-        if block.kind != "table" and (exhibit := _EXHIBIT.match(text)) and _size(text) < 30 and not self.whole:
+    def _add_block(self, index: int, block: Block, text: str, offset: int) -> None:
+        may_open_part = block.kind != "table" and not self.whole and not self.outline.is_contents(index)
+        if may_open_part and (exhibit := _EXHIBIT.match(text)) and _size(text) < 30:
             # The number may open the file itself, or recur at the top of every page of its exhibit.
             number = re.sub(r"[^\d.]", "", exhibit.group())
             if offset > _OPENING_CHARACTERS and number != self.exhibit:
                 self._close()
                 self.part += 1
-                self.headings = []
+                self.outline.restart()
             self.exhibit = number
-        if block.kind == "heading":
+        self.outline.enter(index, block)
+        if self.section != self.section_starts[-1][1]:
             if self.open_words >= SHORT_WORDS and not self.whole:
                 self._close()
-            self.headings = [heading for heading in self.headings if heading[0] < block.level]
-            self.headings.append((block.level, " ".join(text.split())[:120]))
             self.open_section = self.section if self.open_words < SHORT_WORDS // 2 else self.open_section
-        if self.section != self.section_starts[-1][1]:
             self.section_starts.append((offset, self.section))
         # A small table with no header is layout (a cover page, a signature), and belongs with the text around it.
         if block.kind == "table" and (block.header_rows or _size(text) > SHORT_WORDS * 2):
             self._add_table(block, offset)
+            self.above = []
             return
+        self.above.append((block, offset))
         size = _size(text)
         if size <= SHORT_WORDS * 2 or (
             size <= CHUNK_WORDS and (self.open_words >= SHORT_WORDS * 2 or _FIELDS.match(text))
@@ -121,8 +128,9 @@ class _Cutter:
         size = _size(self.text[start:end])
         limit = WHOLE_WORDS if keep or self.open_words < SHORT_WORDS // 2 else CHUNK_WORDS
         # A short line may name the party of a signature below it, so a full chunk ends before that line.
-        before_signature = size < 12 and not keep and _SIGNATURE_LINE.match(self.text, end, end + 40)
-        if not self.whole and self.open_words + size + (SHORT_WORDS if before_signature else 0) > limit:
+        before_signature = size < HEADING_WORDS and not keep and _SIGNATURE_LINE.match(self.text, end, end + 40)
+        is_full = self.open_words + size + (SHORT_WORDS if before_signature else 0) > limit
+        if is_full and not self.whole and self.open_words >= HEADING_WORDS:
             self._close()
         if self.open is None:
             self.open_section = self.section
@@ -130,30 +138,52 @@ class _Cutter:
         self.open_words += size
 
     def _add_table(self, block: Block, offset: int) -> None:
-        self._close()
         lines = [_row_text(row) for row in block.rows]
         header_rows = block.header_rows if block.header_rows < len(lines) else 0
         header = "".join(line + "\n" for line in lines[:header_rows])
         if _size(header) > CHUNK_WORDS:
             header, header_rows = "", 0
+        caption = self._take_caption(block, header)
         start = end = offset + len(header)
         size = _size(header)
         for line in lines[header_rows:]:
             for clause_start, clause_end in _clauses(line, 0, len(line)):
                 added = _size(line[clause_start:clause_end])
                 if end + clause_start > start and size + added > CHUNK_WORDS:
-                    self._emit(start, end + clause_start, "table", self.section, header)
+                    self._emit(start, end + clause_start, "table", self.section, caption, header)
                     start, size = end + clause_start, _size(header)
                 size += added
             end += len(line) + 1
-        self._emit(start, end - 1, "table", self.section, header)
+        self._emit(start, end - 1, "table", self.section, caption, header)
+
+    def _take_caption(self, table: Block, header: str) -> str:
+        """Close the text above a table, less its caption, which each chunk of the table will carry."""
+        count = count_caption_blocks([block for block, _ in self.above], table.page)
+        taken = self.above[len(self.above) - count :]
+        caption = "\n".join(block.text.strip() for block, _ in taken)
+        if taken and self.open:
+            self.open = (self.open[0], taken[0][1]) if self.open[0] < taken[0][1] else None
+        elif self.above and self.above[-1][0].kind == "paragraph":
+            caption = lead_in(self.above[-1][0].text)
+        self._close()
+        section, earlier, earlier_header = self.last_table
+        between = sum(_size(block.text) for block, _ in self.above[: len(self.above) - count])
+        runs_on = section == self.section and header in ("", earlier_header) and between < HEADING_WORDS
+        if runs_on and not states_unit(caption):
+            caption = "\n".join(dict.fromkeys(filter(None, [*earlier.split("\n"), *caption.split("\n")])))
+        else:
+            self.last_table = self.section, caption, header
+        return caption
 
     def _close(self) -> None:
         if self.open:
             self._emit(*self.open, "prose", self.open_section)
         self.open, self.open_words = None, 0
 
-    def _emit(self, start: int, end: int, kind: Literal["prose", "table"], section: str, header: str = "") -> None:
+    def _emit(
+        self, start: int, end: int, kind: Literal["prose", "table"], section: str, caption: str = "", header: str = ""
+    ) -> None:
+        header = f"{caption}\n\n{header}" if caption else header
         body = self.text[start:end].rstrip()
         end = start + len(body)
         first, last = bisect_right(self.page_starts, start), bisect_right(self.page_starts, end - 1)
@@ -163,7 +193,8 @@ class _Cutter:
         sections = [(max(at - start, 0), name) for at, name in self.section_starts[first - 1 : last]]
         sections = [] if sections == [(0, section)] else sections
         if body:
-            self.pieces.append(Piece(header + body, kind, section, self.part, start, end, page, breaks, sections))
+            place = (section, self.part, start, end, page, breaks, sections)
+            self.pieces.append(Piece(header + body, kind, *place, caption))
 
 
 def _clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -28,13 +28,13 @@ from hoptrail.extraction.rules.trade import read_trade
 from hoptrail.extraction.scope import Scope
 from hoptrail.extraction.sentence import Sentence
 from hoptrail.models.language import PIPELINE, VERSION, load_language
-from hoptrail.types import Chunk, Extraction, Mention, Relation, digest
+from hoptrail.types import Chunk, Extraction, Mention, Relation, digest, table_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 # Raise this with any change to what the rules find, so that stored extractions are made again.
-RULES_VERSION = "5"
+RULES_VERSION = "6"
 _BATCH = 32
 _WORDY_CELL = 9  # words; a table with no longer cell has no sentence to parse
 
@@ -77,7 +77,7 @@ class LocalExtractor:
         claims = Claims(text, scope, self._ontology)
         names = find_names(text, doc, scope)
         read_forms(claims)
-        read_tables(claims)
+        read_tables(claims, table_of(text) if chunk.kind == "table" else text)
         read_signatures(claims, names)
         read_listed_parties(claims, names)
         for sentence in read_sentences(text, names, doc, scope):

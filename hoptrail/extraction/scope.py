@@ -9,22 +9,9 @@ from typing import Literal
 from hoptrail.types import Name, digest
 
 Via = Literal["name", "alias", "reference"]
+FORMS = ("10-K", "10-Q", "8-K", "20-F", "40-F", "6-K", "S-1", "S-3", "S-4", "F-1")
 # The kinds of document in which a company reports on itself.
-REPORTS = (
-    "10-K",
-    "10-Q",
-    "8-K",
-    "20-F",
-    "40-F",
-    "6-K",
-    "S-1",
-    "S-3",
-    "S-4",
-    "F-1",
-    "annual report",
-    "accounts",
-    "proxy statement",
-)
+REPORTS = (*FORMS, "annual report", "accounts", "proxy statement")
 # Other papers of one company, which its name heads.
 RECORDS = ("board minutes", "minutes", "resolution", "register")
 MEMBER_TOPICS = ("customers", "suppliers", "subsidiaries", "shareholders", "directors", "present")

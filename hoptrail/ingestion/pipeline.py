@@ -147,10 +147,13 @@ class Ingestion:
                 labels=labels,
                 recipe=self._recipe,
                 read_by=known.read_by if known else "",
+                attachments=prepared.attachments,
             )
             if clash := self._ledger.clash(document):
                 clashes.append(clash)
             elif self._ledger.admit(document):
+                if prepared.original is not None:
+                    self._writer.add_original(manifest.hash, prepared.original)
                 admitted.append((document, prepared))
         return admitted, clashes
 

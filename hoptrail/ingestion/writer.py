@@ -17,6 +17,7 @@ from hoptrail.ingestion.derivation import Generation, derive
 from hoptrail.ingestion.disk import naming_a_full_disk
 from hoptrail.ingestion.spool import Spool
 from hoptrail.ingestion.stored import StoredDocuments
+from hoptrail.migration import up_to_date
 from hoptrail.models.encoders import Embedder
 from hoptrail.retrieval import indexes
 from hoptrail.retrieval.record import Entry, Record
@@ -44,6 +45,7 @@ class Writer:
         self.record = Record(folder.record) if exists else Record.create(folder.record, self.embedder.width)
         self.documents = StoredDocuments(self.record)
         self._pending = folder.pending()  # a writer that died may have left some
+        self._follows_failure = self._pending is not None
         self._erased: set[str] = set()
 
     @property
@@ -54,6 +56,11 @@ class Writer:
         published = self.folder.published()
         assert published is not None  # opening a knowledge base publishes it
         return Catalog(self.folder.generation(published.revision))
+
+    def add_original(self, content_hash: str, content: bytes) -> None:
+        if self._pending is None:
+            self._begin(Pending())  # so that the next writer removes it, if its document is never committed
+        self.folder.add_original(content_hash, content)
 
     def commit(self, entries: Sequence[Entry]) -> None:
         manifests = [entry.document.manifest for entry in entries]
@@ -127,13 +134,17 @@ class Writer:
         self.folder.keep_generations([revision] if pending.erases else [revision - 1, revision])
         if pending.erases:
             self.record.drop_old_versions()
+        if pending.erases or self._follows_failure:
+            # An e-mail's bytes hold its attachments, so they go with any of those.
+            whole = (one for one in self.documents.values() if all(part in self.documents for part in one.attachments))
+            self.folder.keep_originals({one.manifest.hash for one in whole})
         self.folder.clear_pending()
 
     def upgrade_format(self) -> None:
-        """Format 1 could not look documents up by their source."""
+        """Format 1 could not look documents up by their source, and format 2 did not know their periods."""
         if self.settings.format < FORMAT:
-            self._begin(Pending(rebuilds=True))
-            self.record.rewrite_documents()
+            self._begin(Pending(rebuilds=self.settings.format == 1))
+            self.record.rewrite_documents(up_to_date(self.record, self.record.documents()).values())
             self.settings = self.settings.model_copy(update={"format": FORMAT})
             self.folder.save(self.settings)
 

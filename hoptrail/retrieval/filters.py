@@ -11,7 +11,7 @@ from hoptrail.errors import HoptrailError
 from hoptrail.types import Manifest
 
 Where = Mapping[str, Any]
-BUILT_IN_FIELDS = ("id", "title", "source", "subject", "kind", "date")
+BUILT_IN_FIELDS = ("id", "title", "source", "subject", "kind", "date", "period_end", "fiscal_year", "quarter")
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
     "!=": operator.ne,
@@ -68,7 +68,7 @@ def _compare(value: Any, sign: str, bound: Any, field: str) -> bool:
             value, bound = float(value), float(bound)
         except (TypeError, ValueError):
             value, bound = str(value).lower(), str(bound).lower()
-    if field == "date" and isinstance(value, str):
+    if field in ("date", "period_end") and isinstance(value, str):
         value = value[: len(bound)]  # so that "2020" means the whole year
     try:
         return COMPARISONS[sign](value, bound)

@@ -6,9 +6,11 @@ One table, because LanceDB commits to one table at a time: a document's manifest
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +42,7 @@ class StoredDocument(Value):
     labels: dict[str, Any] = {}  # metadata given to `ingest`, which outlasts edits of the file
     recipe: str = ""  # the versions of the readers and the extractor
     read_by: str = ""  # the version of Claude's extractor, if it has read every chunk; "part" if only some
+    attachments: list[str] = []  # the ids of other documents whose bytes are in its original
 
     @property
     def is_register(self) -> bool:
@@ -87,7 +90,8 @@ def _analysed(rows: pa.Table) -> Iterator[tuple[Chunk, Analysis]]:
 
 def _document_row(document: StoredDocument) -> dict[str, Any]:
     owner, source, body = document.manifest.id, document.manifest.source, document.model_dump_json()
-    return {"id": f"document:{owner}", "row": "document", "document_id": owner, "key": f"source:{source}", "body": body}
+    row = {"id": f"document:{owner}", "row": "document", "document_id": owner, "key": f"source:{source}", "body": body}
+    return row | {"kind": document.manifest.kind}
 
 
 def _chunks_in(document_ids: Collection[str] | None) -> str:
@@ -120,6 +124,14 @@ class Record:
 
     def documents(self, ids: Collection[str] | None = None) -> dict[str, StoredDocument]:
         condition = "row = 'document'" if ids is None else sql_in("id", [f"document:{one}" for one in ids])
+        return self._documents(condition)
+
+    def business_documents(self) -> dict[str, StoredDocument]:
+        """Those of a known kind. Formats 1 and 2 do not have it in a column."""
+        stored = self._documents("row = 'document' AND (kind IS NULL OR kind != '')")
+        return {name: one for name, one in stored.items() if one.manifest.kind}
+
+    def _documents(self, condition: str) -> dict[str, StoredDocument]:
         stored = map(StoredDocument.model_validate_json, self.select(condition, ["body"])["body"].to_pylist())
         return {item.manifest.id: item for item in stored}
 
@@ -130,8 +142,8 @@ class Record:
     def count_documents(self) -> int:
         return int(self.table.count_rows("row = 'document'"))
 
-    def rewrite_documents(self) -> None:
-        if rows := list(map(_document_row, self.documents().values())):
+    def rewrite_documents(self, documents: Iterable[StoredDocument]) -> None:
+        if rows := list(map(_document_row, documents)):
             self._replace(rows, "false")
 
     def extractions(self, document_ids: Collection[str] | None = None) -> Iterator[tuple[Chunk, Extraction]]:
@@ -180,6 +192,11 @@ class Record:
             f"row = 'chunk' AND {sql_in('document_id', [document_id])} AND position >= {start} AND position < {stop}"
         )
         return "\n".join(self.select(condition, ["position", "text"]).sort_by("position")["text"].to_pylist())
+
+    def texts(self, document_ids: Collection[str]) -> dict[str, str]:
+        rows = self.select(_chunks_in(document_ids), ["document_id", "position", "text"]).sort_by(READING_ORDER)
+        pairs = zip(rows["document_id"].to_pylist(), rows["text"].to_pylist(), strict=True)
+        return {name: "\n\n".join(text for _, text in group) for name, group in groupby(pairs, itemgetter(0))}
 
     def analyses(self, keys: Collection[str]) -> dict[str, Analysis]:
         return {analysis.key: analysis for _, analysis in _analysed(self.select(sql_in("key", keys), ANALYSIS_COLUMNS))}

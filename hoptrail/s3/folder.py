@@ -26,6 +26,7 @@ from hoptrail.s3.mirror import GENERATIONS, Mirror, name_generation
 from hoptrail.s3.state import KEY, State, read_state
 
 PENDING = "pending"
+ORIGINALS = "originals"
 
 
 class S3Folder(Folder):
@@ -81,6 +82,18 @@ class S3Folder(Folder):
         lease.update(generations=kept)
         self._bucket.delete(sorted(present - {file.key for one in kept.values() for file in one.files.values()}))
         self._mirror.sweep(self._read)
+
+    def original(self, content_hash: str) -> bytes | None:
+        fetched = self._bucket.get(f"{ORIGINALS}/{content_hash}")
+        return fetched and fetched.content
+
+    def add_original(self, content_hash: str, content: bytes) -> None:
+        self._bucket.put(f"{ORIGINALS}/{content_hash}", content)
+
+    def keep_originals(self, hashes: Collection[str]) -> None:
+        present = set(self._bucket.listing(ORIGINALS))
+        self._held().update()  # as in `keep_generations`
+        self._bucket.delete(sorted(present - {f"{ORIGINALS}/{one}" for one in hashes}))
 
     def pending(self) -> Pending | None:
         keys = self._notes if self._lease else self._bucket.listing(PENDING)

@@ -12,6 +12,7 @@ from hoptrail.agent.local.quantities import MONTH, dates_in
 from hoptrail.agent.local.vocabulary import FILLER, meanings
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
+from hoptrail.types import table_of
 
 FIGURE = re.compile(r"\$? ?\(?\d[\d,]*(?:\.\d+)?\)? ?%?")
 UNIT = re.compile(r"\b[Ii]n (thousand|million|billion)s\b")
@@ -34,7 +35,7 @@ def find_cell(case: Casefile, inquest: Inquest, hit: Hit) -> Cell | None:
     years = [date[:4] for date in dates_in(inquest.template)]
     if inquest.kind != "number" or hit.chunk.kind != "table" or len(years) != 1:
         return None
-    lines = hit.chunk.text.split("\n")
+    lines = table_of(hit.chunk.text).split("\n")
     rows = [line.split(" | ") for line in lines]
     body = next((at for at, row in enumerate(rows) if any(map(_is_figure, row[1:]))), 0)
     wanted, asked = (

@@ -72,10 +72,16 @@ class Glossary:
             self._names.setdefault(_key(run), Name(text=tidy(run), type="organization"))
         self._by_stem = {_key(without_legal_form(run)): _key(run) for run, _ in reversed(self.companies.most_common())}
 
-    def company(self, written: str, identifier: str = "") -> Name:
-        """The fullest name in the document for a company, which from now on carries `identifier`."""
+    def company(self, written: str, identifier: str = "", *, is_whole: bool = False) -> Name:
+        """The fullest name in the document for a company, which from now on carries `identifier`.
+
+        A name that `is_whole` gains no legal form, since that would make it the name of some subsidiary.
+        """
         name = self._names.get(_key(written))
-        if name is None and not has_legal_form(written):
+        if name is None and is_whole:
+            spellings = (run for run, _ in self._runs.most_common() if not run.isupper() and _key(run) == _key(written))
+            written = next(spellings, written)
+        elif name is None and not has_legal_form(written):
             name = self._names.get(self._by_stem.get(_key(written), ""))
         name = name or Name(text=tidy(written), type="organization")
         if identifier:

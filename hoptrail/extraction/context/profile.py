@@ -13,14 +13,15 @@ from hoptrail.extraction.fields import registered_name
 from hoptrail.extraction.lexicon import GENERIC_WORDS
 from hoptrail.extraction.names import has_legal_form, is_generic, name_runs, tidy
 from hoptrail.extraction.places import jurisdiction
+from hoptrail.extraction.scope import FORMS
 from hoptrail.extraction.titles import Title, find_titles
 
 HEAD = 6000  # characters in which a document says what it is
 _OPENING = 600  # a line that says "Dated" further down may be of something quoted
 _COVER_REACH = 40_000  # a letter to shareholders may come before an annual report's cover page
 _FORM = re.compile(
-    r"(?im)^[\W_]*FORM (10-K|10-Q|8-K|20-F|40-F|6-K|S-[134]|F-1)(?:/A)?\b[\W_]*$|COMMISSION.{0,60}\bFORM (10-K"
-    r"|10-Q|8-K|20-F)\b"
+    r"(?im)^[\W_]*FORM (10-K|10-Q|8-K|20-F|40-F|6-K|S-[134]|F-1)(?:/A)?\b[\W_]*$"
+    r"|(?:COMMISSION|Washington\W+D\W*C\W+20549)[\W_]+FORM (10-K|10-Q|8-K|20-F|40-F|6-K)\b"
 )
 SUBSIDIARY_LIST = re.compile(
     r"(?im)^[^\n|]{0,60}?\b(?:(?:list|schedule) of (?:\w+ )?subsidiaries|(?:significant|principal"
@@ -72,7 +73,7 @@ _DATES = {
     "agreement": r"(?is)\A.{0,20000}?\b(?:dated|made|entered into)(?: effective)?(?: as of| on| this| the"
     rf"|:)* ({FULL_DATE})",
     "court opinion": rf"(?is)\A.{{0,3000}}?\b(?:filed|decided|dated?)(?: on)?:? ({FULL_DATE})",
-    "press release": rf"(?s)\A.{{0,2500}}?(?:[-–—,] ?|\n)({FULL_DATE}) ?(?:[-–—/(\n]|\Z)",
+    "press release": rf"(?s)\A.{{0,2500}}?(?:[-–—,(] ?|\n)({FULL_DATE}) ?(?:[-–—/()\n]|\Z)",
     "subsidiary list": rf"(?is)\A.{{0,400}}?\b(?:as of|at) ({FULL_DATE})",
     "proxy statement": rf"(?is)\b(?:mail|sent|available|distribut)[^.]{{0,200}}?on or about ({FULL_DATE})",
     **dict.fromkeys(("board minutes", "minutes"), rf"(?is)\A.{{0,400}}?\bheld\b[^\n]{{0,120}}?({FULL_DATE})"),
@@ -179,12 +180,8 @@ def find_filer(text: str, kind: str, metadata: Mapping[str, Any], companies: Cou
             if domain and re.sub(r",? (?:inc|corp\w*|ltd|plc|llc)\b|\W", "", name.lower()) == domain[1]
         ]
         return max(own, key=len, default="")
-    if caption := _CAPTION.search(text, 0, _COVER_REACH):
-        lines = re.split(r"[\n|]", text[max(0, caption.start() - 200) : caption.start()])
-        line = next((line for line in reversed(lines) if re.search(r"\w", line.replace("_", ""))), "")
-        runs = [line[start:end] for start, end in name_runs(line)]
-        if runs and not is_generic(runs[-1]):
-            return tidy(line) if len(line.split()) <= 7 and not re.search(r"\d{3}", line) else runs[-1]
+    if named_on_cover := _above_caption(text) or (kind in FORMS and _signatory(text)):
+        return named_on_cover
     if kind == "subsidiary list":
         return _list_owner(text)
     if kind in _PAPERS:
@@ -192,7 +189,9 @@ def find_filer(text: str, kind: str, metadata: Mapping[str, Any], companies: Cou
     number = _FILE_NUMBER.search(text, 0, _COVER_REACH)
     head = text[number.end() : number.end() + 300] if number else text[:HEAD]
     named = [(head[start:end], end) for start, end in name_runs(head)]
-    announcers = [name for name, end in named if _ANNOUNCER.match(head, end) and not is_generic(name)]
+    signs = [(sign, name) for name, end in named if (sign := _ANNOUNCER.match(head, end)) and not is_generic(name)]
+    # "Fourth-Quarter reported sales" has a subject and a verb too, but no listing and no "today".
+    announcers = [name for sign, name in sorted(signs, key=lambda one: not re.search(r"today|\(", one[0][0]))]
     first = next((name for name, _ in named if has_legal_form(name)), "")
     if kind == "press release" and announcers:
         return announcers[0]
@@ -201,6 +200,25 @@ def find_filer(text: str, kind: str, metadata: Mapping[str, Any], companies: Cou
     if signer and signer.split()[:1] != first.split()[:1]:
         return signer  # a letter with no letterhead opens with the name of its addressee
     return first if number or kind in ("press release", "letter") or not companies else companies.most_common(1)[0][0]
+
+
+def _above_caption(text: str) -> str:
+    """The name over "(Exact name of registrant)". Some covers have a logo there, and no text."""
+    if not (caption := _CAPTION.search(text, 0, _COVER_REACH)):
+        return ""
+    lines = re.split(r"[\n|]|_{3,}", text[max(0, caption.start() - 300) : caption.start()])
+    line = next((line for line in reversed(lines) if re.search(r"[^\W_]", line)), "")
+    line = re.sub(r"(?i).*commission file (?:number|no)[\W\d]*\d\b", "", line)
+    runs = [line[start:end] for start, end in name_runs(line)]
+    if not runs or is_generic(runs[-1]):
+        return ""
+    return tidy(line) if len(line.split()) <= 7 and not re.search(r"\d{3}", line) else runs[-1]
+
+
+def _signatory(text: str) -> str:
+    signed = re.search(r"(?is)duly caused this.{0,200}?duly authorized\b(.{0,200})", text)
+    below = re.split(r"(?i)/s/|\bby\b", signed[1])[0] if signed else ""
+    return next((below[start:end] for start, end in name_runs(below) if has_legal_form(below[start:end])), "")
 
 
 def _list_owner(text: str) -> str:

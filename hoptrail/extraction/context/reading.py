@@ -24,11 +24,12 @@ from hoptrail.extraction.context.profile import (
 from hoptrail.extraction.context.topic import find_topic
 from hoptrail.extraction.fields import reporting_persons
 from hoptrail.extraction.names import has_legal_form, person_name, tidy
-from hoptrail.extraction.scope import NOTE_MARK, RECORDS, REPORTS, Scope, Term, list_topic
+from hoptrail.extraction.scope import FORMS, NOTE_MARK, RECORDS, REPORTS, Scope, Term, list_topic
 from hoptrail.extraction.titles import agreement_name
-from hoptrail.types import DOCUMENT_SCOPE, Name
+from hoptrail.types import DOCUMENT_SCOPE, Name, table_of
 
 _PROFILE_CHUNKS = 2  # how far a person's profile may run past the chunk that opens it
+_PREAMBLE = 1500  # characters
 _BULLETS = ("• ", "- ")
 _SELF = ("Company", "Registrant", "Corporation", "Issuer")
 _AUDIT = re.compile(
@@ -55,6 +56,17 @@ _BIOGRAPHY = re.compile(
 )
 
 
+def _named_together(defined: list[Name], text: str) -> list[Name]:
+    """An agreement defines names for advisers and agents too, but only its parties are named side by side."""
+    names = [name for name in defined if " Sub" not in name.text][:3]
+    places = [text.lower().find(name.text.lower()) for name in names]
+    return [name for name, place in zip(names, places, strict=True) if place < min(places) + _PREAMBLE]
+
+
+def _above(table: Piece, previous: Piece | None) -> str:
+    return f"{previous.text if previous else ''}\n{table.caption}".strip()
+
+
 @dataclass
 class _Part:
     """The main document or one exhibit."""
@@ -76,14 +88,11 @@ class DocumentContext:
         whole = "\n\n".join(texts.values())
         self.kind = find_kind(whole, parsed.metadata)
         self.date = find_date(whole, self.kind, parsed.metadata)
-        period = re.search(
-            r"(?i)for the (?:(?:fiscal )?year|quarterly period) ended[^\n]{0,20}?(\d{4})", whole[:40_000]
-        )
-        self.year = period[1] if period and self.kind in REPORTS else (self.date or "")[:4]
+        self.text = whole
         self._is_inferred = False
         filer = self._filer(whole, parsed)
         self._parts = {number: self._part(number, text) for number, text in texts.items()}
-        topic, terms = (None, []) if self.kind or filer else find_topic(parsed.title, whole)
+        topic, terms = (None, []) if self.kind or filer else find_topic(parsed.title or parsed.file_title, whole)
         for term in terms:
             glossary.define(term)
         if self.kind.startswith(("form ", "schedule ")) or "form" in parsed.metadata:
@@ -101,7 +110,7 @@ class DocumentContext:
                 part.speaker = topic
         main = self._parts.get(0, _Part("", None))
         self.agreement = main.agreement
-        self.parties = [name for name in glossary.parties[0] if " Sub" not in name.text][:3] if main.agreement else []
+        self.parties = _named_together(glossary.parties[0], whole) if main.agreement else []
         self.subject = filer or topic or main.speaker or next(iter(self.parties), None)
         if owner := filer or main.speaker:
             for surface in _SELF:
@@ -117,7 +126,7 @@ class DocumentContext:
         glossary = self._glossary
         if written := find_filer(text, self.kind, parsed.metadata, glossary.companies):
             cik = str(parsed.metadata.get("cik") or "").lstrip("0")
-            return glossary.company(written, f"cik:{cik}" if cik else "")
+            return glossary.company(written, f"cik:{cik}" if cik else "", is_whole=self.kind in FORMS)
         if self.kind != "subsidiary list":
             return None
         self._is_inferred = True
@@ -219,9 +228,9 @@ class DocumentContext:
         """The one company that a table is introduced as being of. A filing's tables are its filer's."""
         if piece.kind != "table" or (self.kind and self.kind not in (*RECORDS, "letter", "e-mail")):
             return None
-        above = previous.text.rsplit("\n", 1)[-1] if previous and previous.kind == "prose" else ""
+        above = (piece.caption or (previous.text if previous and previous.kind == "prose" else "")).rsplit("\n", 1)[-1]
         is_caption = above.endswith((":", "below.")) or not re.search(r" [a-z]+s .*\.$", above)
-        for line in (above if is_caption else "", *reversed(piece.section.split(" > "))):
+        for line in (above if is_caption else "", *reversed(piece.section.split(" > ")[-2:])):
             if written := named_in(line[-300:]):
                 return self._glossary.company(written)
         return None
@@ -242,14 +251,14 @@ class DocumentContext:
     def _topic(self, piece: Piece, previous: Piece | None, part: _Part, earlier: str) -> str:
         if part.kind == "subsidiary list":
             return "subsidiaries"
-        if part.kind in REPORTS and (_AUDIT.search(piece.text) or _AUDIT.search(piece.section)):
+        if part.kind in REPORTS and (_AUDIT.search(piece.text) or _AUDIT.search(piece.section[-240:])):
             return "audit"
         heading = piece.section.rsplit(" > ", 1)[-1]
         if part.kind in REPORTS and re.search(r"(?i)^(?:list of )?subsidiaries of|list of subsidiaries", heading):
             return "subsidiaries"
         if piece.kind == "table" and part.kind != "agreement":
-            lead_in = f"{heading}\n{previous.text[-250:] if previous else ''}"
-            header = piece.text.split("\n", 1)[0].lower()
+            lead_in = f"{heading}\n{_above(piece, previous)[-250:]}"
+            header = table_of(piece.text).split("\n", 1)[0].lower()
             is_run_on = previous is not None and previous.kind == "table" and previous.section == piece.section
             if "subsidiar" in header and re.search("jurisdiction|incorporat|country|owne", header):
                 return "subsidiaries"
@@ -262,9 +271,7 @@ class DocumentContext:
             if is_run_on and earlier == "subsidiaries":
                 return earlier
         if part.kind in REPORTS and " | " in piece.text and "%" in piece.text:
-            above = (previous.text[-300:] if previous and piece.kind == "table" else "") + piece.text.split(" | ")[0][
-                -300:
-            ]
+            above = (_above(piece, previous) if piece.kind == "table" else piece.text.split(" | ")[0])[-400:]
             if _CUSTOMERS.search(above):
                 return "customers"
         return ""

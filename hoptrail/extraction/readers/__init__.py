@@ -4,6 +4,6 @@ from hoptrail.extraction.readers.files import read_file, read_table
 from hoptrail.extraction.readers.given import parse_document
 
 # Raise it when the same bytes would give other blocks, so that files are read again.
-READER_VERSION = 2
+READER_VERSION = 3
 
 __all__ = ["READER_VERSION", "parse_document", "read_file", "read_table"]

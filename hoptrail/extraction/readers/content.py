@@ -21,6 +21,7 @@ class Content:
     title: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    file_title: str = ""  # from the file's properties, which often have a template's or a printer's
 
 
 def iso_date(text: str) -> str | None:

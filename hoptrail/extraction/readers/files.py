@@ -150,6 +150,8 @@ def _read(data: bytes, document_id: str, suffix: str, depth: int, allowance: All
     warnings = content.warnings or ([] if content.blocks else [NO_TEXT])
     content_hash = hashlib.sha256(data).hexdigest()
     document = ParsedDocument(document_id, content_hash, content.blocks, content.title, content.metadata, warnings)
+    document.file_title, document.original = content.file_title, data
+    document.attachments = [one.id for one in reading.documents]
     reading.documents.insert(0, document)
     return reading
 

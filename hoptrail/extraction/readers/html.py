@@ -30,6 +30,8 @@ _COVER_FACTS = {
     "dei:entitycentralindexkey": "cik",
     "dei:documenttype": "form",
     "dei:documentperiodenddate": "period",
+    "dei:documentfiscalyearfocus": "fiscal_year",
+    "dei:documentfiscalperiodfocus": "fiscal_period",
 }
 # Filing software puts a file name or nothing useful in <title>.
 _NO_TITLE = re.compile(r"(?i:document|untitled.*|unassociated document)|\S*[\d_.]\S*")
@@ -180,4 +182,5 @@ def read_html(markup: str) -> Content:
         metadata["period"] = iso_date(metadata["period"]) or metadata["period"]
     if "cik" in metadata:
         metadata["cik"] = metadata["cik"].lstrip("0")
-    return Content(finish(reader.pages, numbered=True), "" if _NO_TITLE.fullmatch(title) else title, metadata)
+    blocks = finish(reader.pages, numbered=True)
+    return Content(blocks, metadata=metadata, file_title="" if _NO_TITLE.fullmatch(title) else title)

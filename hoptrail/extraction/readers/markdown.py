@@ -16,6 +16,8 @@ from hoptrail.extraction.readers.html import read_html
 _FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n(?:[ \t-].*\n){0,50}?){1,50})---\n")
 _SCALAR = re.compile(r"^([\w-]+):[ \t]*(\S.*)$", re.M)
 
+_AUTHORITY = re.compile(r"(?i)united states$|(?:united states )?securities and exchange commission|form \d+-\w$")
+
 
 def read_markdown(text: str) -> Content:
     text = repair(text)
@@ -29,4 +31,6 @@ def read_markdown(text: str) -> Content:
     )
     content = read_html(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(source))
     opening = content.blocks[0].text if content.blocks and source.lstrip().startswith("# ") else ""
+    if _AUTHORITY.match(opening):
+        opening = ""
     return Content(content.blocks, metadata.pop("title", opening), metadata)

@@ -104,4 +104,5 @@ def read_pdf(data: bytes) -> Content:
     body = strip_furniture(by_height, lambda row: " ".join(cell.text for cell in row), _is_tabular)
     kept = {id(row) for rows in body for row in rows}
     drafts = [lay_out([row for row in rows if id(row) in kept], joiner) for rows in pages]
-    return Content(assemble(drafts, joiner, numbered=True), "" if _NO_TITLE.fullmatch(title) else title, {}, warnings)
+    blocks = assemble(drafts, joiner, numbered=True)
+    return Content(blocks, warnings=warnings, file_title="" if _NO_TITLE.fullmatch(title) else title)

@@ -84,10 +84,11 @@ def _count_header_rows(rows: list[list[Cell]]) -> int:
         if len(row) == 1 and count and row[0].left <= left:
             break  # the label of the first group of rows
         named = [bool(_COLUMN_NAME.search(cell.text)) and not _NOT_A_COLUMN_NAME.search(cell.text) for cell in row]
+        is_dated = len(row) > 1 and all(_YEAR.search(cell.text[-5:]) for cell in row[1:])
         if (
             (all(cell.bold for cell in row[len(row) > 2 :]) and not body_is_bold)
             or (not count and 2 * sum(named) > len(row))
-            or (len(row) > 1 and all(_YEAR.search(cell.text[-5:]) for cell in row[1:]) and _has_figure(rows[index + 1]))
+            or (is_dated and any(map(_has_figure, rows[index + 1 : index + 5])))
             or (not count and len(row) > 1 and all(map(_has_figure, rows[index + 1 : index + 3])))
         ):
             over_values = not index and len(rows[1]) == 2 and row[0].left >= rows[1][0].right

@@ -180,4 +180,4 @@ def read_word(archive: ZipFile) -> Content:
                 drafts.append(Draft("paragraph", f"({_attribute(note, 'id')}) {text}"))
     core = part("docProps/core.xml")
     title = "" if core is None else tidy(core.findtext("{*}title") or "")
-    return Content(finish([drafts], numbered=False), title)
+    return Content(finish([drafts], numbered=False), file_title=title)

@@ -44,25 +44,25 @@ _PERCENT_COLUMN = re.compile(r"(?i)percent|%|stake|ownership")
 _NOT_A_HOLDER = re.compile(r"(?i)\bas a group\b|^all\b|^total|^other|officers|directors|public|float")
 
 
-def read_tables(claims: Claims) -> None:
+def read_tables(claims: Claims, text: str) -> None:
     scope = claims.scope
-    is_headed = not scope.topic and scope.kind != "agreement" and " | " in claims.text.split("\n", 1)[0]
-    if is_headed and read_schedule(claims, claims.text, scope.captioned or scope.speaker):
+    is_headed = not scope.topic and scope.kind != "agreement" and " | " in text.split("\n", 1)[0]
+    if is_headed and read_schedule(claims, text, scope.captioned or scope.speaker):
         return
     owner = scope.captioned or scope.speaker or scope.subject
     if owner is None or owner.type == "person":
         return
     if claims.scope.topic == "subsidiaries":
-        _read_subsidiaries(claims, _rows(claims.text), owner)
+        _read_subsidiaries(claims, _rows(text), owner)
     elif claims.scope.topic == "customers":
-        for line, cells in _rows(claims.text):
+        for line, cells in _rows(text):
             written = tidy(cells[0])
             known = claims.scope.meaning(written)
             if "%" in line and len(cells) > 1 and (is_placeholder(written) or (known and known.type == "organization")):
                 customer = known or Name(text=written, type="organization", scope=DOCUMENT_SCOPE)
                 claims.add(customer, "CUSTOMER_OF", owner, "accounts for revenue of", line.strip(" |"))
     elif claims.scope.kind != "agreement":
-        for table in claims.text.split("\n\n"):
+        for table in text.split("\n\n"):
             if " | " in table:
                 _read_shareholders(claims, _rows(table), owner)
 
