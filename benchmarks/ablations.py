@@ -7,8 +7,7 @@ from unittest.mock import patch
 import pandas as pd
 import sets
 
-from hoptrail.agent import tools
-from hoptrail.agent.local import reading, reasoner, steps
+from hoptrail.agent.local import reading, reasoner, steps, tools
 from hoptrail.agent.local.grader import Grader, Graders
 from hoptrail.agent.local.plan import Step
 from hoptrail.agent.local.syntax import shape, slots_of

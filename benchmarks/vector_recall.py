@@ -41,7 +41,7 @@ def main(*arguments):
         vectors = vectors_of(record.select("true", ["vector"]))
         # By score and not by id, since corpora share passages.
         best = [np.sort(vectors @ embedder.embed(question))[::-1][:40] for question in questions]
-        searcher = search.Searcher(record, embedder, Reranker())
+        searcher = search.Searcher(record, embedder, Reranker(), lambda: search.DocumentIndex([]))
         print(f"{len(vectors)} chunks, {len(questions)} questions")
         for probes in (search.PROBES, 24, 8):
             search.PROBES = probes

@@ -16,10 +16,11 @@ from hoptrail.errors import (
     QueryError,
     ReadError,
 )
-from hoptrail.models.claude.options import ClaudeOptions, Price
+from hoptrail.models.chat.options import ClaudeOptions, ModelOptions, Price
 from hoptrail.types import (
     Answer,
     Budget,
+    Calculation,
     Citation,
     Document,
     Entity,
@@ -40,6 +41,7 @@ __all__ = [
     "AmbiguousEntityError",
     "Answer",
     "Budget",
+    "Calculation",
     "Citation",
     "ClaudeError",
     "ClaudeOptions",
@@ -54,6 +56,7 @@ __all__ = [
     "KnowledgeBase",
     "McpServer",
     "ModelError",
+    "ModelOptions",
     "Notice",
     "Passage",
     "Pause",

@@ -18,7 +18,7 @@ class ReadError(HoptrailError):
 
 
 class ModelError(HoptrailError):
-    """A model cannot be fetched or loaded."""
+    """A model cannot be fetched, loaded or reached."""
 
 
 class ClaudeError(ModelError):

@@ -34,13 +34,6 @@ class Settings(Value):
     ontology: list[Relation] = []  # the user's additions
     local_only: bool = False
 
-    def check_may_send(self) -> None:
-        if self.local_only:
-            raise HoptrailError(
-                "This knowledge base is marked local-only, so nothing of it is sent to Claude. Use the local reasoner "
-                "and extractor, or lift the mark by opening it with local_only=False."
-            )
-
 
 class Published(Value):
     """What readers see: a version of the record, and the generation that was derived from it."""

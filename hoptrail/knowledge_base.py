@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
+from hoptrail.agent.local.reasoner import LocalReasoner
 from hoptrail.agent.reasoners import choose_reasoner
 from hoptrail.agent.runs import Runner
 from hoptrail.agent.sources.chosen import Chosen, Given
@@ -17,7 +19,8 @@ from hoptrail.facade.changing import Changing
 from hoptrail.facade.looking import Looking
 from hoptrail.facade.remembering import Remembering
 from hoptrail.facade.workbench import Workbench
-from hoptrail.models.claude.options import ClaudeOptions
+from hoptrail.models.chat.options import ClaudeOptions, ModelOptions
+from hoptrail.models.chat.roles import Models
 from hoptrail.models.encoders import DEFAULT_RERANKER, Reranker
 from hoptrail.models.span_reader import DEFAULT_READER, SpanReader
 from hoptrail.types import Relation
@@ -32,8 +35,9 @@ class KnowledgeBase(Changing, Asking, Looking, Auditing, Workbench, Remembering)
     `path` may also be "s3://bucket/prefix", with credentials in the AWS_* variables.
     `graph` is a Neo4j URI or "embedded"; it is remembered, as are `embedder` and `ontology`. Models are named by their
     Hugging Face id or their folder. Neo4j credentials default to NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE.
-    Text leaves the machine only if `reasoner` or `extractor` is "claude", which `local_only`, once set, rules out.
-    `tools` are other sources for Claude. `memory` recalls across conversations. `log=False` keeps no run log.
+    `reasoner` and `extractor` are "local", "claude" or "PROVIDER:MODEL", such as "ollama:qwen3:8b". Text leaves the
+    machine only for a hosted model that they name, which `local_only`, once set, rules out.
+    `tools` are other sources for a model. `memory` recalls across conversations. `log=False` keeps no run log.
 
     >>> with KnowledgeBase("deals.kb") as kb:
     ...     kb.ingest("filings/")
@@ -55,21 +59,25 @@ class KnowledgeBase(Changing, Asking, Looking, Auditing, Workbench, Remembering)
         neo4j_username: str | None = None,
         neo4j_password: str | None = None,
         neo4j_database: str | None = None,
+        models: ModelOptions | None = None,
         claude: ClaudeOptions | None = None,
         local_only: bool | None = None,
         tools: Sequence[Given] = (),
         memory: bool = False,
         log: bool | None = None,
     ) -> None:
-        if extractor not in ("local", "claude"):
-            raise HoptrailError(f"Unknown extractor {extractor!r}. Use 'local' or 'claude'.")
-        if not isinstance(claude, ClaudeOptions | None):
-            raise HoptrailError("`claude` must be a hoptrail.ClaudeOptions.")
-        self._extractor, self._claude = extractor, claude or ClaudeOptions()
+        if not isinstance(claude, ClaudeOptions | None) or not isinstance(models, ModelOptions | None):
+            raise HoptrailError("`claude` must be a hoptrail.ClaudeOptions, and `models` a hoptrail.ModelOptions.")
+        if claude and models:
+            raise HoptrailError("Give `claude` or `models`, not both: ClaudeOptions has all that ModelOptions has.")
+        models = models or claude or ModelOptions()
+        self._extractor = None if extractor == "local" else Models(extractor, models, "extractor")
         self._tools, folder = Chosen(tools), open_folder(path)
-        chosen = choose_reasoner(reasoner, SpanReader(reader), self._claude, self._tools)
+        self._latest = threading.local()
+        self._local = LocalReasoner(SpanReader(reader))
+        chosen = choose_reasoner(reasoner, self._local, models, self._tools)
         logs = os.environ.get("HOPTRAIL_LOG") != "0" if log is None else log
-        self._runner = Runner(chosen, folder.desk, logs, memory, bool(self._tools) and chosen.name != "claude")
+        self._runner = Runner(chosen, folder.desk, logs, memory, bool(self._tools))
         login = neo4j_database, neo4j_username, neo4j_password
         options = Options(graph, embedder, Reranker(reranker), ontology, *login, local_only)
         self._connection = Connection(folder, options, create=create)

@@ -5,20 +5,25 @@ from __future__ import annotations
 import copy
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
-from hoptrail.errors import GraphError
+from hoptrail.errors import GraphError, HoptrailError, QueryError
 from hoptrail.folder import FORMAT, Folder, Published
 from hoptrail.graph.catalog import Catalog
 from hoptrail.graph.communities import Group, find_communities
-from hoptrail.graph.store import GraphStore
+from hoptrail.graph.schema import describe_schema, with_valid_names
+from hoptrail.graph.store import GraphStore, Result
 from hoptrail.migration import up_to_date
 from hoptrail.models.encoders import Embedder, Reranker
+from hoptrail.retrieval.choice import DocumentIndex
 from hoptrail.retrieval.filters import Where, select_documents
+from hoptrail.retrieval.outline import Heading, outline, select_chunks
+from hoptrail.retrieval.phrases import absent_names
 from hoptrail.retrieval.record import Record, StoredDocument
-from hoptrail.retrieval.search import Searcher
+from hoptrail.retrieval.search import Searcher, checked_query
 from hoptrail.retrieval.terms import Rarity
-from hoptrail.types import Chunk, Citation, Manifest, Passage, describe_place
+from hoptrail.types import Chunk, Citation, Manifest, Passage, Passages, SearchMode, describe_place
 
 SHORT_DOCUMENT = 10  # chunks
 LARGE_CORPUS = 20_000  # chunks
@@ -39,7 +44,8 @@ class Snapshot:
                 f"The term counts in {generation} cannot be read. `hoptrail check --repair` rebuilds them."
             ) from error
         rarity = self.rarity if len(self.catalog.projection.chunks) >= LARGE_CORPUS else None
-        self.searcher = Searcher(record, Embedder(published.settings.embedder), reranker, rarity=rarity)
+        index = cache(partial(_document_index, record, published.settings.format))
+        self.searcher = Searcher(record, Embedder(published.settings.embedder), reranker, index, rarity=rarity)
         self.graph = graph
         graph.open(generation, published.revision)
         self._manifests: dict[str, Manifest] = {}
@@ -50,7 +56,9 @@ class Snapshot:
 
     def within(self, where: Where | None) -> Snapshot:
         """A view that sees only the documents that meet `where`."""
-        return self if where is None else self.only(select_documents(self.manifests().values(), where))
+        if where is None:
+            return self
+        return self.only(filter(self.searcher.allows, select_documents(self.manifests().values(), where)))
 
     def only(self, document_ids: Iterable[str]) -> Snapshot:
         return self._view(replace(self.searcher, scope=frozenset(document_ids)))
@@ -84,6 +92,42 @@ class Snapshot:
     def rows(self, cypher: str, parameters: dict[str, Any], *, timeout: float, max_rows: int) -> list[dict[str, Any]]:
         columns, rows = self.graph.query(cypher, parameters, timeout=timeout, max_rows=max_rows)
         return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    def cypher(self, query: str, parameters: Mapping[str, Any] | None, *, timeout: float, max_rows: int) -> Result:
+        """A user's or a model's own query."""
+        try:
+            return self.graph.query(query, dict(parameters or {}), timeout=timeout, max_rows=max_rows)
+        except QueryError as error:
+            raise with_valid_names(error, self.catalog.projection) from None
+
+    def schema(self) -> dict[str, Any]:
+        return describe_schema(self.catalog.projection, on_neo4j=self.published.settings.graph is not None)
+
+    def search(self, query: str, k: int, mode: SearchMode = "hybrid", rerank: bool = False) -> Passages:
+        searcher, query = self.searcher, checked_query(query)
+        hits, total = searcher.phrase(query, k) if mode == "phrase" else (searcher.search(query, k, mode, rerank), None)
+        found = Passages(self.passages([(hit.chunk, hit.score) for hit in hits]))
+        found.total = total
+        found.absent = (
+            absent_names(query, [hit.chunk.indexed_text for hit in hits], searcher.occurs) if total is None else []
+        )
+        return found
+
+    def outline(self, document_id: str, section: str | None = None) -> list[Heading]:
+        return outline(*self._document(document_id), section)
+
+    def read(self, document_id: str, page: int | None, section: str | None, around: str | None) -> list[Passage]:
+        chunks = select_chunks(*self._document(document_id), page, section, around)
+        return self.passages([(chunk, 1.0) for chunk in chunks if chunk.id not in self.searcher.struck])
+
+    def known_manifest(self, document_id: str) -> Manifest:
+        is_known = isinstance(document_id, str) and self.searcher.allows(document_id)
+        if not is_known or not (found := self.manifests_of({document_id.encode(errors="replace").decode()})):
+            raise HoptrailError(f"There is no document {document_id!r:.200}. `documents` lists their ids.")
+        return found.popitem()[1]
+
+    def _document(self, document_id: str) -> tuple[Manifest, list[Chunk]]:
+        return (manifest := self.known_manifest(document_id)), self.searcher.record.chunks([manifest.id])
 
     def passages(self, scored: list[tuple[Chunk, float]]) -> list[Passage]:
         manifests = self.manifests_of({chunk.document_id for chunk, _ in scored})
@@ -122,9 +166,14 @@ class Snapshot:
         )
 
     def _load_manifests(self, ids: set[str] | None) -> None:
-        self._manifests.update(self._manifests_from(self.searcher.record.documents(ids)))
+        record = self.searcher.record
+        self._manifests.update(_manifests(record, record.documents(ids), self.published.settings.format))
 
-    def _manifests_from(self, stored: dict[str, StoredDocument]) -> dict[str, Manifest]:
-        if self.published.settings.format < FORMAT:
-            stored = up_to_date(self.searcher.record, stored)
-        return {one: document.manifest for one, document in stored.items()}
+
+def _manifests(record: Record, stored: dict[str, StoredDocument], stored_format: int) -> dict[str, Manifest]:
+    stored = up_to_date(record, stored) if stored_format < FORMAT else stored
+    return {one: document.manifest for one, document in stored.items()}
+
+
+def _document_index(record: Record, stored_format: int) -> DocumentIndex:
+    return DocumentIndex(_manifests(record, record.business_documents(), stored_format).values())

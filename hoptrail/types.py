@@ -6,6 +6,7 @@ Dates are ISO text cut to the precision that the source gives: "2021", "2021-03"
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -22,7 +23,7 @@ EntityType = Literal["person", "organization", "place", "agreement", "work", "ot
 Modality = Literal["asserted", "negated", "planned", "terminated"]
 Status = Literal["answered", "partial", "not_found", "budget_spent", "paused", "interrupted"]
 Verdict = Literal["keep", "prune", "retry"]
-SearchMode = Literal["hybrid", "vector", "text"]
+SearchMode = Literal["hybrid", "vector", "text", "phrase"]
 
 OPEN_RELATION = "RELATED_TO"
 DOCUMENT_SCOPE = "@document"
@@ -121,19 +122,28 @@ class Chunk(Value):
     def indexed_text(self) -> str:
         return f"{self.context}\n{self.text}" if self.context else self.text
 
+    @property
+    def pages(self) -> list[int]:
+        return [page for page in (self.page, *(page for _, page in self.page_breaks)) if page is not None]
+
     def page_of(self, quote: str) -> int | None:
         """The page on which a quote from this chunk starts."""
-        offset = self.text.find(quote)
+        return self.page_at(self.text.find(quote))
+
+    def page_at(self, offset: int) -> int | None:
         return next((page for start, page in reversed(self.page_breaks) if start <= offset), self.page)
 
 
 class Usage(Value):
-    """`input_tokens` includes the `cached_tokens`. `roles` has the same figures for each role that Claude played."""
+    """`input_tokens` includes the `cached_tokens`. `roles` has the same figures for each role that a model played.
+
+    `dollars` is None if a model's price is not known.
+    """
 
     seconds: float = 0.0
     input_tokens: int = 0
     output_tokens: int = 0
-    dollars: float = 0.0
+    dollars: float | None = 0.0
     calls: int = 0
     cached_tokens: int = 0
     roles: dict[str, Usage] = {}
@@ -142,8 +152,13 @@ class Usage(Value):
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    @property
+    def cost(self) -> str:
+        return "dollars unknown" if self.dollars is None else f"${self.dollars:.4f}"
+
     def __add__(self, other: Usage) -> Usage:
-        sums = {name: getattr(self, name) + getattr(other, name) for name in Usage.model_fields if name != "roles"}
+        pairs = {name: (getattr(self, name), getattr(other, name)) for name in Usage.model_fields if name != "roles"}
+        sums: dict[str, Any] = {name: None if None in pair else sum(pair) for name, pair in pairs.items()}
         roles = {role: self.roles.get(role, Usage()) + used for role, used in other.roles.items()}
         return Usage(**sums, roles=self.roles | roles)
 
@@ -156,7 +171,7 @@ class IngestReport(Value):
     failed: list[Notice] = []
     warnings: list[Notice] = []
     seconds: float = 0.0
-    usage: Usage = Usage()  # of Claude; after a dry run, an estimate
+    usage: Usage = Usage()  # of the model; after a dry run, an estimate
 
 
 # Extraction
@@ -220,10 +235,11 @@ class Fact(Value):
 
 
 class Paid(Value):
-    """Claude's reply about a chunk, kept as it came so that it outlasts a change of the local rules."""
+    """A model's reply about a chunk, kept as it came so that it outlasts a change of the local rules."""
 
-    key: str  # of the chunk and of all that Claude was told
-    reply: str  # JSON; empty if Claude declined
+    key: str  # of the chunk and of all that the model was told
+    reply: str  # JSON; empty if the model declined
+    by: str = "claude"  # the `extractor` of its facts
     mentions: int = 0  # how many of the extraction's, at the end, come from it
     dropped: int = 0  # its facts that the chunk does not bear out
 
@@ -245,7 +261,7 @@ class Analysis:
     key: str
     extraction: str  # JSON
     vector: NDArray[np.float32]
-    gloss: str = ""  # Claude's sentence on the chunk's place in its document; searched, and never quoted
+    gloss: str = ""  # a model's sentence on the chunk's place in its document; searched, and never quoted
 
 
 class Decision(Value):
@@ -282,6 +298,13 @@ class Passage(Value):
     page: int | None = None
 
 
+class Passages(list[Passage]):
+    """What a search found. A phrase has the `total` of passages that hold it; `absent` are names that none holds."""
+
+    total: int | None = None
+    absent: Sequence[str] = ()
+
+
 class Citation(Value):
     document_id: str
     document_hash: str
@@ -291,6 +314,14 @@ class Citation(Value):
     location: str
     tool: str | None = None  # set, with the query that produced it, when the source is not a document
     query: str | None = None
+
+
+class Calculation(Value):
+    """Arithmetic behind an answer, with the quotes that its figures come from."""
+
+    expression: str
+    value: float
+    citations: list[Citation] = []
 
 
 class Hop(Value):
@@ -338,6 +369,7 @@ class Answer(Value, Displayed):
     confidence: float = 0.0
     gaps: list[str] = []
     citations: list[Citation] = []
+    calculations: list[Calculation] = []
     passages: list[Passage] = []
     trail: list[Hop] = []
     reasoner: str
@@ -361,8 +393,8 @@ class Answer(Value, Displayed):
 class Event(Value):
     """What `stream` yields: the plan, then each hop as it is graded, then the answer.
 
-    Claude also gives a "partial" answer after each round, with the `gaps` left, and a "draft": all that it has written
-    so far, not yet checked.
+    A model also gives a "partial" answer after each round, with the `gaps` left, and a "draft": all that it has
+    written so far, not yet checked.
     """
 
     kind: Literal["plan", "hop", "partial", "draft", "answer"]

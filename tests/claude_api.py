@@ -10,9 +10,10 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from hoptrail.models.claude.options import PRICES
+from hoptrail.models.chat.options import HAIKU, OPUS, PRICES, SONNET
 
 KEY = "sk-ant-loopback"
+CACHE_READ = {HAIKU: 0.1, SONNET: 0.05, OPUS: 0.05}
 FIELDS = {"model", "max_tokens", "messages", "system", "tools", "tool_choice", "output_config", "stream", "thinking"}
 UNSUPPORTED_IN_SCHEMAS = {"minimum", "maximum", "minLength", "maxLength", "maxItems", "oneOf"}
 
@@ -41,15 +42,37 @@ class Request:
     body: dict
 
     @property
+    def turns(self):
+        """hoptrail's side of the conversation, each piece as the JSON that it is."""
+        blocks = [block for turn in self.body["messages"] if turn["role"] == "user" for block in turn["content"]]
+        return [json.loads(block.get("text") or block["content"]) for block in blocks]
+
+    @property
     def data(self):
-        """The last user turn that is hoptrail's JSON, not a tool's result or a complaint."""
-        turns = [turn["content"] for turn in self.body["messages"] if isinstance(turn["content"], str)]
-        return next(data for data in map(json.loads, reversed(turns)) if "problem" not in data)
+        """What it was asked, and all that it was told outside a tool's result."""
+        blocks = [block for turn in self.body["messages"] if turn["role"] == "user" for block in turn["content"]]
+        return {name: value for one in blocks if "text" in one for name, value in json.loads(one["text"]).items()}
 
     @property
     def results(self):
-        turns = [turn["content"] for turn in self.body["messages"] if isinstance(turn["content"], list)]
-        return [block for turn in turns for block in turn if block["type"] == "tool_result"]
+        """Of each hop."""
+        return [one for turn in self.turns for one in turn.get("results", [turn]) if "hop" in one]
+
+    @property
+    def sources(self):
+        return list(labelled(self.turns))
+
+    @property
+    def tools(self):
+        return [tool["name"] for tool in self.body.get("tools", [])]
+
+
+def labelled(value):
+    if isinstance(value, dict) and "source" in value:
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from labelled(item)
 
 
 def text(words, stop_reason="end_turn"):
@@ -60,6 +83,10 @@ def calls(*uses):
     """Tool calls, each as (name, arguments)."""
     blocks = [{"type": "tool_use", "name": name, "input": arguments} for name, arguments in uses]
     return Raw(blocks, "tool_use")
+
+
+def role_of(instructions):
+    return re.match(r"You are the (\w+)", instructions)[1]
 
 
 def tokens(value):
@@ -109,12 +136,20 @@ def request_fault(body, *, counting=False):
         "citations do not go with structured output": output and '"citations": {"enabled"' in json.dumps(body),
         "tool names must be unique": len(set(names)) < len(names),
         "a tool's name is invalid": not all(re.fullmatch(r"[\w-]{1,64}", name, re.ASCII) for name in names),
+        "input_schema does not support oneOf, allOf, or anyOf at the top level": any(
+            tool.get("input_schema", {}).keys() & {"oneOf", "allOf", "anyOf"} for tool in tools
+        ),
         "input_schema must be an object": any(
             tool["input_schema"].get("type") != "object" for tool in tools if "type" not in tool
         ),
     }
     found = next((message for message, holds in faults.items() if holds), None)
     return found or conversation_fault(body.get("messages")) or schema_fault(output and output["schema"])
+
+
+def failed_request(fault):
+    error = {"type": "error", "error": {"type": fault.type, "message": "as scripted"}}
+    return {"type": "errored", "error": error} if fault.status == 400 else {"type": "expired"}
 
 
 class Api(ThreadingHTTPServer):
@@ -125,7 +160,7 @@ class Api(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.queued = dict(script), defaultdict(deque)
         self.requests, self.refused, self.paths = [], [], []
-        self.batches, self.batches_end = {}, True
+        self.batches, self.batches_end, self.loses_results = {}, True, False
         self.delay, self.spends_all = 0.0, False
         self.dollars, self.tokens, self.most_at_once = 0.0, 0, 0
         self.lock, self._at_once, self._cached = threading.Lock(), 0, set()
@@ -135,7 +170,7 @@ class Api(ThreadingHTTPServer):
 
     def reply(self, body, share=1.0):
         """A message or a Fault. The bill is kept here, apart from hoptrail's own count."""
-        request = Request(re.match(r"You are (?:the|a) (\w+)", body["system"][0]["text"])[1], body)
+        request = Request(role_of(body["system"][0]["text"]), body)
         with self.lock:
             self.requests.append(request)
             self._at_once += 1
@@ -165,7 +200,11 @@ class Api(ThreadingHTTPServer):
             read, written = (cached, 0) if signature(prefix) in self._cached else (0, cached)
             self._cached.add(signature(prefix))
             price = PRICES[body["model"]]
-            self.dollars += share * ((fresh + 1.25 * written + 0.1 * read) * price.input + output * price.output) / 1e6
+            self.dollars += (
+                share
+                * ((fresh + 1.25 * written + CACHE_READ[body["model"]] * read) * price.input + output * price.output)
+                / 1e6
+            )
             self.tokens += fresh + cached + output
         usage = {"input_tokens": fresh, "output_tokens": output}
         usage |= {"cache_creation_input_tokens": written, "cache_read_input_tokens": read}
@@ -206,7 +245,7 @@ class Handler(BaseHTTPRequestHandler):
         if not self._admitted():
             return None
         batch_id = self.path.split("/")[4]
-        if batch_id not in self.server.batches:
+        if batch_id not in self.server.batches or (self.server.loses_results and self.path.endswith("/results")):
             return self._fail(Fault(404, "not_found_error"))
         if self.path.endswith("/results"):  # in no set order
             return self._send("".join(json.dumps(line) + "\n" for line in reversed(self.server.batches[batch_id])))
@@ -229,9 +268,7 @@ class Handler(BaseHTTPRequestHandler):
             return self._fail(Fault(400, "invalid_request_error"))
         batch_id = f"msgbatch_{len(self.server.batches)}"
         replies = [self.server.reply(request["params"], share=0.5) for request in requests]
-        results = [
-            {"type": "expired"} if isinstance(r, Fault) else {"type": "succeeded", "message": r} for r in replies
-        ]
+        results = [failed_request(r) if isinstance(r, Fault) else {"type": "succeeded", "message": r} for r in replies]
         self.server.batches[batch_id] = [{"custom_id": a, "result": b} for a, b in zip(ids, results, strict=True)]
         return self._send(self._batch(batch_id, ended=False))
 
@@ -244,14 +281,17 @@ class Handler(BaseHTTPRequestHandler):
         fault = reply if isinstance(reply, Fault) else None
         message = reply
         if fault:
-            blocks = [{"type": "text", "text": '{"claims": [{"text": "Half a sen'}]
+            blocks = [
+                {"type": "tool_use", "id": "toolu_1", "name": "answer", "input": {"claims": [{"text": "Half a sen"}]}}
+            ]
             message = {"type": "message", "role": "assistant", "content": blocks, "usage": {"input_tokens": 1}}
         events = [{"type": "message_start", "message": message | {"content": [], "stop_reason": None}}]
         for index, block in enumerate(message["content"]):
-            words = block.get("text", "")
-            start = block | {"text": ""} if words else block
+            words = json.dumps(block["input"]) if block["type"] == "tool_use" else block.get("text", "")
+            start = block | ({"input": {}} if block["type"] == "tool_use" else {"text": ""} if words else {})
             events.append({"type": "content_block_start", "index": index, "content_block": start})
-            deltas = [{"type": "text_delta", "text": words[at : at + 16]} for at in range(0, len(words), 16)]
+            kind, name = ("input_json_delta", "partial_json") if block["type"] == "tool_use" else ("text_delta", "text")
+            deltas = [{"type": kind, name: words[at : at + 16]} for at in range(0, len(words), 16)]
             events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
             events += [] if fault else [{"type": "content_block_stop", "index": index}]
         if not fault:

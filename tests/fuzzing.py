@@ -35,7 +35,7 @@ from hoptrail.graph.timeline import parse_date
 from hoptrail.ingestion.work import extractor_for
 from hoptrail.interfaces.demo import CORPUS
 from hoptrail.interfaces.terminal import parse_conditions
-from hoptrail.models.claude.meter import Meter
+from hoptrail.models.chat.meter import Meter
 from hoptrail.quoting import find_quote
 from hoptrail.retrieval.filters import select_documents
 from hoptrail.types import Budget

@@ -224,7 +224,7 @@ def test_any_text_is_a_question_and_every_quote_is_verbatim(demo):
 
 
 def test_a_null_costs_a_column_of_integers_no_digit(demo):
-    from hoptrail.interfaces.mcp_server import Tools, bounded
+    from hoptrail.agent.tools.bounds import bounded
 
     large = 2**53 + 1
     query = f"UNWIND [1, 2] AS n RETURN CASE WHEN n = 1 THEN {large} END AS large, CASE WHEN n = 1 THEN 7 END AS small"
@@ -232,4 +232,4 @@ def test_a_null_costs_a_column_of_integers_no_digit(demo):
     assert int(table.large[0]) == large and list(table.large.isna()) == [False, True]
     assert [value > 3 for value in table.small] == [True, False]  # which pandas's NA would refuse
     assert list(demo.cypher(query, nullable=True).dtypes) == ["Int64", "Int64"]
-    assert str(bounded(Tools(demo).cypher(query))["rows"]) == f"[[{large}, 7], [None, None]]"
+    assert str(bounded(demo.call_tool("cypher", {"query": query}), 1000)["rows"]) == f"[[{large}, 7], [None, None]]"

@@ -50,6 +50,15 @@ def test_it_reads_as_it_did_and_is_not_written_to(stored):
     assert contents(stored) == before
 
 
+def test_it_gains_the_new_fields_from_its_stored_text(stored):
+    with KnowledgeBase(stored) as kb:
+        for _ in ("as it was stored", "after its first write"):
+            (report,) = kb.documents().query("fiscal_year == 2023").id
+            assert kb.call_tool("documents", {"about": "Quillon FY2023"})["documents"][0]["id"] == report
+            assert "Imogen" in kb.read(report, section="annual report")[-1].text
+            kb.ingest(EXTRA, workers=1)
+
+
 def test_its_first_write_upgrades_it_and_a_copy_is_a_backup(stored, tmp_path):
     backup = shutil.copytree(stored, tmp_path / "backup")
     with KnowledgeBase(stored) as kb:

@@ -3,7 +3,13 @@ import json
 
 import pytest
 from claude_api import calls
-from claude_script import AUDITOR, QUESTION, draft, keep, plan
+from claude_script import (
+    AUDITOR,
+    QUESTION,
+    answer_with,
+    draft,
+    in_turn,
+)
 from typer.testing import CliRunner
 
 from hoptrail import Budget, Document, HoptrailError, KnowledgeBase
@@ -105,12 +111,7 @@ def test_themes_are_cited_and_keep_to_the_scope(demo):
 
 
 def test_claude_has_the_themes_as_a_tool(claude, api):
-    api.script["planner"] = lambda request: plan() if request.data["done"] else plan("Themes?", route="theme")
-    api.script["retriever"] = calls(("themes", {}))
-    api.script["grader"] = lambda request: keep(request.data["result"][0]["quotes"][0], "Navigation.")
-    api.script["writer"] = lambda request: draft(
-        [("One is navigation.", {"source": (one := request.data["sources"][0])["source"], "quote": one["text"]})], ["x"]
-    )
+    api.script["researcher"] = in_turn(("themes", {}), then=lambda it: answer_with(it.sources[0]["quote"])(it))
     answer = claude.ask("What are the main themes?")
     assert answer.trail[0].tool == "themes" and answer.citations
 
@@ -136,7 +137,7 @@ def test_a_question_for_an_absence_gets_no_yes_from_a_presence(contracts):
 
 
 def test_a_review_by_claude_keeps_to_its_cap(contracts, api):
-    api.script["writer"] = draft([], [])
+    api.script["researcher"] = calls(("answer", draft([], [])))
     api.spends_all = True
     with KnowledgeBase(contracts.path, reasoner="claude") as kb:
         review = kb.review(CLAUSE, dollars=0.1, progress=False)
@@ -170,7 +171,7 @@ def test_a_batch_goes_on_where_it_stopped(claude, api, tmp_path):
         claude.ask_all(questions, out=out, progress=interrupt)
     out.write_text(out.read_text() + '{"key": "cut sh')
     assert list(claude.ask_all(questions, out=out, dollars=0, progress=False).status) == ["answered", "budget_spent"]
-    assert list(claude.ask_all(questions, out=out, progress=False).short) == [AUDITOR] * 2 and len(api.requests) == 14
+    assert list(claude.ask_all(questions, out=out, progress=False).short) == [AUDITOR] * 2 and len(api.requests) == 8
 
     (tmp_path / "notes.jsonl").write_text("my notes")
     with pytest.raises(HoptrailError, match="not a file of answers"):
@@ -209,10 +210,10 @@ def test_the_options_of_a_question_can_be_inspected(method):
 
 
 def test_an_interrupted_question_keeps_its_trail(claude, api, monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("hoptrail.agent.claude.lookups.Cypher.find", interrupt)
+    monkeypatch.setattr("hoptrail.snapshot.Snapshot.cypher", interrupt)
     with pytest.raises(KeyboardInterrupt):
         claude.ask(QUESTION, budget=Budget())
     assert claude.last_answer.status == "interrupted" and [hop.tool for hop in claude.last_answer.trail] == [

@@ -20,13 +20,14 @@ from hoptrail.agent.receipts import discard, receipt_of
 from hoptrail.agent.runs import Run, Runner
 from hoptrail.desk import Desk
 from hoptrail.errors import HoptrailError
+from hoptrail.models.chat.meter import TOKENS_A_DOLLAR, charge
 from hoptrail.results import Cell, Review
 from hoptrail.snapshot import Snapshot
 from hoptrail.types import Answer, Budget, Event, Manifest, Notice, Usage, digest
 
 ANSWER_COLUMNS = "question status short confidence quotes locations gaps dollars answer"
 _UNFINISHED = ("budget_spent", "paused")
-_READ_WHOLE = 20  # chunks; Claude reads a document this short in one call
+_READ_WHOLE = 20  # chunks; a model reads a document this short in one call
 _OF_ONE = " (Answer for the one document in scope. If this asks which documents, say whether it is one.)"
 
 
@@ -42,8 +43,10 @@ class Purse:
         Budget(dollars=self.dollars)
 
     def spend(self, run: Run, play: Callable[[Run], Iterator[Event]]) -> Answer:
-        left = max(self.dollars - self.usage.dollars, 0)
+        left = max(self.dollars - charge(self.usage), 0)
         run.budget = self.each.model_copy(update={"dollars": min(self.each.dollars, left)})
+        if self.usage.dollars is None and self.each.tokens:  # which would else take the place of both caps
+            run.budget = run.budget.model_copy(update={"tokens": min(self.each.tokens, int(left * TOKENS_A_DOLLAR))})
         try:
             return loop.last(play(run))
         finally:
@@ -90,7 +93,7 @@ def _paid_cell(
     manifest: Manifest, question: str, runner: Runner, purse: Purse, play: Callable[[Run], Iterator[Event]], fresh: bool
 ) -> Cell:
     """A finished cell is used as it is. Any other is asked again, with the replies that were bought for it."""
-    run = Run(question=question + _OF_ONE, whole=runner.reasoner.name == "claude" and manifest.chunks <= _READ_WHOLE)
+    run = Run(question=question + _OF_ONE, whole=runner.uses_model and manifest.chunks <= _READ_WHOLE)
     run.journal.read.add(manifest.id)
     recipe = getattr(runner.reasoner, "recipe", None)
     setting = digest(str(recipe), manifest.model_dump_json(), purse.each.model_dump_json())
@@ -99,7 +102,9 @@ def _paid_cell(
             return Cell.model_validate(receipt.cell)
         receipt.cell = None
         cell = _cell(manifest, question, purse.spend(run, play))
-        is_finished = cell.status == "answered" or (cell.status != "budget_spent" and run.budget == purse.each)
+        is_finished = cell.status == "answered" or (
+            cell.status != "budget_spent" and run.budget.dollars == purse.each.dollars
+        )
         if recipe and is_finished:
             receipt.cell, receipt.setting = cell.model_dump(mode="json"), setting
         return cell

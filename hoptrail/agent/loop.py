@@ -24,9 +24,9 @@ from hoptrail.agent.moves import (
 from hoptrail.agent.steering import Paused, Steering, approve_hop, approve_plan
 from hoptrail.agent.wording import compose_text
 from hoptrail.errors import QueryError
-from hoptrail.models.claude.meter import BudgetSpent, Meter
+from hoptrail.models.chat.meter import BudgetSpent, Meter
 from hoptrail.snapshot import Snapshot
-from hoptrail.types import Answer, Budget, Citation, Event, Hop, Status
+from hoptrail.types import Answer, Budget, Calculation, Citation, Event, Hop, Status
 
 __all__ = ["Act", "Conclusion", "Grade", "Inquiry", "Moves", "Question", "Quote", "Reasoner", "Spending", "run"]
 
@@ -112,14 +112,19 @@ class _Loop:
         gaps = [*conclusion.gaps, spent] if spent and status != "answered" else conclusion.gaps
         support = [(goal, finding, self._cite(quotes)) for goal, finding, quotes in conclusion.support]
         citations = list(dict.fromkeys(citation for _, _, cited in support for citation in cited))
+        calculations = [
+            Calculation(expression=one.expression, value=one.value, citations=self._cite(one.quotes))
+            for one in conclusion.calculations
+        ]
         return Answer(
             question=question.text,
             status=status,
             short=conclusion.short,
-            text=compose_text(conclusion.short, support, citations, gaps),
+            text=compose_text(conclusion.short, support, citations, gaps, calculations),
             confidence=conclusion.confidence,
             gaps=gaps,
             citations=citations,
+            calculations=calculations,
             passages=self._snapshot.passages(conclusion.passages),
             trail=self.trail,
             reasoner=reasoner,

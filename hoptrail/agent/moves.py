@@ -7,12 +7,27 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from hoptrail.agent.steering import Journal, Steering
-from hoptrail.agent.tools import Tool
-from hoptrail.models.claude.meter import Meter
+from hoptrail.models.chat.meter import Meter
 from hoptrail.snapshot import Snapshot
 from hoptrail.types import Budget, Chunk, Citation, Event, Hop, Pause, Usage, Verdict, digest
 
 Result = TypeVar("Result")
+Output = TypeVar("Output", covariant=True)
+
+
+class Tool(Protocol[Output]):
+    """One call of a tool, as a value: its query and parameters are what the trail shows."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def query(self) -> str: ...
+
+    @property
+    def parameters(self) -> dict[str, Any]: ...
+
+    def run(self, snapshot: Snapshot, timeout: float) -> Output: ...
 
 
 @dataclass(frozen=True)
@@ -26,10 +41,15 @@ class Question:
 
 
 class Outside(Chunk):
-    """An outside tool's result, in the shape of a passage so that it is quoted and checked like one."""
+    """A result that is no document's, in the shape of a passage so that it is quoted and checked like one."""
 
     tool: str
     query: str
+
+    @classmethod
+    def of(cls, tool: str, query: str, place: str, text: str, key: str = "") -> Outside:
+        source = {"id": digest(key or place, text), "document_id": f"tool:{tool}", "context": place}
+        return cls(**source, position=0, text=text, tool=tool, query=query)
 
     def cite(self, quote: str) -> Citation:
         source = {"document_id": self.document_id, "document_hash": digest(self.text), "chunk_id": self.id}
@@ -53,6 +73,9 @@ class Spending:
 class Quote:
     chunk: Chunk
     text: str
+
+    def __hash__(self) -> int:
+        return hash((self.chunk.id, self.text))
 
 
 @dataclass(frozen=True)
@@ -84,6 +107,13 @@ class Grade:
 
 
 @dataclass(frozen=True)
+class Computed:
+    expression: str
+    value: float
+    quotes: Sequence[Quote]
+
+
+@dataclass(frozen=True)
 class Conclusion:
     """What a reasoner has to show. `support` holds the hops that held, in order, as (goal, finding, quotes)."""
 
@@ -93,6 +123,7 @@ class Conclusion:
     support: list[tuple[str, str, Sequence[Quote]]] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     doubt: Pause | None = None  # what a person could say that would lead to an answer
+    calculations: Sequence[Computed] = ()
 
 
 # An `Event` is passed on to whoever is watching.

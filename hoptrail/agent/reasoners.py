@@ -4,25 +4,18 @@ from __future__ import annotations
 
 import os
 
+from hoptrail.agent.llm.reasoner import ModelReasoner
 from hoptrail.agent.local.reasoner import LocalReasoner
 from hoptrail.agent.moves import Reasoner
 from hoptrail.agent.sources.chosen import Chosen
-from hoptrail.errors import HoptrailError
-from hoptrail.models.claude.options import ClaudeOptions
-from hoptrail.models.span_reader import SpanReader
+from hoptrail.models.chat.options import ModelOptions
+from hoptrail.models.chat.roles import Models
 
 
 def choose_reasoner(
-    choice: str | Reasoner | None, reader: SpanReader, claude: ClaudeOptions | None = None, tools: Chosen | None = None
+    choice: str | Reasoner | None, local: LocalReasoner, options: ModelOptions, tools: Chosen
 ) -> Reasoner:
     choice = choice or os.environ.get("HOPTRAIL_REASONER") or "local"
     if not isinstance(choice, str):
         return choice
-    if choice == "local":
-        return LocalReasoner(reader)
-    if choice != "claude":
-        raise HoptrailError(f"Unknown reasoner {choice!r}. Use 'local' or 'claude'.")
-    from hoptrail.agent.claude.reasoner import ClaudeReasoner
-    from hoptrail.models.claude.client import Claude
-
-    return ClaudeReasoner(Claude(claude or ClaudeOptions()), LocalReasoner(reader), tools or Chosen())
+    return local if choice == "local" else ModelReasoner(Models(choice, options, "reasoner"), local, tools)

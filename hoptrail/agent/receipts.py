@@ -1,4 +1,4 @@
-"""What Claude was paid for in a review or a batch, kept on the desk for as long as its documents stand."""
+"""What a model was paid for in a review or a batch, kept on the desk for as long as its documents stand."""
 
 from __future__ import annotations
 
@@ -55,4 +55,4 @@ def _or_warn() -> Iterator[None]:
     try:
         yield
     except DeskError as error:
-        warnings.warn(f"Claude's replies are not kept, so a rerun would be paid for again. {error}", stacklevel=1)
+        warnings.warn(f"The model's replies are not kept, so a rerun would be paid for again. {error}", stacklevel=1)

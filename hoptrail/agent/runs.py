@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,20 +12,25 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from hoptrail.agent import loop, run_log, tracing
+from hoptrail.agent.llm.reasoner import ModelReasoner
 from hoptrail.agent.memory.recall import Memory, Recalled
 from hoptrail.agent.moves import Question, Reasoner
 from hoptrail.agent.steering import Journal, Reply, Steering, with_names, without_names
 from hoptrail.desk import ANY_DOCUMENT, Desk, Slip
 from hoptrail.errors import DeskError, HoptrailError
 from hoptrail.graph.catalog import Catalog
-from hoptrail.models.claude.meter import Meter
+from hoptrail.models.chat.meter import Meter
 from hoptrail.snapshot import Snapshot
 from hoptrail.types import Answer, Budget, Event, Hop, Pause, Usage
 
 _PAUSED = "paused"
-_NEEDS_CLAUDE = "The other sources in `tools` were not used: they need reasoner='claude'."
+_NEEDS_A_MODEL = "The other sources in `tools` were not used: they need a model as the reasoner."
+_NAME_A_MODEL = (
+    "A language model can read further than the local reasoner. Name one with reasoner= or --reasoner, such as "
+    "'claude', 'openai:MODEL' or, on this machine, 'ollama:MODEL'."
+)
 _CHANGED = "The knowledge base changed while this was paused, so its hops were taken again on the new revision."
-_OVERSPENT = "The budget was passed: a call, such as a web search, came to more than was held for it."
+_OVERSPENT = "The budget was passed: the provider reported more for a call than its worst case."
 
 
 class Run(BaseModel):
@@ -73,7 +79,7 @@ def new_run(**fields: Any) -> Run:
 
 
 def _is_past(usage: Usage, budget: Budget) -> bool:
-    return usage.dollars > budget.dollars + 1e-9 or (budget.tokens is not None and usage.tokens > budget.tokens)
+    return (usage.dollars or 0) > budget.dollars + 1e-9 or (budget.tokens is not None and usage.tokens > budget.tokens)
 
 
 @dataclass(frozen=True)
@@ -82,18 +88,23 @@ class Runner:
     desk: Desk
     logs: bool
     shares_memory: bool
-    has_idle_tools: bool
+    has_tools: bool
 
-    def stream(self, run: Run, snapshot: Snapshot) -> Iterator[Event]:
+    @property
+    def uses_model(self) -> bool:
+        return isinstance(self.reasoner, ModelReasoner)
+
+    def stream(self, run: Run, snapshot: Snapshot, cancel: threading.Event | None = None) -> Iterator[Event]:
         reasoner, snapshot = self.reasoner, snapshot.within(run.where)
         run.logs &= self.logs
+        run.budget = reasoner.with_defaults(run.budget) if isinstance(reasoner, ModelReasoner) else run.budget
         run.shares_memory = self.shares_memory if run.shares_memory is None else run.shares_memory
         # Questions in bulk are no part of any conversation.
         memory = Memory(self.desk, snapshot, run.conversation, run.shares_memory and run.steering.may_pause)
-        run.recalled = run.recalled or memory.recall(run.question, rewrites=reasoner.name != "claude")
+        run.recalled = run.recalled or memory.recall(run.question, rewrites=not self.uses_model)
         run.journal.read |= run.recalled.documents
         asked = Question(run.recalled.question, run.as_of, run.whole, run.steering, run.journal, run.recalled.context)
-        meter = Meter(run.budget, run.usage)
+        meter = Meter(run.budget, run.usage, cancel)
         trail: list[Hop] = []
         events = tracing.traced(loop.run(reasoner, asked, snapshot, run.budget, meter), run.id, reasoner.name)
         try:
@@ -147,7 +158,7 @@ class Runner:
 
     def _finish(self, run: Run, answer: Answer, memory: Memory) -> Answer:
         assert run.recalled is not None
-        warnings = [*run.recalled.warnings, *([_NEEDS_CLAUDE] if self.has_idle_tools else [])]
+        warnings = [*run.recalled.warnings, *([_NEEDS_A_MODEL] if self.has_tools and not self.uses_model else [])]
         warnings += [_CHANGED] if run.revision not in (None, answer.revision) else []
         warnings += [_OVERSPENT] if _is_past(answer.usage, run.budget) else []
         reading = run.recalled.question if run.recalled.question != run.question else None
@@ -168,6 +179,7 @@ class Runner:
         warnings += self._log(answer, run, False)
         lines = [*([f"Taken as: {reading}"] if reading else []), answer.text]
         lines += [f"Your note, not a source: {note}" for note in answer.notes] + [f"Warning: {one}" for one in warnings]
+        lines += [_NAME_A_MODEL] if answer.reasoner == "local" and answer.status in ("not_found", "partial") else []
         return answer.model_copy(update={"warnings": warnings, "text": "\n".join(lines)})
 
     def _log(self, answer: Answer, run: Run, has_failed: bool) -> list[str]:

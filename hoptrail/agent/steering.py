@@ -26,10 +26,10 @@ _ERASED = "The call has run, so it is not made again. Its result was erased when
 
 
 class Journal(BaseModel):
-    replies: dict[str, Any] = {}  # Claude's, by request
+    replies: dict[str, Any] = {}  # a model's, by request
     results: dict[str, Any] = {}  # of outside tools, by call
     method: list[dict[str, Any]] = []  # the steps that led to the answer, for memory
-    read: set[str] = set()  # the documents that Claude was shown, kept or not, on which its own words may draw
+    read: set[str] = set()  # the documents that a model was shown, kept or not, on which its own words may draw
 
     def erased(self) -> Journal:
         """With no word of any document. A tool's result may repeat some, so only that it had an effect is kept."""

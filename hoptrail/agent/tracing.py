@@ -38,4 +38,5 @@ def traced(events: Iterator[Event], run_id: str, reasoner: str) -> Generator[Eve
 
 
 def _spent(usage: Usage) -> dict[str, float]:
-    return {f"hoptrail.{name}": getattr(usage, name) for name in ("calls", "input_tokens", "output_tokens", "dollars")}
+    known = usage.model_dump(include={"calls", "input_tokens", "output_tokens", "dollars"}, exclude_none=True)
+    return {f"hoptrail.{name}": value for name, value in known.items()}

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hoptrail.types import Citation
+from hoptrail.types import Calculation, Citation
 
 Support = tuple[str, str, Sequence[Citation]]  # a goal (none for a written claim), what was found, and the evidence
 WEAK_EVIDENCE = "The evidence for this answer is weak. Read the quotes before using it."
 
 
 def compose_text(
-    short: str | list[str] | None, support: Sequence[Support], citations: Sequence[Citation], gaps: Sequence[str]
+    short: str | list[str] | None,
+    support: Sequence[Support],
+    citations: Sequence[Citation],
+    gaps: Sequence[str],
+    calculations: Sequence[Calculation] = (),
 ) -> str:
     def markers(cited: Sequence[Citation]) -> str:
         return "".join(f"[{number}]" for number in sorted({citations.index(one) + 1 for one in cited}))
@@ -23,4 +27,7 @@ def compose_text(
         bare = short if isinstance(short, str) else ("\n" if any(len(one) > 80 for one in short) else "; ").join(short)
         lines = [bare if len(citations) > 12 and len(steps) > 1 else f"{bare} {markers(citations)}"]
         lines += steps if len(steps) > 1 or any(not goal for goal, _, _ in support) else []
+    lines += [
+        f"Calculated: {one.expression} = {one.value:,.10g} {markers(one.citations)}".strip() for one in calculations
+    ]
     return "\n".join([*lines, *(f"Gap: {gap}" for gap in gaps)])

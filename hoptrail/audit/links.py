@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +14,7 @@ from hoptrail.graph.splicing import among
 from hoptrail.graph.timeline import holds_at
 from hoptrail.results import Link
 from hoptrail.snapshot import Snapshot
-from hoptrail.types import Citation, Entity
+from hoptrail.types import OPEN_RELATION, Citation, Entity
 
 QUOTES_A_LINK = 3
 _FIELDS = [name for name in Link.model_fields if name != "citations"]
@@ -31,12 +31,47 @@ def known_entity(snapshot: Snapshot, name: str | Entity) -> Entity:
 
 
 def links_with(snapshot: Snapshot, claim_ids: Collection[str]) -> dict[str, Link]:
-    return _links(snapshot, among(snapshot.catalog.projection.facts, "id", claim_ids), None)
+    return _links(snapshot, in_scope(snapshot, among(snapshot.catalog.projection.facts, "id", claim_ids)), None)
 
 
 def links_of(snapshot: Snapshot, entity_id: str, as_of: str | None) -> list[Link]:
     on_either_side = (pc.field("subject_id") == entity_id) | (pc.field("object_id") == entity_id)
     return list(_links(snapshot, snapshot.catalog.projection.facts.filter(on_either_side), as_of).values())
+
+
+def neighbours(
+    snapshot: Snapshot, entity_id: str, relations: Sequence[str], as_of: str | None, most: int | None = None
+) -> tuple[list[Link], dict[str, int]]:
+    """By relation and then by side, the `most` surest of each; and how many each relation has in all."""
+    on_either_side = (pc.field("subject_id") == entity_id) | (pc.field("object_id") == entity_id)
+    facts = in_scope(snapshot, snapshot.catalog.projection.facts.filter(on_either_side))
+    if relations := known_relations(snapshot, relations):
+        facts = among(facts, "relation", relations)
+    groups: dict[tuple[bool, str, bool], dict[str, None]] = defaultdict(dict)
+    for row in facts.drop_columns(["quote"]).sort_by([("confidence", "descending"), ("id", "ascending")]).to_pylist():
+        if as_of is None or holds_at(row, as_of):
+            groups[row["relation"] == OPEN_RELATION, row["relation"], row["object_id"] == entity_id][row["id"]] = None
+    counts: Counter[str] = Counter()
+    for key in sorted(groups):
+        counts[key[1]] += len(groups[key])
+    chosen = [claim for key in sorted(groups) for claim in list(groups[key])[:most]]
+    links = _links(snapshot, among(facts, "id", chosen), as_of)
+    return [links[claim] for claim in chosen], dict(counts)
+
+
+def known_relations(snapshot: Snapshot, relations: Sequence[str]) -> Sequence[str]:
+    known = snapshot.catalog.projection.relations["name"].to_pylist()
+    relations = [relations] if isinstance(relations, str) else relations
+    if unknown := set(relations) - set(known):
+        raise HoptrailError(f"There is no relation {min(unknown)!r}. The relations are: {', '.join(known)}.")
+    return relations
+
+
+def in_scope(snapshot: Snapshot, facts: pa.Table) -> pa.Table:
+    """Less the quotes of documents that `where` leaves out, and of passages that a person has set aside."""
+    scope, struck = snapshot.searcher.scope, snapshot.searcher.struck
+    facts = facts if scope is None else among(facts, "document_id", scope)
+    return facts.filter(~pc.field("chunk_id").isin(sorted(struck))) if struck else facts
 
 
 def endings_of(snapshot: Snapshot, claim_ids: Collection[str]) -> dict[str, Citation]:

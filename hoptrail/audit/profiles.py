@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from hoptrail.audit.links import endings_of, known_entity, links_of, links_with
+from hoptrail.audit.links import endings_of, known_entity, known_relations, links_of, links_with
 from hoptrail.errors import HoptrailError
 from hoptrail.graph.timeline import holds_at
-from hoptrail.graph.walks import describe_edge, shortest_paths
+from hoptrail.graph.walks import Edge, describe_edge, shortest_paths
 from hoptrail.results import Link, Moment, Paths, Profile
 from hoptrail.snapshot import Snapshot
 from hoptrail.types import OPEN_RELATION, Citation, Entity
@@ -56,22 +56,27 @@ def paths(
 ) -> Paths:
     if not 1 <= max_hops <= MOST_HOPS or limit < 1:
         raise HoptrailError(f"max_hops must be from 1 to {MOST_HOPS}, and limit at least 1.")
-    known = snapshot.catalog.projection.relations["name"].to_pylist()
-    relations = [relations] if isinstance(relations, str) else relations
-    if unknown := set(relations) - set(known):
-        raise HoptrailError(f"There is no relation {min(unknown)!r}. The relations are: {', '.join(known)}.")
+    relations = known_relations(snapshot, relations)
     source, target = (known_entity(snapshot, end) for end in ends)
+
+    def counts(edge: Edge) -> bool:
+        is_in_scope = any(map(snapshot.searcher.allows, edge["document_ids"]))
+        is_struck = snapshot.searcher.struck.issuperset(edge["chunk_ids"])
+        return is_in_scope and not is_struck and (as_of is None or holds_at(edge, as_of))
+
     found = shortest_paths(
         snapshot.graph,
         source.id,
         target.id,
-        counts=lambda edge: as_of is None or holds_at(edge, as_of),
+        counts=counts,
         max_hops=max_hops,
         limit=limit + 1,
         relations=relations,
     )
     links = links_with(snapshot, {edge["id"] for path in found for edge in path})
-    routes = [[links[edge["id"]] for edge in path] for path in found[:limit]]
+    routes = [
+        [links[edge["id"]] for edge in path] for path in found[:limit] if all(edge["id"] in links for edge in path)
+    ]
     return Paths(source=source, target=target, paths=routes, has_more=len(found) > limit)
 
 

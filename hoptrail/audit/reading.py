@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from hoptrail.audit.case import Case, Quote, read_claims
 from hoptrail.audit.holdings import Holdings
+from hoptrail.audit.links import in_scope
 from hoptrail.audit.ownership import trace
 from hoptrail.audit.stakes import STAKE_RELATIONS, STEERING_RELATIONS
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
@@ -127,7 +128,7 @@ def ownership_of(snapshot: Snapshot, entity: Entity, as_of: str | None) -> Owner
         claim_ids.update(row["claim"] for row in rows)
         frontier = {row["holder"] for row in rows} - reached
         reached |= frontier
-    case = Case(read_claims(among(snapshot.catalog.projection.facts, "id", claim_ids)), as_of=as_of)
+    case = Case(read_claims(in_scope(snapshot, among(snapshot.catalog.projection.facts, "id", claim_ids))), as_of=as_of)
     traced = trace(Holdings(case.holding(*STAKE_RELATIONS, *STEERING_RELATIONS)), entity.id, entity.name)
     citations = cite(snapshot, (claim.quotes[0] for stake in traced.stakes for claim in stake.claims))
     names = {entity.id: entity.name} | {owner.owner_id: owner.owner for owner in traced.owners}

@@ -19,6 +19,20 @@ _PERIOD = re.compile(
 )
 _BRACKETED = re.compile(r"(?:\([^()]*\) ?)+")
 _POINTS_AT_TABLE = re.compile(r"(?i):$|\btables?\b|\bfollow|\bbelow\b")
+_STATEMENT = re.compile(
+    r"(?:.{0,70}?(?:subsidiaries|companies|company|corporation|inc|plc|limited|ltd|group)\W*)?"
+    r"(?:condensed|consolidated|combined|unaudited|interim)*(?:statements?of(?:consolidated)?(?:"
+    r"(?P<income>income|operations|earnings|profit|loss)|(?P<position>financial(?:position|condition))|(?P<cash>cashflow)"
+    r"|comprehensive|(?:changesin)?(?:\w+holders\W*)?equity)|(?P<income2>incomestatement|profitandlossaccount)"
+    r"|(?P<position2>balancesheet)|(?P<cash2>cashflows?statement))"
+)
+
+
+def statement_titled(line: str) -> str | None:
+    """Of a financial statement's title: "income", "position", "cash" or "other". A PDF may have gaps inside words."""
+    if len(line) > 200 or line.endswith(".") or not (title := _STATEMENT.match("".join(line.lower().split()))):
+        return None
+    return (title.lastgroup or "other").rstrip("2")
 
 
 def states_unit(text: str) -> bool:

@@ -6,16 +6,17 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from hoptrail.extraction.blocks import Block
-from hoptrail.extraction.captions import is_table_label
+from hoptrail.extraction.captions import is_table_label, statement_titled
 
 SEPARATOR = " > "
 CONTENTS = "Table of contents"
 LONGEST_HEADING = 300
 
 # A heading's rank is ten times its level, which leaves room for the divisions that no typeface tells apart.
-_PART_RANK, _ITEM_RANK, _NOTE_RANK, _CLAUSE_RANK, _SUBCLAUSE_RANK = 10, 20, 25, 70, 80
+_PART_RANK, _ITEM_RANK, _NOTE_RANK, _STATEMENT_RANK, _CLAUSE_RANK, _SUBCLAUSE_RANK = 10, 20, 25, 30, 70, 80
 _DIVISION = re.compile(r"(?i)(part|item|article|section|note|exhibit|annex|schedule|appendix) ([\dA-Z][\dA-Z.()-]*)")
 _TITLE_WORD = r"[A-Z\d“(][\w’'”()&/-]*[,;]?"
 _SMALL_WORD = r"(?:of|the|and|or|an?|to|in|for|by|with|as|at|on|from|upon|under|after|before|not|etc|&)[,;]?"
@@ -34,6 +35,7 @@ _CONTENTS_HEADING = re.compile(r"(?i)(?:table of )?contents|index(?: to [\w ]{1,
 _ATTACHMENT = re.compile(r"(?i)(?:exhibit|annex|schedule|appendix) ")
 _PAGE = re.compile(r"(?:[A-Z]-)?\d{1,3}")
 _RUN_ON_ENTRY = re.compile(r"[a-zA-Z.] (?:[A-Z]-)?\d{1,3} (?=(?i:section|article|item) |\d{1,2}\.\d)")
+_ENTRY = re.compile(r"(?i)(?:part|item|article|section|note) \S+ [^\n]{0,120}[a-z)][ .]+(?:[A-Z]-)?\d{1,3}")
 _SHORT_LINE = 120
 _FEWEST_ENTRIES = 3
 
@@ -74,6 +76,8 @@ class Outline:
             self._enter_heading(block)
         elif block.kind == "paragraph":
             self._enter_paragraph(block.text)
+        elif block.rows and block.rows[0]:
+            self._enter_table(block.rows[0][0])
         self._last = block
         self.section = SEPARATOR.join(text for _, text in self._open)
 
@@ -97,6 +101,13 @@ class Outline:
             self._open[-1] = self._open[-1][0], f"{self._last.text} {text}"
             return
         self._push(rank, text)
+
+    def _enter_table(self, corner: str) -> None:
+        """A statement's title may be set so close to its columns that it is read as their first cell."""
+        if re.search(r"(?i)consolidated", corner) and (kind := statement_titled(corner)):
+            rank, heading = self._open[-1] if self._open else (0, "")
+            if statement_titled(heading) != kind or kind == "other":
+                self._push(max(rank, _STATEMENT_RANK), re.split(r" ?\(", corner)[0])
 
     def _enter_paragraph(self, text: str) -> None:
         if clause := _CLAUSE.match(text):
@@ -125,7 +136,7 @@ def _label(heading: str) -> str:
 
 def _contents(blocks: Sequence[Block]) -> set[int]:
     """The blocks that list sections with their pages, and the headings among them."""
-    found: set[int] = set()
+    found = _lines_with_pages(blocks)
     start: int | None = None  # of the run of headings and short lines that leads up to here
     for index, block in enumerate(blocks):
         start = index if start is None else start
@@ -143,6 +154,16 @@ def _contents(blocks: Sequence[Block]) -> set[int]:
             start = None
         elif block.kind == "table" or (block.kind == "paragraph" and len(block.text) > _SHORT_LINE):
             start = None
+    return found
+
+
+def _lines_with_pages(blocks: Sequence[Block]) -> set[int]:
+    """Contents that are set a line to a block, with the heading above them."""
+    found: set[int] = set()
+    for is_entry, group in groupby(range(len(blocks)), lambda at: bool(_ENTRY.fullmatch(blocks[at].text))):
+        if is_entry and len(run := list(group)) >= _FEWEST_ENTRIES:
+            is_titled = run[0] and _CONTENTS_HEADING.fullmatch(blocks[run[0] - 1].text)
+            found.update(run, [run[0] - 1] if is_titled else [])
     return found
 
 

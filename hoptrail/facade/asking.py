@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
-from collections.abc import Generator, Iterator, Mapping
+import threading
+from collections.abc import AsyncGenerator, Generator, Iterator, Mapping
+from contextlib import aclosing
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -19,18 +20,43 @@ from hoptrail.display import shown_live
 from hoptrail.extraction.readers.lists import Listed, read_list
 from hoptrail.facade.frames import exact_frame
 from hoptrail.facade.parts import Parts
+from hoptrail.facade.threads import in_a_thread
 from hoptrail.graph.timeline import optional_date
 from hoptrail.ingestion.progress import Progress, showing
-from hoptrail.models.claude.options import JOB_DOLLARS
+from hoptrail.models.chat.options import JOB_DOLLARS
 from hoptrail.results import Review, frame
 from hoptrail.retrieval.filters import Where
 from hoptrail.retrieval.search import checked_query
 from hoptrail.snapshot import Snapshot
-from hoptrail.types import Answer, Budget, Event, Passage, SearchMode
+from hoptrail.types import Answer, Budget, Event, Passages, SearchMode
+
+
+def _new_run(
+    question: str,
+    budget: Budget | None,
+    where: Where | None,
+    as_of: str | date | None,
+    whole: bool,
+    conversation: str | None,
+    review: steering.Review | None,
+    may_pause: bool,
+) -> Run:
+    return new_run(
+        question=checked_query(question),
+        budget=budget or Budget(),
+        where=where,
+        as_of=optional_date(as_of),
+        whole=whole,
+        conversation=conversation,
+        steering={"may_pause": may_pause or bool(review), "review": review},
+    )
 
 
 class Asking(Parts):
-    last_answer: Answer | None = None  # of `ask`; after an interruption, it has the trail so far
+    @property
+    def last_answer(self) -> Answer | None:
+        """Of this thread's last `ask`. After an interruption, it has the trail so far."""
+        return getattr(self._latest, "answer", None)
 
     def ask(
         self,
@@ -60,9 +86,28 @@ class Asking(Parts):
         review: steering.Review | None = None,
         may_pause: bool = True,
     ) -> Answer:
-        """`ask`, without blocking the event loop."""
-        ask = partial(self.ask, question, budget=budget, where=where, as_of=as_of, whole=whole)
-        return await asyncio.to_thread(ask, conversation=conversation, review=review, may_pause=may_pause)
+        """`ask`, without blocking the event loop. Cancelling it stops the run."""
+        stream = partial(self.astream, question, budget=budget, where=where, as_of=as_of, whole=whole)
+        async with aclosing(stream(conversation=conversation, review=review, may_pause=may_pause)) as events:
+            answers = [event.answer async for event in events if event.answer]
+        self._latest.answer = answers[-1]
+        return answers[-1]
+
+    def astream(
+        self,
+        question: str,
+        *,
+        budget: Budget | None = None,
+        where: Where | None = None,
+        as_of: str | date | None = None,
+        whole: bool = False,
+        conversation: str | None = None,
+        review: steering.Review | None = None,
+        may_pause: bool = True,
+    ) -> AsyncGenerator[Event, None]:
+        """`stream`, for `async for`. Cancelling or closing it stops the run."""
+        run = _new_run(question, budget, where, as_of, whole, conversation, review, may_pause)
+        return in_a_thread(lambda cancel: self._play(run, ReaderDesk(self._connection.folder), cancel))
 
     def stream(
         self,
@@ -78,19 +123,11 @@ class Asking(Parts):
     ) -> Iterator[Event]:
         """`ask`, step by step: the plan, each hop, and last the answer.
 
-        It uses the documents that meet `where` and the facts that held on `as_of`. With `whole`, Claude reads them all
+        It uses the documents that meet `where` and the facts that held on `as_of`. With `whole`, a model reads them all
         in one prompt. Questions of one `conversation` can follow each other up. `review` pauses for a person after the
         "plan" or after each of the "hops" that is kept. Without `may_pause`, it goes without what it would have asked.
         """
-        run = new_run(
-            question=checked_query(question),
-            budget=budget or Budget(),
-            where=where,
-            as_of=optional_date(as_of),
-            whole=whole,
-            conversation=conversation,
-            steering={"may_pause": may_pause or bool(review), "review": review},
-        )
+        run = _new_run(question, budget, where, as_of, whole, conversation, review, may_pause)
         return self._play(run, ReaderDesk(self._connection.folder))
 
     def resume(self, run_id: str, reply: steering.Reply) -> Answer:
@@ -100,9 +137,9 @@ class Asking(Parts):
         with replace(self._runner, desk=desk).resumed(run_id, reply, catalog) as run:
             return self._follow(run.question, self._play(run, desk))
 
-    def _play(self, run: Run, desk: ReaderDesk) -> Iterator[Event]:
+    def _play(self, run: Run, desk: ReaderDesk, cancel: threading.Event | None = None) -> Iterator[Event]:
         runner = replace(self._runner, desk=desk)
-        return self._connection.read_stream(lambda shown: runner.stream(run, desk.reading(shown)))
+        return self._connection.read_stream(lambda shown: runner.stream(run, desk.reading(shown), cancel))
 
     def _follow(self, question: str, events: Iterator[Event]) -> Answer:
         trail = []
@@ -112,10 +149,10 @@ class Asking(Parts):
         except KeyboardInterrupt:
             if isinstance(events, Generator):
                 events.close()  # so that what it spent is settled now
-            self.last_answer = loop.interrupted(question, self._runner.reasoner.name, trail)
+            self._latest.answer = loop.interrupted(question, self._runner.reasoner.name, trail)
             raise
         assert event.answer is not None
-        self.last_answer = event.answer
+        self._latest.answer = event.answer
         return event.answer
 
     def ask_all(
@@ -145,7 +182,7 @@ class Asking(Parts):
                 self._connection.read(desk.reading)
                 ask = partial(purse.spend, play=partial(self._play, desk=desk))
                 run = new_run(question=question, where=where, as_of=when)
-                rows.append(batches.answer_row(answers.get(run, ask, desk if reasoner == "claude" else None)))
+                rows.append(batches.answer_row(answers.get(run, ask, desk if self._runner.uses_model else None)))
         return frame(rows, batches.ANSWER_COLUMNS)
 
     def review(
@@ -160,7 +197,7 @@ class Asking(Parts):
     ) -> Review:
         """Put each question to each document that meets `where`, each within `budget` and all within `dollars`.
 
-        Claude's cells are kept until their document changes, so a rerun pays only for the rest. `fresh` asks anew.
+        A model's cells are kept until their document changes, so a rerun pays only for the rest. `fresh` asks anew.
         """
         listed = list(dict.fromkeys(map(checked_query, read_list(questions, "question"))))
         purse = batches.Purse(budget or Budget(), dollars)
@@ -175,14 +212,13 @@ class Asking(Parts):
 
     def search(
         self, query: str, *, k: int = 10, mode: SearchMode = "hybrid", rerank: bool = False, where: Where | None = None
-    ) -> list[Passage]:
-        """The `k` passages that best match the query, which is plain text whatever its punctuation."""
+    ) -> Passages:
+        """The `k` passages that best match the query, which is plain text whatever its punctuation.
 
-        def search(snapshot: Snapshot) -> list[Passage]:
-            hits = snapshot.within(where).searcher.search(checked_query(query), k, mode, rerank)
-            return snapshot.passages([(hit.chunk, hit.score) for hit in hits])
+        The documents that it names by company, period or party come first. Mode "phrase" finds the exact words.
+        """
 
-        return self._connection.read(search)
+        return self._connection.read(lambda snapshot: snapshot.within(where).search(query, k, mode, rerank))
 
     def cypher(
         self,
@@ -198,7 +234,7 @@ class Asking(Parts):
         A column of integers with nulls is Int64 if floats would lose a digit of it, or with `nullable`.
         """
         columns, rows = self._connection.read(
-            lambda snapshot: snapshot.graph.query(query, dict(parameters or {}), timeout=timeout, max_rows=max_rows)
+            lambda snapshot: snapshot.cypher(query, parameters, timeout=timeout, max_rows=max_rows)
         )
         return exact_frame(rows, columns, nullable=nullable)
 

@@ -12,7 +12,7 @@ from hoptrail.errors import GraphError, HoptrailError
 from hoptrail.facade.parts import Parts
 from hoptrail.graph import decisions
 from hoptrail.graph.catalog import Catalog
-from hoptrail.models.claude.options import JOB_DOLLARS
+from hoptrail.models.chat.options import JOB_DOLLARS
 from hoptrail.types import Decision, Document, IngestReport, Notice
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Changing(Parts):
         `prune` also removes documents whose files have left the given folders. `metadata` is added to every document.
         `ray` is the address of a Ray cluster to do the work on, in place of this machine's `workers`.
         `progress` is a bar on stderr, nothing, or a function of the share done and the current document.
-        `dollars` caps what Claude's extractor spends, and `batch` halves its price. `dry_run` only estimates.
+        `dollars` caps what a model as extractor spends, and `batch` halves Anthropic's price. `dry_run` only estimates.
         """
         from hoptrail.ingestion.runs import Run
         from hoptrail.ingestion.sources import find_sources
@@ -79,21 +79,21 @@ class Changing(Parts):
         batch: bool = False,
         dry_run: bool = False,
     ) -> IngestReport:
-        """Have Claude's extractor read every stored document that it has not. The files are not needed."""
+        """Have the extractor's model read every stored document that it has not. The files are not needed."""
         from hoptrail.ingestion.runs import Run
 
         if (purchases := self._purchases(dollars, batch)) is None:
-            raise HoptrailError("An upgrade sends the documents to Claude. Choose that with extractor='claude'.")
+            raise HoptrailError("An upgrade needs a model. Choose one with extractor='claude' or 'PROVIDER:MODEL'.")
         return (
             self._estimate(None, purchases) if dry_run else Run(self._connection.writing, purchases, progress).upgrade()
         )
 
     def _purchases(self, dollars: float, batch: bool) -> Purchases | None:
-        if self._extractor == "local":
+        if self._extractor is None:
             return None
         from hoptrail.ingestion.purchases import Purchases
 
-        return Purchases(self._claude, dollars=dollars, batch=batch)
+        return Purchases(self._extractor, dollars=dollars, batch=batch)
 
     def _estimate(self, sources: Sources | None, purchases: Purchases | None) -> IngestReport:
         from hoptrail.ingestion.estimate import estimate

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import threading
+
+from hoptrail.agent.moves import Reasoner
 from hoptrail.agent.runs import Runner
 from hoptrail.connection import Connection
-from hoptrail.models.claude.options import ClaudeOptions
+from hoptrail.models.chat.roles import Models
 
 
 class Parts:
     _connection: Connection
     _runner: Runner
-    _extractor: str
-    _claude: ClaudeOptions
+    _local: Reasoner
+    _latest: threading.local
+    _extractor: Models | None

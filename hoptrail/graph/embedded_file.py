@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ FILE_NAME = "graph.lbug"
 PATCH_FROM = 1000  # chunks; a smaller graph is as quickly written whole
 # Ladybug's defaults reserve most of the machine's memory and 8 TB of address space.
 _SMALLEST_POOL = 256 << 20
+_OPENING = threading.Lock()  # while one thread loads Ladybug's library, another is told that there is none
 _THREADS = 4  # each takes its own share of the pool
 _COLUMN_TYPES = {"string": "STRING", "int64": "INT64", "double": "DOUBLE", "list<item: string>": "STRING[]"}
 _FEW_ROWS = 200  # these are quicker one by one, since each load into a large table has a cost of its own
@@ -54,15 +56,16 @@ def open_database(path: Path, pool: int, *, read_only: bool) -> ladybug.Database
     import ladybug
 
     pool += _SMALLEST_POOL
-    return ladybug.Database(
-        path,
-        read_only=read_only,
-        buffer_pool_size=pool,
-        max_db_size=1 << (8 * pool).bit_length(),  # must be a power of two
-        max_num_threads=_THREADS,
-        # Ladybug has been seen to read an edge's DOUBLE back as 0.0. Uncompressed, there is nothing to decode wrongly.
-        compression=False,
-    )
+    with _OPENING:
+        return ladybug.Database(
+            path,
+            read_only=read_only,
+            buffer_pool_size=pool,
+            max_db_size=1 << (8 * pool).bit_length(),  # must be a power of two
+            max_num_threads=_THREADS,
+            # Ladybug has been seen to read an edge's DOUBLE back as 0.0. Uncompressed, nothing is decoded wrongly.
+            compression=False,
+        )
 
 
 def _pays(deltas: Sequence[Delta], whole: Projection) -> bool:

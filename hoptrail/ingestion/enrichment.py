@@ -1,4 +1,4 @@
-"""Commits documents with Claude's reading on top of the local one: bought now, or carried over from the record."""
+"""Commits documents with a model's reading on top of the local one: bought now, or carried over from the record."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from hoptrail.extraction.claude import ClaudeExtractor
+from hoptrail.extraction.llm import ModelExtractor
 from hoptrail.ingestion.writer import Writer
 from hoptrail.retrieval.record import Entry, StoredDocument, glossed
 from hoptrail.types import Analysis, Chunk, Extraction, IngestReport, Notice, Paid
@@ -19,7 +19,7 @@ CHUNKS_PER_BATCH = 10_000
 PART = "part"
 
 
-def unread(documents: Iterable[StoredDocument], extractor: ClaudeExtractor) -> list[StoredDocument]:
+def unread(documents: Iterable[StoredDocument], extractor: ModelExtractor) -> list[StoredDocument]:
     """A register is the user's own word, which no model adds to."""
     return [one for one in documents if one.read_by != extractor.version and not one.is_register]
 
@@ -31,7 +31,7 @@ class Enrichment:
         self, writer: Writer, purchases: Purchases | None, report: IngestReport, tell: Callable[[str], None]
     ) -> None:
         self._writer, self._purchases, self._report, self._tell = writer, purchases, report, tell
-        self._extractor = ClaudeExtractor(writer.ontology, purchases.options.extractor if purchases else "")
+        self._extractor = ModelExtractor(writer.ontology, purchases.model if purchases else "")
         self.chunks_per_commit = CHUNKS_PER_BATCH if purchases and purchases.batch else CHUNKS_PER_COMMIT
 
     def commit(self, entries: Sequence[Entry]) -> None:
@@ -39,7 +39,7 @@ class Enrichment:
         self._writer.commit(entries)
 
     def upgrade(self, document_ids: Collection[str]) -> list[str]:
-        """Have Claude read those of these stored documents that it has not. Returns the ones that gained by it."""
+        """Have the model read those of these stored documents that it has not. Returns the ones that gained by it."""
         if self._purchases is None:
             return []
         upgraded = []
@@ -95,12 +95,16 @@ class Enrichment:
         for (source, why), count in missed.items():
             reason = f"{count} of its chunks have the local extraction only. {why}"
             self._report.warnings.append(Notice(source=source, reason=reason))
-        return {chunk.id: Paid(key=key, reply=replies[key]) for key, chunk, _ in wanted if key in replies}
+        return {
+            chunk.id: Paid(key=key, reply=replies[key], by=purchases.session.models.choice)
+            for key, chunk, _ in wanted
+            if key in replies
+        }
 
     def _laid_on(self, chunk: Chunk, extraction: Extraction, paid: Paid, key: str) -> Analysis:
-        laid, gloss = self._extractor.lay_on(chunk, extraction, paid.key, paid.reply)
+        laid, gloss = self._extractor.lay_on(chunk, extraction, paid)
         if laid.paid and laid.paid.dropped and self._purchases:
-            reason = f"{laid.paid.dropped} of Claude's facts were dropped: chunk {chunk.id} does not bear them out."
+            reason = f"{laid.paid.dropped} of the model's facts were dropped: chunk {chunk.id} does not bear them out."
             self._report.warnings.append(Notice(source=chunk.document_id, reason=reason))
         vector = self._writer.embedder.embed(glossed(chunk, gloss))
         return Analysis(key, laid.model_dump_json(exclude_defaults=True), vector, gloss)

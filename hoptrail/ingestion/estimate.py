@@ -1,4 +1,4 @@
-"""A dry run: what an ingest would change and what Claude would cost, with nothing written and nothing sent."""
+"""A dry run: what an ingest would change and what a model would cost, with nothing written and nothing sent."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from hoptrail.extraction.claude import ClaudeExtractor
+from hoptrail.extraction.llm import ModelExtractor
 from hoptrail.ingestion.enrichment import unread
 from hoptrail.ingestion.isolation import Reader, read_seconds
 from hoptrail.ingestion.reading import Harvest, cut_documents
@@ -24,7 +24,7 @@ def estimate(
 ) -> IngestReport:
     """With no `sources`, it is of upgrading every stored document."""
     stored, report, usage = record.documents(), IngestReport(), Usage()
-    extractor = ClaudeExtractor(ontology, purchases.options.extractor if purchases else "")
+    extractor = ModelExtractor(ontology, purchases.model if purchases else "")
 
     def cost(chunks: Iterable[Chunk]) -> Usage:
         keyed = {extractor.key(chunk): chunk for chunk in chunks if purchases}

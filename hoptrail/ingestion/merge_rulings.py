@@ -1,4 +1,4 @@
-"""Asks Claude about the pairs of names that resolution could not decide."""
+"""Asks a model about the pairs of names that resolution could not decide."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from hoptrail.graph.catalog import Catalog
 from hoptrail.graph.decisions import merge_decision
 from hoptrail.graph.duplicates import likely_duplicates
 from hoptrail.ingestion.writer import Writer
-from hoptrail.models.claude.client import Session
-from hoptrail.models.claude.meter import BudgetSpent
-from hoptrail.models.claude.prompt import Prompt, Unusable, as_data
+from hoptrail.models.chat.meter import BudgetSpent
+from hoptrail.models.chat.prompt import Prompt, Unusable, as_data
+from hoptrail.models.chat.session import Session
 from hoptrail.types import Decision, Entity, Notice, digest
 
 PAIRS_AT_ONCE = 32
@@ -35,7 +35,7 @@ class Reply(BaseModel):
 
 def rule_on_merges(writer: Writer, session: Session) -> list[Notice]:
     """Each pair is asked about once. A ruling is a decision in the record, which `split` takes back."""
-    catalog, by = writer.catalog(), session.claude.options.extractor
+    catalog, by = writer.catalog(), session.models.name("extractor")
     asked = {target for one in writer.record.decisions() if one.kind == "leave" for target in one.targets}
     pairs = {digest(*pair[:2]): catalog.get(pair[:2]) for pair in likely_duplicates(catalog.projection)}
     keys = [key for key in pairs if key not in asked]
@@ -45,9 +45,11 @@ def rule_on_merges(writer: Writer, session: Session) -> list[Notice]:
         first, second = pairs[key]
         request = as_data(first=_portrait(writer, catalog, first), second=_portrait(writer, catalog, second))
         try:
-            ruling = session.ask(Prompt("extractor", [_INSTRUCTIONS], [request]), Reply).ruling
+            ruling = session.ask(Prompt("extractor", _INSTRUCTIONS, [request]), Reply).ruling
         except Unusable as fault:
-            notices.append(Notice(source=first.name, reason=f"Claude {fault}, so it stays apart from {second.name}."))
+            notices.append(
+                Notice(source=first.name, reason=f"The model {fault}, so it stays apart from {second.name}.")
+            )
             ruling = "unsure"
         if ruling == "same":
             decided.append(merge_decision(catalog, first.id, second.id).model_copy(update={"by": by}))

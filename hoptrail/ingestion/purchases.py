@@ -1,4 +1,4 @@
-"""Gets Claude's replies for an ingest, under one cap, and spools each as it arrives."""
+"""Gets a model's replies for an ingest, under one cap, and spools each as it arrives."""
 
 from __future__ import annotations
 
@@ -7,22 +7,14 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from itertools import count
 
-from hoptrail.extraction.claude import Reply
+from hoptrail.errors import HoptrailError
+from hoptrail.extraction.llm import Reply
 from hoptrail.ingestion.spool import Spool
-from hoptrail.models.claude.batches import Batches
-from hoptrail.models.claude.client import Claude, Session
-from hoptrail.models.claude.meter import BudgetSpent, Meter
-from hoptrail.models.claude.options import ClaudeOptions
-from hoptrail.models.claude.prompt import (
-    CHARACTERS_PER_TOKEN,
-    HIDDEN_TOKENS,
-    MORE_ROOM,
-    Prompt,
-    Unusable,
-    most_tokens,
-    parse,
-    with_complaint,
-)
+from hoptrail.models.chat.anthropic_batches import Batches, BatchGone
+from hoptrail.models.chat.meter import BudgetSpent, Meter
+from hoptrail.models.chat.prompt import CHARACTERS_PER_TOKEN, MORE_ROOM, Prompt, Unusable, size, with_complaint
+from hoptrail.models.chat.roles import Models
+from hoptrail.models.chat.session import Session
 from hoptrail.types import Budget, Usage
 
 Order = tuple[str, Prompt]  # a document's id, and the request for one of its chunks
@@ -31,15 +23,18 @@ _CUT, _MALFORMED = "cut", "malformed"
 
 
 class Purchases:
-    def __init__(self, options: ClaudeOptions, *, dollars: float, batch: bool) -> None:
-        self.options = options
+    def __init__(self, models: Models, *, dollars: float, batch: bool) -> None:
+        self.model = models.name("extractor")
+        self._is_anthropic = models.is_anthropic("extractor")
+        if batch and not self._is_anthropic:
+            raise HoptrailError(f"Batches are Anthropic's own, and the extractor is {self.model}. Leave out `batch`.")
         self.batch = batch
-        self.session = Session(Claude(options), Meter(Budget(dollars=dollars, seconds=math.inf)))
+        self.session = Session(models, Meter(Budget(dollars=dollars, seconds=math.inf)))
         self.faults: dict[str, str] = {}  # why a key has no reply
 
     def buy(self, orders: Mapping[str, Order], spool: Spool, tell: Callable[[str], None]) -> None:
         """Whatever the cap allows. A batch that an earlier run left is collected first, since it is paid for."""
-        for batch_id, owners in spool.batches().items():
+        for batch_id, owners in spool.batches().items() if self._is_anthropic else ():
             erased = spool.erased_from(batch_id)  # their replies quote text that has to stay gone
             standing = {key: owner for key, owner in owners.items() if owner not in erased or key in orders}
             self._collect(Batches(self.session, "extractor"), batch_id, standing, spool, tell)
@@ -52,12 +47,10 @@ class Purchases:
 
     def estimate(self, prompts: Mapping[str, Prompt]) -> Usage:
         """Counted by characters and with no help from the cache, so that nothing need be sent."""
-        price = self.options.price("extractor")
-        price = price.batched() if self.batch else price
-        sizes = [
-            (most_tokens(one.body(self.options)) - HIDDEN_TOKENS) // CHARACTERS_PER_TOKEN for one in prompts.values()
-        ]
-        dollars = math.fsum(price.of(size, _EXPECTED_REPLY) for size in sizes)
+        price = self.session.models["extractor"].price
+        price = price.batched() if price and self.batch else price
+        sizes = [size(one.as_text()) // CHARACTERS_PER_TOKEN for one in prompts.values()]
+        dollars = math.fsum(price.of(one, _EXPECTED_REPLY) for one in sizes) if price else None
         replies = len(sizes) * _EXPECTED_REPLY
         return Usage(calls=len(sizes), input_tokens=sum(sizes), output_tokens=replies, dollars=dollars)
 
@@ -70,7 +63,7 @@ class Purchases:
                 spool.save(key, owner, self.session.ask(prompt, Reply).model_dump_json())
             except Unusable as fault:
                 self._note(key, owner, fault, spool)
-            tell(f"Claude has read {next(done)} of {len(orders)} chunks")
+            tell(f"The model has read {next(done)} of {len(orders)} chunks")
 
         # The first goes alone, since the others can read the cached prefix only once it has been written.
         keys = list(orders)
@@ -91,20 +84,25 @@ class Purchases:
     def _collect(
         self, batches: Batches, batch_id: str, owners: dict[str, str], spool: Spool, tell: Callable[[str], None]
     ) -> None:
-        self.faults |= dict.fromkeys(owners, "Its request failed or expired in the batch. Run again.")
-        for key, message in batches.collect(batch_id, lambda: tell(f"waiting for a batch of {len(owners)} chunks")):
-            if key not in owners:
-                continue
-            try:
-                spool.save(key, owners[key], parse(message, Reply).model_dump_json())
-            except Unusable as fault:
-                self._note(key, owners[key], fault, spool)
-                if not fault.is_final:
-                    spool.note_setback(key, owners[key], _CUT if message.stop_reason == "max_tokens" else _MALFORMED)
+        self.faults |= dict.fromkeys(owners, "The batch had no result for it. Run again.")
+        try:
+            for key, reply in batches.collect(batch_id, lambda: tell(f"waiting for a batch of {len(owners)} chunks")):
+                if key in owners and isinstance(reply, str):
+                    self.faults[key] = f"Its request {reply}. Run again."
+                elif key in owners and not isinstance(reply, str):
+                    try:
+                        spool.save(key, owners[key], reply.parse(Reply).model_dump_json())
+                    except Unusable as fault:
+                        self._note(key, owners[key], fault, spool)
+                        if not fault.is_final:
+                            setback = _CUT if reply.stop_reason == "max_tokens" else _MALFORMED
+                            spool.note_setback(key, owners[key], setback)
+        except BatchGone:
+            self.faults |= dict.fromkeys(owners, f"The results of batch {batch_id} are no longer there. Run again.")
         spool.close_batch(batch_id)
 
     def _note(self, key: str, owner: str, fault: Unusable, spool: Spool) -> None:
-        self.faults[key] = f"Claude {fault}." + ("" if fault.is_final else " Run again.")
+        self.faults[key] = f"The model {fault}." + ("" if fault.is_final else " Run again.")
         if fault.is_final:
             spool.save(key, owner, "")
 

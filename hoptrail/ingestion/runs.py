@@ -1,4 +1,4 @@
-"""An ingest or an upgrade from end to end: the documents, and then Claude's rulings on the graph that they make."""
+"""An ingest or an upgrade from end to end: the documents, and then a model's rulings on the graph that they make."""
 
 from __future__ import annotations
 
@@ -58,14 +58,14 @@ class Run:
         started = time.perf_counter()
         with showing(self.progress) as show, self.writing() as writer:
             if self.purchases:
-                writer.settings.check_may_send()
-                self.purchases.session.claude.check_key("extractor")
+                self.purchases.session.models.check(["extractor"], local_only=writer.settings.local_only)
+                self.purchases.session.check_key("extractor")
             report = change(writer, show)
         if self.purchases:
             from hoptrail.ingestion.merge_rulings import rule_on_merges
 
             with self.writing() as writer:
-                writer.settings.check_may_send()
+                self.purchases.session.models.check(["extractor"], local_only=writer.settings.local_only)
                 report.warnings.extend(rule_on_merges(writer, self.purchases.session))
             report = report.model_copy(update={"usage": self.purchases.session.meter.usage()})
         return report.model_copy(update={"seconds": time.perf_counter() - started})

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import to_json
 
 from hoptrail.errors import HoptrailError
-from hoptrail.types import Answer, Event, IngestReport, Notice, Passage, Usage, describe_place
+from hoptrail.types import Answer, Event, IngestReport, Notice, Passage, Passages, Usage, describe_place
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,13 +70,13 @@ def print_answer(answer: Answer, *, with_question: bool = False) -> None:
         print_wrapped(f"{number}. {hop.goal}{after}" + (f" -> {hop.finding}" if hop.finding else ""), "  ", "     ")
         print_wrapped(f"{hop.verdict} {hop.score:.2f}, by {hop.tool}: {hop.reason}", "     ")
     if answer.usage.calls:
-        print(f"\nClaude: {_spending(answer.usage)}")
+        print(f"\nModel: {_spending(answer.usage)}")
     for role, usage in answer.usage.roles.items():
         print(f"  {role}: {_spending(usage)}")
 
 
 def _spending(usage: Usage) -> str:
-    return f"{usage.calls:,} calls, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out, ${usage.dollars:.4f}"
+    return f"{usage.calls:,} calls, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out, {usage.cost}"
 
 
 def follow(events: Iterable[Event]) -> Answer:
@@ -94,12 +94,17 @@ def follow(events: Iterable[Event]) -> Answer:
     return event.answer
 
 
-def print_passages(passages: Sequence[Passage]) -> None:
+def print_passages(passages: Sequence[Passage], *, with_scores: bool = True) -> None:
+    if isinstance(passages, Passages):
+        for name in passages.absent:
+            print_wrapped(f"No passage has the name {name!r}.")
+        if passages.total:
+            print(f"Passages with these words: {passages.total:,}\n")
     if not passages:
         print("No passage matches.")
     for number, passage in enumerate(passages, 1):
         place = describe_place(passage.document_id, passage.page, passage.section)
-        print_wrapped(f"{number}. {place} ({passage.score:.3f})")
+        print_wrapped(f"{number}. {place}" + f" ({passage.score:.3f})" * with_scores)
         print_wrapped(passage.text + "\n", "   ")
 
 
@@ -107,7 +112,7 @@ def print_report(report: IngestReport, *, is_estimate: bool = False) -> None:
     outcomes = ("added", "updated", "unchanged", "removed", "failed")
     print(", ".join(f"{len(getattr(report, outcome))} {outcome}" for outcome in outcomes))
     if report.usage.calls:
-        print(f"Claude{', by estimate' if is_estimate else ''}: {_spending(report.usage)}")
+        print(f"Model{', by estimate' if is_estimate else ''}: {_spending(report.usage)}")
     if is_estimate:
         print("This was a dry run: nothing was changed or sent.")
     print_notices("failed", report.failed)

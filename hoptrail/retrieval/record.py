@@ -41,7 +41,7 @@ class StoredDocument(Value):
     file_hash: str = ""  # empty when the file must be read again next time
     labels: dict[str, Any] = {}  # metadata given to `ingest`, which outlasts edits of the file
     recipe: str = ""  # the versions of the readers and the extractor
-    read_by: str = ""  # the version of Claude's extractor, if it has read every chunk; "part" if only some
+    read_by: str = ""  # the version of the model's extractor, if it has read every chunk; "part" if only some
     attachments: list[str] = []  # the ids of other documents whose bytes are in its original
 
     @property
@@ -154,6 +154,10 @@ class Record:
         ):
             yield from zip(chunks_of(rows), map(Extraction.model_validate_json, rows["body"].to_pylist()), strict=True)
 
+    def scan(self, columns: list[str], document_ids: Collection[str] | None = None) -> Iterator[pa.RecordBatch]:
+        """Chunks, streamed in any order."""
+        yield from self.table.search().where(_chunks_in(document_ids)).select(columns).limit(None).to_batches(20_000)
+
     def count_chunks(self, document_ids: Collection[str] | None = None) -> int:
         return int(self.table.count_rows(_chunks_in(document_ids)))
 
@@ -164,6 +168,18 @@ class Record:
     def chunks(self, document_ids: Collection[str] | None = None) -> list[Chunk]:
         """In the order of reading."""
         return chunks_of(self.select(_chunks_in(document_ids), CHUNK_COLUMNS).sort_by(READING_ORDER))
+
+    def tables(self, document_id: str) -> list[Chunk]:
+        rows = self.select(f"{_chunks_in([document_id])} AND kind = 'table'", CHUNK_COLUMNS)
+        return chunks_of(rows.sort_by(READING_ORDER))
+
+    def following(self, chunks: Sequence[Chunk]) -> dict[str, Chunk]:
+        """The next chunk of each one's document, by the id of the one before it."""
+        places = {(one.document_id, one.position + 1): one.id for one in chunks}
+        positions = ", ".join(str(position) for _, position in places) or "-1"
+        condition = f"{_chunks_in({one.document_id for one in chunks})} AND position IN ({positions})"
+        found = chunks_of(self.select(condition, CHUNK_COLUMNS))
+        return {places[place]: one for one in found if (place := (one.document_id, one.position)) in places}
 
     def chunks_with(self, chunk_ids: Collection[str]) -> list[Chunk]:
         return chunks_of(self.select(sql_in("id", chunk_ids), CHUNK_COLUMNS).sort_by(READING_ORDER))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, get_args
@@ -13,7 +13,10 @@ from lancedb.query import MatchQuery
 from hoptrail.errors import HoptrailError
 from hoptrail.models.encoders import Embedder, Reranker
 from hoptrail.models.network import Floats, on_all_cores
+from hoptrail.retrieval.choice import Choice, DocumentIndex
+from hoptrail.retrieval.chosen import search_chosen
 from hoptrail.retrieval.filters import sql_in
+from hoptrail.retrieval.phrases import find_phrase
 from hoptrail.retrieval.record import CHUNK_COLUMNS, Record, chunks_of, vectors_of
 from hoptrail.retrieval.terms import Rarity, terms
 from hoptrail.types import Chunk, Extraction, SearchMode
@@ -55,16 +58,27 @@ class Searcher:
     record: Record
     embedder: Embedder
     reranker: Reranker
+    load_index: Callable[[], DocumentIndex]
     scope: frozenset[str] | None = None  # the only documents to look in
     struck: frozenset[str] = frozenset()  # chunks that a person has set aside
     rarity: Rarity | None = None  # given for a large corpus
 
     def search(self, query: str, k: int, mode: SearchMode = "hybrid", rerank: bool = False) -> list[Hit]:
-        """The best `k` chunks. Reranking reorders the best 20, or `k` if that is more."""
+        """The best `k` chunks, mostly from the documents that the query names, if it names any."""
         if mode not in get_args(SearchMode):
-            raise HoptrailError(f"Unknown search mode {mode!r}. Use 'hybrid', 'vector' or 'text'.")
-        if not isinstance(k, int) or k < 1:
-            raise HoptrailError(f"k must be a whole number of at least 1, not {k!r}.")
+            raise HoptrailError(f"Unknown search mode {mode!r}. Use 'hybrid', 'vector', 'text' or 'phrase'.")
+        _check_count(k)
+        choice = self.choose(query)
+        return (
+            search_chosen(self, choice, query, k, mode, rerank)
+            if choice.groups
+            else self.ranked(query, k, mode, rerank)
+        )
+
+    def ranked(self, query: str, k: int, mode: SearchMode = "hybrid", rerank: bool = False) -> list[Hit]:
+        """With no choice of document. Reranking reorders the best 20, or `k` if that is more."""
+        if self.scope is not None and not self.scope:
+            return []
         wanted = max(k, RERANK_DEPTH) if rerank else k
         if mode == "hybrid":
             depth = max(wanted, FUSION_DEPTH)
@@ -78,6 +92,23 @@ class Searcher:
             hits = [replace(hit, score=logit) for hit, logit in zip(hits, logits, strict=True)]
             hits.sort(key=lambda hit: -hit.score)
         return hits[:k]
+
+    def phrase(self, words: str, k: int) -> tuple[list[Hit], int]:
+        """The first `k` chunks that have these very words, and how many have them in all."""
+        _check_count(k)
+        counts = find_phrase(self.record, words, self.scope)
+        ids = [one for one in counts if one not in self.struck]
+        return [replace(hit, score=counts[hit.chunk.id]) for hit in self.fetch(ids[:k])], len(ids)
+
+    def occurs(self, word: str) -> bool:
+        return bool(self.by_text(word, 1))
+
+    @property
+    def index(self) -> DocumentIndex:
+        return self.load_index()
+
+    def choose(self, query: str) -> Choice:
+        return self.index.choose(query, self.allows)
 
     def by_text(self, query: str, k: int, among: Collection[str] | None = None) -> dict[str, float]:
         """BM25 scores by chunk id, best first."""
@@ -116,6 +147,11 @@ class Searcher:
             search = search.where(" AND ".join(conditions), prefilter=True)
         rows = search.select(["id", column]).limit(k).to_arrow()
         return dict(zip(rows["id"].to_pylist(), rows[column].to_pylist(), strict=True))
+
+
+def _check_count(k: int) -> None:
+    if not isinstance(k, int) or k < 1:
+        raise HoptrailError(f"k must be a whole number of at least 1, not {k!r}.")
 
 
 def _best_first(scores: dict[str, float]) -> dict[str, float]:

@@ -46,7 +46,7 @@ class SharedDesk(Desk):
             erased = self._erased(seen.body, published.revision)
             gone = [one for one in gone if _digest(one) in erased or (erased and one == ANY_DOCUMENT)]
         super().erase(gone)
-        self.drop_for("reply", gone)  # Claude's replies, which quote their document
+        self.drop_for("reply", gone)  # a model's replies, which quote their document
         self.put(_SEEN, [Slip(published.settings.id, published.revision)], replace_all=True)
 
     def _erased(self, after: int, until: int) -> set[bytes]:

@@ -1,8 +1,9 @@
 """A removed document leaves no word on the desk, whatever was going on at the time."""
 
 import pytest
-from claude_api import calls
-from claude_script import plan
+from claude_script import (
+    in_turn,
+)
 
 from hoptrail import Document, Function, HoptrailError, KnowledgeBase
 from hoptrail.agent import loop
@@ -91,8 +92,7 @@ def test_a_name_from_an_earlier_turn_goes_with_its_document(kb):
 
 def test_names_in_a_gap_or_an_error_go_with_their_document(kb, api):
     kb.ingest([SECRET, TWIN, *FILLER])
-    api.queued["retriever"].append(calls(("neighbours", {"entity": "Acme"})))
-    api.script["planner"] = lambda request: plan() if request.data["done"] else plan("Who?")
+    api.script["researcher"] = in_turn(("neighbours", {"name": "Acme"}))
     assert "Acme Ltd" in kb.ask("Who audits Acme?", may_pause=False).text
     with KnowledgeBase(kb.path, reasoner="claude") as paid:
         assert "Acme Ltd" in paid.ask("Asked again on which day?").trail[0].reason
@@ -108,9 +108,8 @@ def test_an_outside_result_is_erased_and_its_side_effect_is_not_repeated(kb, api
         return f"Filed for {firm}."
 
     kb.ingest([SECRET, TWIN])
-    api.script["planner"] = lambda request: plan() if request.data["done"] else plan("File both.")
-    turns = [("neighbours", {"entity": "Acme Ltd"}), *(("file_request", {"firm": one}) for one in ("Vale LLP", "Zed"))]
-    api.script["retriever"] = lambda request: calls(turns[len(request.results)])
+    turns = [("neighbours", {"name": "Acme Ltd"}), *(("file_request", {"firm": one}) for one in ("Vale LLP", "Zed"))]
+    api.script["researcher"] = in_turn(*turns)
     with KnowledgeBase(kb.path, reasoner="claude", tools=[Function(file_request, side_effects=True)]) as paid:
         paused = paid.resume(paid.ask("File them.").run_id, True)
         kb.remove("secret")

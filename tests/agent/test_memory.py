@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from claude_api import calls
-from claude_script import AUDITOR, PRUNE, QUESTION, plan
+from claude_script import AUDITOR, QUESTION, draft, grade, in_turn
 from typer.testing import CliRunner
 
 from hoptrail import Budget, Document, HoptrailError, KnowledgeBase
@@ -97,11 +97,13 @@ def test_memory_tells_claude_nothing_from_outside_where(own, api):
 def test_what_claude_said_of_a_pruned_passage_goes_with_its_document(kb, api):
     kb.ingest(Document(id=str(n), text=f"The weather on day {n} was fine.") for n in range(12))
     kb.ingest(Document(id="secret", text="Acme Ltd is audited by Vale LLP."))
-    api.script["retriever"] = calls(("neighbours", {"entity": "Acme Ltd"}))
-    api.script["grader"] = PRUNE | {"reason": "it only names Vale LLP"}
+    api.script["researcher"] = in_turn(
+        ("neighbours", {"name": "Acme Ltd"}),
+        then=lambda request: calls(grade(request, reason="it only names Vale LLP"), ("answer", draft([], []))),
+    )
     with KnowledgeBase(kb.path, reasoner="claude") as paid:
         answer = paid.ask("On which day was the weather fine?", budget=Budget(hops=1))
-    assert "Vale" in answer.trail[0].reason and "secret" not in [one.document_id for one in answer.passages]
+    assert "Vale" in answer.trail[0].reason and not answer.citations
     kb.remove("secret")
     assert b"Vale" not in (kb.path / "desk.sqlite").read_bytes()
 
@@ -112,7 +114,6 @@ def test_a_turn_whose_sources_changed_is_not_built_on(kb, api):
     assert kb.ask("Who is the parent of Acme?", conversation="c").short == "Birch plc"
     kb.ask("Who is the parent of Acme?", conversation="d")
     kb.ingest(Document(id="a", text="Acme Ltd is a subsidiary of Cedar plc."))
-    api.script["planner"] = plan(route="none")
     with KnowledgeBase(kb.path, reasoner="claude") as paid:
         assert "has changed" in paid.ask("And who audits it?", conversation="d").warnings[0]
     answer = kb.ask("And who audits it?", conversation="c")
@@ -144,7 +145,7 @@ def test_claude_gets_a_long_conversation_as_summaries_and_details(own, api):
     with KnowledgeBase(own.path, reasoner="claude") as kb:
         kb.ask(QUESTION, conversation="long")
         kb.ask(QUESTION, conversation="other")
-    told, untold = (request.data for request in api.asked("planner"))
+    told, untold = (request.data for request in api.asked("researcher") if not request.results)
     assert len(told["conversation"]) == 6 and "10 questions" in " ".join(told["earlier"])
     assert f"{PARENT} -> Harrowgate Holdings, Inc." in told["earlier"] and "earlier" not in untold
 
@@ -153,13 +154,13 @@ def test_what_worked_is_tried_first_across_conversations_if_asked(own, api):
     with KnowledgeBase(own.path, reasoner="claude", memory=True) as kb:
         kb.ask(QUESTION, conversation="monday")
         again = kb.ask(QUESTION, conversation="tuesday")
-        assert (again.short, again.usage.calls, len(api.asked("planner"))) == (AUDITOR, 5, 1)
-        assert "AUDITED_BY" in str(api.asked("retriever")[-1].data["worked_before"])
+        assert (again.short, again.usage.calls) == (AUDITOR, 3)
+        assert "AUDITED_BY" in str(api.asked("researcher")[-1].data["worked_before"])
 
         renamed = kb.ask("Who audits the parent of Tidewell Charts GmbH?")
         assert (renamed.trail[0].tool, renamed.trail[0].query) == ("neighbours", "Tidewell Charts GmbH")
         kb.ask("Which firm is the auditor of the company that owns Brightwater Sensors?")
-        assert "worked_before" in api.asked("planner")[-1].data and "method" in set(kb.memories().kind)
+        assert "worked_before" in api.asked("researcher")[-1].data and "method" in set(kb.memories().kind)
 
 
 def test_recall_decays_with_age():

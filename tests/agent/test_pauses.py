@@ -3,8 +3,14 @@ import subprocess
 import sys
 
 import pytest
-from claude_api import Fault, calls, text
-from claude_script import AUDITOR, QUESTION, cite, keep, plan, writer
+from claude_api import Fault, calls
+from claude_script import (
+    AUDITOR,
+    QUESTION,
+    answer_with,
+    in_turn,
+    researcher,
+)
 
 from hoptrail import Budget, ClaudeError, Document, Function, HoptrailError, KnowledgeBase
 
@@ -83,22 +89,24 @@ def test_claude_is_not_paid_again_for_what_came_before_a_pause(claude, api, demo
         demo.resume(answer.run_id, True)
     while answer.pause:
         answer, pauses = claude.resume(answer.run_id, True), pauses + 1
-    assert (answer.short, pauses, len(api.requests), answer.usage.calls) == (AUDITOR, 2, 7, 7)
+    assert (answer.short, pauses, len(api.requests), answer.usage.calls) == (AUDITOR, 2, 4, 4)
     assert answer.usage.dollars == pytest.approx(api.dollars) and [hop.usage.calls for hop in answer.trail] == [2, 2]
 
 
 def test_claude_takes_advice_on_its_plan_and_a_redirection(claude, api):
     claude.resume(claude.ask(QUESTION, review="plan").run_id, "Use the 2024 report only.")
-    assert api.asked("planner")[1].data["user_directs"] == "Use the 2024 report only."
-    answer = claude.resume(claude.ask(QUESTION, review="hops").run_id, "Who bought Brightwater?")
-    assert answer.trail[-1].goal == "Who bought Brightwater?" and len(api.asked("planner")) == 3
+    assert api.asked("researcher")[1].data["user_directs"] == "Use the 2024 report only."
+    paused = claude.ask(QUESTION, review="hops")
+    api.script["researcher"] = lambda request: (
+        researcher(request) if request.results else calls(("search", {"query": request.data["user_asks_instead"]}))
+    )
+    answer = claude.resume(paused.run_id, "Who bought Brightwater?")
+    assert [hop.goal for hop in answer.trail[:2]] == [paused.pause.subject, "Who bought Brightwater?"]
 
 
 def test_claude_pauses_on_an_ambiguous_name(kb, api):
     kb.ingest(TWINS)
-    api.script["planner"] = lambda request: plan() if request.data["done"] else plan("Who audits Acme?")
-    api.script["retriever"] = calls(("neighbours", {"entity": "Acme"}))
-    api.script["grader"] = lambda request: keep(cite(request.data["result"], "is audited by"), "It is audited.")
+    api.script["researcher"] = in_turn(("neighbours", {"name": "Acme"}), then=answer_with("is audited by"))
     with KnowledgeBase(kb.path, reasoner="claude") as paid:
         paused = paid.ask("Who audits Acme?")
         assert paid.resume(paused.run_id, "Acme LLC").trail[0].evidence[0].document_id == "llc"
@@ -112,14 +120,14 @@ def test_a_side_effect_waits_for_approval_and_happens_once(demo, api, approved):
         filed.append(company)
         return "Filed."
 
-    api.queued["retriever"].append(calls(*[("file_request", {"company": "Brightwater"})] * 2))
+    api.queued["researcher"].append(calls(*[("file_request", {"company": "Brightwater"})] * 2))
     with KnowledgeBase(demo.path, reasoner="claude", tools=[Function(file_request, side_effects=True)]) as kb:
         paused = kb.ask(QUESTION)
         assert paused.pause.kind == "approval" and '{"company": "Brightwater"}' in paused.text and not filed
         with pytest.raises(HoptrailError, match="does not answer"):
             kb.resume(paused.run_id, "perhaps")
         if approved:
-            api.queued["grader"] += [Fault(400, "invalid_request_error")] * 2
+            api.queued["researcher"].append(Fault(400, "invalid_request_error"))
             with pytest.raises(ClaudeError):
                 kb.resume(paused.run_id, True)
         answer = kb.resume(paused.run_id, approved)
@@ -140,7 +148,7 @@ def test_a_resume_that_fails_before_its_first_hop_loses_nothing(demo):
 def test_after_a_failed_resume_the_new_reply_counts_and_so_does_the_spending(claude, api, monkeypatch):
     paused = claude.ask(QUESTION, review="plan")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("hoptrail.agent.claude.lookups.Cypher.find", lambda *_: 1 / 0)
+        patch.setattr("hoptrail.snapshot.Snapshot.cypher", lambda *_, **__: 1 / 0)
         claude.resume(paused.run_id, True)
     answer = claude.resume(paused.run_id, False)
     assert answer.gaps == ["The plan was not approved."] and answer.usage.dollars == pytest.approx(api.dollars)
@@ -149,29 +157,23 @@ def test_after_a_failed_resume_the_new_reply_counts_and_so_does_the_spending(cla
 def test_a_pause_late_in_the_budget_keeps_the_hops_that_were_paid_for(claude, api, monkeypatch):
     answer = claude.resume(claude.ask(QUESTION, review="hops").run_id, True)
     monkeypatch.setattr(
-        "hoptrail.agent.claude.retrievers.KEPT_FOR_THE_ANSWER", 1 - 0.999 * answer.usage.dollars / Budget().dollars
+        "hoptrail.agent.llm.research.KEPT_FOR_THE_ANSWER", 1 - 0.999 * answer.usage.dollars / Budget().dollars
     )
     answer = claude.resume(answer.run_id, True)
-    assert (answer.short, len(api.requests)) == (AUDITOR, 7)
+    assert (answer.short, len(api.requests)) == (AUDITOR, 4)
 
 
 def test_a_person_prunes_an_outside_result(demo, api):
     def register(company: str) -> str:
         return "It is owned by Zed plc."
 
-    api.script["planner"] = lambda request: plan() if request.data["done"] else plan("Who owns it?")
-    api.queued["retriever"].append(calls(("register", {"company": "Brightwater"})))
-    api.script["retriever"] = text("Nothing more to try.")
-    api.script["grader"] = lambda request: keep(cite(request.data["result"], "Zed plc"), "Zed plc owns it.")
+    api.script["researcher"] = in_turn(("register", {"company": "Brightwater"}), then=answer_with("Zed plc"))
     with KnowledgeBase(demo.path, reasoner="claude", tools=[register]) as kb:
         answer = kb.resume(kb.ask(QUESTION, review="hops").run_id, "prune")
     assert (answer.status, answer.citations) == ("not_found", [])
 
 
 def test_a_person_prunes_what_was_read_whole(claude, api):
-    api.script["writer"] = lambda request: writer(
-        request, json.loads(request.body["messages"][0]["content"][0]["text"])["sources"]
-    )
     paused = claude.ask(QUESTION, whole=True, review="hops")
     answer = claude.resume(paused.run_id, "prune")
     struck = {one.chunk_id for one in paused.pause.hop.evidence}

@@ -64,7 +64,7 @@ def results():
         passages=[Passage(document_id=text, chunk_id="c", text=f"Before. {text} After.", score=1)],
         trail=trail,
         reasoner="claude",
-        usage=spent.model_copy(update={"roles": {"planner": spent}}),
+        usage=spent.model_copy(update={"roles": {"synthesiser": spent}}),
     )
     found = {"check": text, "message": text, "entities": [f"{text}!"], "citations": [cited]}
     findings = [Finding(id=level, severity=level, **found) for level in ("high", "medium", "low")]

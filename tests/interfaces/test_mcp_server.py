@@ -14,9 +14,12 @@ from mcp.client.streamable_http import streamable_http_client
 from typer.testing import CliRunner
 
 from hoptrail import HoptrailError, McpServer
+from hoptrail.agent.tools import TOOLS
+from hoptrail.agent.tools.bounds import bounded
 from hoptrail.interfaces.cli import app
 from hoptrail.interfaces.mcp_http import check_exposure
-from hoptrail.interfaces.mcp_server import RESULT_CHARACTERS, bounded, build_server
+from hoptrail.interfaces.mcp_server import RESULT_CHARACTERS, build_server
+from hoptrail.types import Passages
 
 TOKEN = "a-token-for-this-test"
 
@@ -39,7 +42,7 @@ def test_the_official_client_uses_every_tool_over_stdio(demo, caplog):
                 return result.content[0].text if result.is_error else result.structured_content
 
             tools = (await client.list_tools()).tools
-            assert [tool.name for tool in tools] == ["ask", "search", "cypher", "entity", "owners", "audit"]
+            assert [tool.name for tool in tools] == ["ask", *TOOLS, "audit"]
             assert all(tool.annotations.read_only_hint and tool.description for tool in tools)
             answer = await call("ask", question=QUESTION)
             assert (answer["status"], answer["short"]) == ("answered", AUDITOR) and len(answer["trail"]) >= 2
@@ -52,6 +55,17 @@ def test_the_official_client_uses_every_tool_over_stdio(demo, caplog):
             assert "AUDITED_BY" in {fact["relation"] for fact in (await call("entity", name=AUDITOR))["facts"]}
             assert 60 in [one["percent"] for one in (await call("owners", name="Tidewell Charts GmbH"))["owners"]]
             assert (await call("audit"))["checks"] == demo.audit(remember=False).checks
+            report = (await call("documents", about="Harrowgate 2024"))["documents"][0]["id"]
+            start = (await call("outline", document_id=report))["sections"][-1]["chunk_id"]
+            assert start in [
+                one["chunk_id"] for one in (await call("read", document_id=report, around=start))["passages"]
+            ]
+            assert (await call("search", query="IS AUDITED BY", mode="phrase"))["total"] == 2
+            assert (await call("neighbours", name=AUDITOR, relations=["audited_by"]))["facts"][0]["citations"]
+            assert len((await call("paths", source="Brightwater Sensors", target=AUDITOR))["paths"][0]) == 2
+            assert (await call("calculate", expression="310 / 4"))["value"] == 77.5
+            assert "OWNS" in (await call("schema"))["relations"] and (await call("themes"))["themes"]
+            assert (await call("investigate", question=QUESTION))["unchecked_guess"] == AUDITOR
             assert "changes the graph" in await call("cypher", query="MATCH (e) DETACH DELETE e")
             assert "No entity" in await call("entity", name="Nobody Ltd")
             assert "date" in await call("ask", question=QUESTION, as_of="soon")
@@ -105,7 +119,7 @@ def test_a_slow_call_holds_up_no_other(demo, monkeypatch):
     def search(*_, **__):
         begun.set()
         assert released.wait(30)
-        return []
+        return Passages()
 
     async def use():
         async with Client(build_server(demo)) as client:
@@ -115,7 +129,7 @@ def test_a_slow_call_holds_up_no_other(demo, monkeypatch):
             released.set()
             assert not (await slow).is_error
 
-    monkeypatch.setattr(demo, "search", search)
+    monkeypatch.setattr("hoptrail.snapshot.Snapshot.search", search)
     asyncio.run(use())
 
 
@@ -141,7 +155,10 @@ def test_the_command_refuses_before_it_serves(demo, tmp_path, monkeypatch):
 
 
 def test_a_large_result_keeps_its_small_fields_and_tells_each_cut():
-    result = bounded({"status": "answered", "text": "x" * 80_000, "rows": [["y" * 100]] * 900, "one": ["z" * 90_000]})
+    result = bounded(
+        {"status": "answered", "text": "x" * 80_000, "rows": [["y" * 100]] * 900, "one": ["z" * 90_000]},
+        RESULT_CHARACTERS,
+    )
     assert result["status"] == "answered" and result["one"] == [] and result["rows"] and result["text"]
     assert all(
         f"{name} has the first {len(result[name])} of" in result["cut_short"] for name in ("text", "rows", "one")

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from claude_api import calls, text
-from claude_script import PRUNE, cite, draft, keep, plan
+from claude_script import (
+    answer_with,
+    in_turn,
+)
 from ports import reserved_port
 
 PASSWORD = "fixture-pass-7391"
@@ -74,16 +76,6 @@ def one_call(api):
     """Scripts a question of one step: Claude makes the call, and answers with the quote if the result has it."""
 
     def script(name, arguments, quote):
-        def grader(request):
-            return keep(cited, quote) if (cited := cite(request.data["result"], quote)) else PRUNE
-
-        rulings = [{"claim": 1, "reason": "stated", "supported": True}]
-        api.script |= {
-            "planner": lambda request: plan() if request.data["done"] else plan("What does the tool say?"),
-            "retriever": lambda request: text("No more.") if request.results else calls((name, arguments)),
-            "grader": grader,
-            "writer": lambda request: draft([(quote, cite(request.data["sources"], quote))], [quote]),
-            "checker": {"rulings": rulings, "answer_rests_on": [1], "answer_follows": True},
-        }
+        api.script["researcher"] = in_turn((name, arguments), then=answer_with(quote))
 
     return script

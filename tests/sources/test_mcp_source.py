@@ -10,9 +10,9 @@ import psutil
 import pytest
 
 from hoptrail import HoptrailError, KnowledgeBase, McpServer
-from hoptrail.agent.claude.lookups import Lookup
 from hoptrail.agent.sources import web
 from hoptrail.agent.sources.mcp import OWN_NAMES
+from hoptrail.agent.tools import TOOLS
 
 AMPLE = 600  # seconds; no test waits for them
 CRM = [sys.executable, Path(__file__).with_name("crm_server.py")]
@@ -106,7 +106,7 @@ def test_a_server_that_never_replies_is_ended(monkeypatch, tmp_path):
 
 
 def test_every_tool_of_hoptrail_keeps_its_name():
-    assert {web.NAME, *(kind.tool for kind in Lookup.__subclasses__())} <= OWN_NAMES
+    assert {web.NAME, *TOOLS} <= OWN_NAMES
 
 
 def test_the_extras_are_not_imported_until_they_are_used():

@@ -6,8 +6,13 @@ import threading
 from pathlib import Path
 
 import pytest
-from claude_api import calls, text
-from claude_script import AUDITOR, QUESTION, retriever
+from claude_api import calls
+from claude_script import (
+    AUDITOR,
+    QUESTION,
+    answer_with,
+    in_turn,
+)
 
 from hoptrail import KnowledgeBase, McpServer, SqlDatabase
 
@@ -45,31 +50,29 @@ def test_sources_that_are_down_from_the_start(demo, api, deaf, sqlite, tmp_path)
         down, ("refused", "no SQLite file", "cannot be reached", "no licence"), answer.trail, answer.gaps, strict=False
     ):
         assert cause in hop.reason and name in gap and cause in gap
-    assert len(answer.gaps) == 4 and list(api.asked("planner")[0].data["other_sources"]) == ["sql"]
+    assert len(answer.gaps) == 4 and "sql" in api.requests[0].tools
     seen = answer.model_dump_json() + str([request.body for request in api.requests])
     assert SECRET not in seen and SECRET.encode() not in (demo.path / "desk.sqlite").read_bytes()
 
 
-def test_a_source_that_goes_down_in_mid_question_gives_way_to_another(demo, api, sqlite, one_call):
+def test_a_source_that_goes_down_in_mid_question_gives_way_to_another(demo, api, sqlite):
     def balance() -> str:
         return "It owes 1500."
 
-    def choose(request):
-        if "sql" not in [tool["name"] for tool in request.body["tools"]]:
-            return calls(("balance", {}))
+    def model(request):
         sqlite.unlink(missing_ok=True)
-        return text("No more.") if request.results else calls(("sql", {"query": "SELECT 1"}))
+        if "balance" in request.turns[-1].get("problem", ""):
+            return calls(("balance", {}))
+        return in_turn(("sql", {"query": "SELECT 1"}), then=answer_with("It owes 1500."))(request)
 
-    one_call("balance", {}, "It owes 1500.")
-    api.script["retriever"] = choose
+    api.script["researcher"] = model
     answer = ask(demo, SqlDatabase(sqlite), balance)
     assert [(hop.tool, hop.verdict) for hop in answer.trail] == [("sql", "prune"), ("balance", "keep")]
     assert answer.short == "It owes 1500." and "sql" in answer.gaps[0]
 
 
 def test_a_server_that_dies_in_a_call(demo, api):
-    api.queued["retriever"] += [calls(("crash", {})), calls(("search", {"query": "Brightwater Sensors parent"}))]
-    api.script["retriever"] = retriever
+    api.queued["researcher"].append(calls(("crash", {})))
     answer = ask(demo, McpServer(CRM, read_only=["crash"]))
     assert (answer.trail[0].verdict, answer.short) == ("prune", AUDITOR) and "stopped before" in answer.gaps[0]
 
@@ -77,7 +80,7 @@ def test_a_server_that_dies_in_a_call(demo, api):
 def test_a_source_that_hangs_is_not_waited_for(demo, api, sqlite, monkeypatch):
     source, over, attempts = SqlDatabase(sqlite), threading.Event(), []
     monkeypatch.setattr(source, "offers", lambda: attempts.append(1) or (over.wait() and []))
-    monkeypatch.setattr("hoptrail.agent.claude.toolbox.CONNECTING_SHARE", 0.001)
+    monkeypatch.setattr("hoptrail.agent.llm.outside.CONNECTING_SHARE", 0.001)
     try:
         with KnowledgeBase(demo.path, reasoner="claude", tools=[source]) as kb:
             answers = [kb.ask(QUESTION), kb.ask(QUESTION)]

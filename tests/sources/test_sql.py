@@ -7,7 +7,13 @@ from urllib.parse import urlsplit
 import psycopg
 import pytest
 from claude_api import calls
-from claude_script import cite, draft, grader, keep, plan, retriever
+from claude_script import (
+    PARENT,
+    cite,
+    claims_of,
+    draft,
+    grade,
+)
 
 from hoptrail import HoptrailError, KnowledgeBase, SqlDatabase
 
@@ -41,18 +47,13 @@ def not_refused(place, queries, match="", **options):
 
 
 def test_a_question_joins_a_graph_hop_with_a_sql_result(demo, api, ledger):
-    def writer(request):
-        parent = cite(request.data["sources"], "wholly owned subsidiary of Harrowgate Holdings, Inc.")
-        parent = parent or cite(request.data["sources"], "Brightwater Sensors, Inc. | Delaware | 100%")
-        billed = cite(request.data["sources"], ROW)
-        return draft([("Harrowgate is the parent.", parent), ("Harrowgate was billed 1500.", billed)], ["1500"])
+    def bill(request):
+        return calls(grade(request, claims_of(request)[0][1]["quote"]), ("sql", {"query": TOTAL}))
 
-    api.queued["planner"].append(plan("Who is the parent of Brightwater Sensors?", ("What was #1 billed?", 1)))
-    api.script |= {
-        "retriever": lambda it: calls(("sql", {"query": TOTAL})) if it.data["known"] else retriever(it),
-        "grader": lambda it: keep(cite(it.data["result"], ROW), "1500") if it.data["tool"] == "sql" else grader(it),
-        "writer": writer,
-    }
+    def write(request):
+        return calls(("answer", draft([*claims_of(request), ("It was billed 1500.", cite(request, ROW))], ["1500"])))
+
+    api.queued["researcher"] += [calls(PARENT), bill, write]
     with KnowledgeBase(demo.path, reasoner="claude", tools=[SqlDatabase(ledger)], log=False) as kb:
         answer = kb.ask("How much have we billed the parent of Brightwater Sensors?")
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from hoptrail.agent.local.reasoner import ANSWERED, LocalReasoner
 from hoptrail.agent.local.syntax import find_anchors
+from hoptrail.agent.local.tools import Search
 from hoptrail.agent.moves import Act, Conclusion, Grade, Moves, Question, Quote, Spending
-from hoptrail.agent.tools import Search
 from hoptrail.agent.wording import WEAK_EVIDENCE
 from hoptrail.extraction.sentences import sentence_spans
 from hoptrail.retrieval.search import Hit

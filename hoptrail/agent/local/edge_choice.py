@@ -14,9 +14,9 @@ from hoptrail.agent.local.inquest import Inquest, presence
 from hoptrail.agent.local.intents import Intent
 from hoptrail.agent.local.plan import Anchor
 from hoptrail.agent.local.quantities import amounts_in, figures_in, figures_missing
+from hoptrail.agent.local.tools import Edge
 from hoptrail.agent.local.vocabulary import meanings
 from hoptrail.agent.moves import Quote
-from hoptrail.agent.tools import Edge
 from hoptrail.graph.timeline import holds_at, role_keys
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms

@@ -13,9 +13,9 @@ from hoptrail.agent.local.grader import Signals
 from hoptrail.agent.local.inquest import Inquest, presence, subjects
 from hoptrail.agent.local.plan import Anchor, Plan, Step
 from hoptrail.agent.local.resolved import sentences_around
+from hoptrail.agent.local.tools import HUB_CHUNKS, ChunksOf, Linked, Search
 from hoptrail.agent.local.vocabulary import spelled_out
 from hoptrail.agent.moves import Act, Grade, Moves, Quote
-from hoptrail.agent.tools import HUB_CHUNKS, ChunksOf, Linked, Search
 from hoptrail.extraction.sentences import sentence_spans
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms

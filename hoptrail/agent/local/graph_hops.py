@@ -14,9 +14,9 @@ from hoptrail.agent.local.edge_choice import Match, matching, narrowed
 from hoptrail.agent.local.inquest import Inquest
 from hoptrail.agent.local.nouns import focus_noun
 from hoptrail.agent.local.plan import SLOT
+from hoptrail.agent.local.tools import MOST_EDGES, Edge, Edges, Leg
 from hoptrail.agent.moves import Act, Grade, Moves
 from hoptrail.agent.steering import which_entity
-from hoptrail.agent.tools import MOST_EDGES, Edge, Edges, Leg
 from hoptrail.extraction.dates import DATE, to_iso
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
 from hoptrail.graph.catalog import Kind

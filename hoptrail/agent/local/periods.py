@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hoptrail.agent.local.quantities import dates_in, years
-from hoptrail.agent.tools import Edge
+from hoptrail.agent.local.tools import Edge
 from hoptrail.graph.timeline import holds_at, is_before
 
 EVENTS = ("ACQUIRED", "SPUN_OFF", "PARTY_TO", "AMENDS", "FORMERLY_KNOWN_AS")

@@ -18,8 +18,8 @@ from hoptrail.agent.local.planner import make_plan
 from hoptrail.agent.local.reading import read, read_tables
 from hoptrail.agent.local.steps import judged, search_own_documents, solve
 from hoptrail.agent.local.syntax import read_question, shape, slots_of, verbs_of
+from hoptrail.agent.local.tools import Read
 from hoptrail.agent.moves import Act, Conclusion, Grade, Moves, Question, Spending
-from hoptrail.agent.tools import Read
 from hoptrail.agent.wording import WEAK_EVIDENCE
 from hoptrail.errors import HoptrailError
 from hoptrail.models.span_reader import SpanReader
@@ -54,7 +54,7 @@ class LocalReasoner:
 
     def begin(self, question: Question, snapshot: Snapshot, spending: Spending) -> LocalInquiry | Overview:
         if question.whole:
-            raise HoptrailError("Answering from one prompt of all the documents needs reasoner='claude'.")
+            raise HoptrailError("Answering from one prompt of all the documents needs a model as the reasoner.")
         if asks_for_themes(question.text):
             return Overview(question)
 
@@ -256,5 +256,12 @@ class LocalInquiry:
         cited = [quote.chunk for link in chain for quote in link.quotes]
         passages = verdict.rank_passages(self.case, grades, cited, confidence)
         kept = {chunk.id for chunk in cited}
+        searcher, question = self.case.snapshot.searcher, self.case.question.text
+        if searcher.choose(question).groups:
+            # The passage grader was fitted on short articles, and spreads its choice over documents.
+            first = [pair for pair in passages if pair[0].id in kept and not gaps]
+            found = [(hit.chunk, hit.score) for hit in searcher.search(question, PASSAGES)]
+            order = {chunk.id: chunk for chunk, _ in (*first, *found, *passages)}
+            passages = [(chunk, 1 / place) for place, chunk in enumerate(order.values(), 1)]
         passages = [pair for place, pair in enumerate(passages) if place < 2 * PASSAGES or pair[0].id in kept]
         return Conclusion(passages, short, confidence, [(link.goal, link.text, link.quotes) for link in chain], gaps)

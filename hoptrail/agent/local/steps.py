@@ -17,9 +17,9 @@ from hoptrail.agent.local.planner import make_plan
 from hoptrail.agent.local.quantities import dates_in
 from hoptrail.agent.local.reading import distinct, read, read_tables
 from hoptrail.agent.local.syntax import read_question, shape, slots_of
+from hoptrail.agent.local.tools import HUB_CHUNKS, ChunksOf, Search, SearchWithin
 from hoptrail.agent.local.vocabulary import FILLER, spelled_out
 from hoptrail.agent.moves import Act, Grade, Moves
-from hoptrail.agent.tools import HUB_CHUNKS, ChunksOf, Search, SearchWithin
 from hoptrail.extraction.dates import DATE
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms

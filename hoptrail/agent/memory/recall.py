@@ -29,7 +29,7 @@ class Recalled(BaseModel):
     question: str  # as the reasoner is to take it
     referent: str | None = None
     notes: list[str] = []
-    context: dict[str, Any] = {}  # for Claude
+    context: dict[str, Any] = {}  # for a model
     warnings: list[str] = []
     doubt: str | None = None  # why it is not known whom the question is about
     inherited: set[str] = set()  # the documents behind the names that were taken from the last turn
@@ -67,7 +67,7 @@ class Memory:
         defined = follow_ups.with_definitions(question, [note.text for note in notes])
         alone = self._standing_alone(defined, own[-1] if own else None)
         vector = self.snapshot.searcher.embedder.embed(alone.question)
-        # Claude may find a referent where the rules find none, but not in an answer that has been erased.
+        # A model may find a referent where the rules find none, but not in an answer that has been erased.
         lost = alone.warnings if own and own[-1].found is None else []
         recalled = alone if rewrites else Recalled(question=defined, referent=alone.referent, warnings=lost)
         recalled.inherited = alone.inherited
@@ -92,6 +92,8 @@ class Memory:
         given, meant = (_focal(name, catalog.lookup(name)) if name else [] for name in (short, recalled.referent))
         method = method if answer.status == "answered" else []
         documents = {one.document_id for one in answer.citations or answer.passages}
+        if any(one.tool in ("cypher", "owners") for one in answer.citations):  # these draw on the whole graph
+            documents.add(ANY_DOCUMENT)
         if method:  # its steps may name what any hop found
             documents |= {one.document_id for hop in answer.trail for one in hop.evidence}
         found: dict[str, Any] = {"question": question, "short": short, "method": method, "documents": sorted(documents)}

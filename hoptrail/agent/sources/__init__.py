@@ -1,1 +1,1 @@
-"""Sources outside the knowledge base, which `tools=` offers to Claude."""
+"""Sources outside the knowledge base, which `tools=` offers to a model."""

@@ -18,12 +18,12 @@ from hoptrail.errors import HoptrailError
 
 
 class Function:
-    """Claude is told its name, its docstring and its parameters' types. One with `side_effects` waits for approval."""
+    """A model is told its name, its docstring and its parameters' types. One with `side_effects` waits for approval."""
 
     def __init__(self, function: Callable[..., Any], *, name: str | None = None, side_effects: bool = False) -> None:
         self._function = function
         plain, bound = function, set[str]()
-        while isinstance(plain, partial):  # what it binds, often a key, is not Claude's to see or to set
+        while isinstance(plain, partial):  # what it binds, often a key, is not the model's to see or to set
             bound |= plain.keywords.keys()
             plain = plain.func
         name = name or getattr(plain, "__name__", type(plain).__name__)

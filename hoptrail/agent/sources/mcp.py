@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from hoptrail.agent.sources.offers import Offer
+from hoptrail.agent.sources.offers import OWN_NAMES, Offer
 from hoptrail.errors import HoptrailError
 from hoptrail.types import digest
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from hoptrail.agent.sources.mcp_link import Link
 
 NEEDS_EXTRA = 'MCP needs the mcp extra: run `pip install ".[mcp]"` in a clone.'
-OWN_NAMES = frozenset({"investigate", "search", "entity", "neighbours", "paths", "themes", "cypher", "web_search"})
 _LONGEST_DESCRIPTION = 2000
 
 
@@ -132,7 +131,7 @@ def _host(url: str) -> str:
 
 
 def _api_names(names: Sequence[str], prefix: str) -> dict[str, str]:
-    """Names that Claude's API takes and that are not hoptrail's own. One that is fine already is never changed."""
+    """Names that every provider takes and that are not hoptrail's own. One that is fine already is never changed."""
     plain = {name: prefix + re.sub(r"[^A-Za-z0-9_-]", "_", name) for name in names}
     chosen = {name: one for name, one in plain.items() if one == prefix + name and 0 < len(one) <= 64}
     chosen = {name: one for name, one in chosen.items() if one not in OWN_NAMES}

@@ -9,6 +9,10 @@ from typing import Any, Protocol, runtime_checkable
 
 from hoptrail.errors import HoptrailError
 
+OWN_NAMES = frozenset(
+    """answer calculate cypher documents entity grade investigate neighbours outline owners paths read schema search
+    split themes web_search""".split()  # noqa: SIM905
+)
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 

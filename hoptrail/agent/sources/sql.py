@@ -29,9 +29,9 @@ _ARGUMENTS = {
 
 
 class SqlDatabase:
-    """A SQLite file or a postgresql:// URL that Claude may query and cannot change.
+    """A SQLite file or a postgresql:// URL that a model may query and cannot change.
 
-    `description` tells Claude what the data is. With `tables`, only those tables and views are shown and can be read.
+    `description` tells it what the data is. With `tables`, only those tables and views are shown and can be read.
     """
 
     def __init__(

@@ -129,7 +129,7 @@ def _release(text: str, dated: str | None) -> Cover:
         year = _year_ending(last + timedelta(days=91 * (4 - (number or 4))), text)
     else:
         year = None
-    return Cover(end and end.isoformat(), year, number)
+    return Cover(end.isoformat() if end else None, year, number)
 
 
 def _tickers(text: str, kind: str) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from hoptrail.interfaces.commands.options import (
     AsJson,
     AsOf,
     Conditions,
+    Context,
     Conversation,
     Dollars,
     Graph,
@@ -21,10 +22,12 @@ from hoptrail.interfaces.commands.options import (
     Models,
     Prices,
     Reasoner,
-    claude_options,
+    Seconds,
+    budget_of,
+    model_options,
     open_kb,
 )
-from hoptrail.types import Budget, SearchMode
+from hoptrail.types import SearchMode
 
 app = typer.Typer()
 
@@ -52,25 +55,26 @@ def ask(
     where: Conditions = None,
     as_of: AsOf = None,
     hops: Annotated[int, typer.Option(help="The most hops to take.")] = BUDGET.hops,
-    seconds: Annotated[float, typer.Option(help="The most time to take.")] = BUDGET.seconds,
+    seconds: Seconds = None,
     dollars: Dollars = BUDGET.dollars,
     tokens: Annotated[int | None, typer.Option(help="The most tokens to use, in and out.")] = None,
     conversation: Conversation = None,
     memory: Annotated[bool, typer.Option("--memory", help="Remember and recall across conversations.")] = False,
     review: Annotated[Review | None, typer.Option(help="Pause after the plan, or after each hop that is kept.")] = None,
     log: Annotated[bool | None, typer.Option(help="Keep it in the run log.")] = None,
-    whole: Annotated[bool, typer.Option("--whole", help="Have Claude read every document in one prompt.")] = False,
+    whole: Annotated[bool, typer.Option("--whole", help="Have a model read every document in one prompt.")] = False,
     model: Models = None,
     price: Prices = None,
+    context: Context = None,
     reasoner: Reasoner = None,
     graph: Graph = None,
     out: Annotated[Path | None, typer.Option(help="Also write it here: .html, .md, .docx or .json.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer a question, with its citations and its trail."""
-    budget = Budget(hops=hops, seconds=seconds, dollars=dollars, tokens=tokens)
+    budget = budget_of(hops=hops, seconds=seconds, dollars=dollars, tokens=tokens)
     with open_kb(
-        kb, graph=graph, reasoner=reasoner, claude=claude_options(model, price), memory=memory, log=log
+        kb, graph=graph, reasoner=reasoner, models=model_options(model, price, context), memory=memory, log=log
     ) as base:
         scope = terminal.parse_conditions(where)
         events = base.stream(
@@ -90,10 +94,11 @@ def resume(
     reasoner: Reasoner = None,
     model: Models = None,
     price: Prices = None,
+    context: Context = None,
     as_json: AsJson = False,
 ) -> None:
     """Reply to a question that has paused, and go on with it."""
-    with open_kb(kb, reasoner=reasoner, claude=claude_options(model, price)) as base:
+    with open_kb(kb, reasoner=reasoner, models=model_options(model, price, context)) as base:
         answer = base.resume(run_id, reply)
     terminal.print_json(answer) if as_json else terminal.print_answer(answer)
 
@@ -119,15 +124,16 @@ def evaluate(
     kb: Kb,
     questions: Annotated[Path, typer.Argument(help="JSON lines of question, answer, aliases and supporting_ids.")],
     limit: Annotated[int | None, typer.Option(min=1, help="Only the first so many questions.")] = None,
-    dollars: Annotated[float, typer.Option(help="The most to spend on Claude for each question.")] = BUDGET.dollars,
-    seconds: Annotated[float, typer.Option(help="The most time for each question.")] = BUDGET.seconds,
+    dollars: Annotated[float, typer.Option(help="The most to spend on a model for each question.")] = BUDGET.dollars,
+    seconds: Seconds = None,
     model: Models = None,
     price: Prices = None,
+    context: Context = None,
     reasoner: Reasoner = None,
     graph: Graph = None,
     as_json: AsJson = False,
 ) -> None:
     """Score answers and retrieval, beside BM25, vector, hybrid and reranked search."""
-    with open_kb(kb, graph=graph, reasoner=reasoner, claude=claude_options(model, price)) as base:
-        table = base.evaluate(questions, limit=limit, budget=Budget(dollars=dollars, seconds=seconds))
+    with open_kb(kb, graph=graph, reasoner=reasoner, models=model_options(model, price, context)) as base:
+        table = base.evaluate(questions, limit=limit, budget=budget_of(dollars=dollars, seconds=seconds))
     terminal.print_table(table, as_json)

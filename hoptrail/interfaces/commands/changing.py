@@ -15,18 +15,19 @@ from hoptrail.interfaces import terminal
 from hoptrail.interfaces.commands.options import (
     AsJson,
     Batch,
+    Context,
     Dollars,
     DryRun,
     Graph,
     Kb,
     Models,
     Prices,
-    claude_options,
     kb_exists,
+    model_options,
     open_kb,
     pairs,
 )
-from hoptrail.models.claude.options import JOB_DOLLARS
+from hoptrail.models.chat.options import JOB_DOLLARS
 
 app = typer.Typer()
 
@@ -50,13 +51,16 @@ def ingest(
         str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Ray cluster: HOST:PORT, or 'auto'.")
     ] = None,
     embedder: Annotated[str | None, typer.Option(help="The embedding model of a new knowledge base.")] = None,
-    extractor: Annotated[str, typer.Option(help="'local', or 'claude' on top of it, which sends text.")] = "local",
+    extractor: Annotated[str, typer.Option(help="'local', or on top of it 'claude' or PROVIDER:MODEL.")] = "local",
     dollars: Dollars = JOB_DOLLARS,
     batch: Batch = False,
     dry_run: DryRun = False,
-    local_only: Annotated[bool | None, typer.Option(help="Refuse ever to send it to Claude. It is remembered.")] = None,
+    local_only: Annotated[
+        bool | None, typer.Option(help="Refuse ever to send it off this machine. It is remembered.")
+    ] = None,
     model: Models = None,
     price: Prices = None,
+    context: Context = None,
     graph: Graph = None,
     as_json: AsJson = False,
 ) -> None:
@@ -66,7 +70,7 @@ def ingest(
     metadata = pairs(meta, "--meta")
     if dry_run + register + watch > 1 or (watch and batch):
         raise HoptrailError("Give only one of --dry-run, --register and --watch; and --batch does not go with --watch.")
-    options: dict[str, Any] = {"extractor": extractor, "claude": claude_options(model, price)}
+    options: dict[str, Any] = {"extractor": extractor, "models": model_options(model, price, context)}
     if not dry_run:
         options |= {"graph": graph, "embedder": embedder, "local_only": local_only}
     with ExitStack() as stack:
@@ -103,16 +107,17 @@ def ingest(
 @app.command()
 def upgrade(
     kb: Kb,
-    extractor: Annotated[str, typer.Option(help="'claude', which sends the stored text to the API.")],
+    extractor: Annotated[str, typer.Option(help="'claude' or PROVIDER:MODEL, which is sent the stored text.")],
     dollars: Dollars = JOB_DOLLARS,
     batch: Batch = False,
     dry_run: DryRun = False,
     model: Models = None,
     price: Prices = None,
+    context: Context = None,
     as_json: AsJson = False,
 ) -> None:
-    """Have Claude read the stored documents that it has not. Their files are not needed."""
-    with open_kb(kb, extractor=extractor, claude=claude_options(model, price)) as base:
+    """Have a model read the stored documents that it has not. Their files are not needed."""
+    with open_kb(kb, extractor=extractor, models=model_options(model, price, context)) as base:
         report = base.upgrade(dollars=dollars, batch=batch, dry_run=dry_run)
     terminal.print_json(report) if as_json else terminal.print_report(report, is_estimate=dry_run)
 

@@ -8,9 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
+from hoptrail import arithmetic
 from hoptrail.interfaces import terminal
 from hoptrail.interfaces.commands.options import (
     AsJson,
+    AsOf,
     Graph,
     Kb,
     open_kb,
@@ -18,6 +20,7 @@ from hoptrail.interfaces.commands.options import (
 )
 
 app = typer.Typer()
+Section = Annotated[str | None, typer.Option(help="A section's path, or some words of it.")]
 
 
 def _json_or_text(value: str) -> Any:
@@ -52,4 +55,67 @@ def documents(kb: Kb, as_json: AsJson = False) -> None:
     """List the documents."""
     with open_kb(kb) as base:
         table = base.documents()
-    terminal.print_table(table if as_json else table[["id", "chunks", "date", "kind", "subject"]], as_json)
+    terminal.print_table(
+        table if as_json else table[["id", "chunks", "date", "kind", "fiscal_year", "subject"]], as_json
+    )
+
+
+@app.command()
+def outline(kb: Kb, document_id: str, section: Section = None, as_json: AsJson = False) -> None:
+    """List a document's sections, and where each starts."""
+    with open_kb(kb) as base:
+        table = base.outline(document_id, section=section)
+    if as_json:
+        terminal.print_table(table, as_json)
+        return
+    for path, page in zip(table["section"], table["page"].fillna(0), strict=True):
+        terminal.print_wrapped(f"{page or '':>4}  {path or '(no heading)'}", "", " " * 8)
+
+
+@app.command()
+def read(
+    kb: Kb,
+    document_id: str,
+    page: int | None = None,
+    section: Section = None,
+    around: Annotated[str | None, typer.Option(help="A chunk's id, to read it with its neighbours.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a document's text: all of it, a page or a section."""
+    with open_kb(kb) as base:
+        passages = base.read(document_id, page=page, section=section, around=around)
+    terminal.print_json(passages) if as_json else terminal.print_passages(passages, with_scores=False)
+
+
+@app.command()
+def entity(kb: Kb, name: str) -> None:
+    """Print an entity's names and its first facts of each relation, as JSON."""
+    with open_kb(kb) as base:
+        terminal.print_json(base.call_tool("entity", {"name": name}))
+
+
+@app.command()
+def neighbours(
+    kb: Kb,
+    name: str,
+    relation: Annotated[list[str] | None, typer.Option(help="Only this relation. Repeatable.")] = None,
+    as_of: AsOf = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the facts that have an entity on either side."""
+    with open_kb(kb) as base:
+        table = base.neighbours(name, relations=relation or (), as_of=as_of)
+    terminal.print_table(table if as_json else table.drop(columns=["predicate", "quote"]), as_json)
+
+
+@app.command()
+def schema(kb: Kb) -> None:
+    """Print what a Cypher query can name, as JSON."""
+    with open_kb(kb) as base:
+        terminal.print_json(base.schema())
+
+
+@app.command(context_settings={"ignore_unknown_options": True})  # an expression may start with a minus
+def calculate(expression: str) -> None:
+    """Do arithmetic, as the agent's model has it done."""
+    print(f"{arithmetic.calculate(expression):.15g}")

@@ -9,7 +9,7 @@ import typer
 
 from hoptrail.agent.sources.mcp import NEEDS_EXTRA
 from hoptrail.errors import HoptrailError
-from hoptrail.interfaces.commands.options import Kb, Models, Prices, Reasoner, claude_options, open_kb
+from hoptrail.interfaces.commands.options import Context, Kb, Models, Prices, Reasoner, model_options, open_kb
 
 LOOPBACK, PORT = "127.0.0.1", 8765
 
@@ -26,6 +26,7 @@ def mcp(
     reasoner: Reasoner = None,
     model: Models = None,
     price: Prices = None,
+    context: Context = None,
 ) -> None:
     """Serve a knowledge base to MCP clients, read-only."""
     if not http and (host, port) != (LOOPBACK, PORT):
@@ -39,6 +40,6 @@ def mcp(
         mcp_http.check_exposure(host, token)
     from hoptrail.interfaces.mcp_server import build_server
 
-    with open_kb(kb, reasoner=reasoner, claude=claude_options(model, price), log=log) as base:
+    with open_kb(kb, reasoner=reasoner, models=model_options(model, price, context), log=log) as base:
         server = build_server(base)
         mcp_http.serve(server, host, port, token) if http else server.run()

@@ -13,15 +13,16 @@ from hoptrail.interfaces.commands.options import (
     AsJson,
     AsOf,
     Conditions,
+    Context,
     Dollars,
     Kb,
     Models,
     Prices,
     Reasoner,
-    claude_options,
+    model_options,
     open_kb,
 )
-from hoptrail.models.claude.options import JOB_DOLLARS
+from hoptrail.models.chat.options import JOB_DOLLARS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,12 +56,13 @@ def batch(
     dollars: Dollars = JOB_DOLLARS,
     model: Models = None,
     price: Prices = None,
+    context: Context = None,
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
     """Ask a file of questions. Run it again to go on where it stopped."""
     kept = answers or questions.with_name(f"{questions.stem}.answers.jsonl")
-    with open_kb(kb, reasoner=reasoner, claude=claude_options(model, price)) as base:
+    with open_kb(kb, reasoner=reasoner, models=model_options(model, price, context)) as base:
         table = base.ask_all(questions, out=kept, where=terminal.parse_conditions(where), as_of=as_of, dollars=dollars)
     _show(list(table["answer"]), table[["question", "status", "short", "locations", "gaps"]], as_json, out)
 
@@ -74,13 +76,14 @@ def review(
     dollars: Dollars = JOB_DOLLARS,
     model: Models = None,
     price: Prices = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Pay again for the cells that Claude has filled.")] = False,
+    context: Context = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Pay again for the cells that a model has filled.")] = False,
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
     """Put each question to each document, with a quote in every filled cell."""
     asked = questions[0] if len(questions) == 1 else questions
-    with open_kb(kb, reasoner=reasoner, claude=claude_options(model, price)) as base:
+    with open_kb(kb, reasoner=reasoner, models=model_options(model, price, context)) as base:
         result = base.review(asked, where=terminal.parse_conditions(where), dollars=dollars, fresh=fresh)
     _show(result, result.table, as_json, out)
     if not as_json:

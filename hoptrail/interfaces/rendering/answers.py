@@ -110,9 +110,9 @@ def _usage(usage: Usage) -> list[Block]:
     rows = []
     for role, used in [*usage.roles.items(), ("total", usage)]:
         counts = (used.calls, used.input_tokens, used.cached_tokens, used.output_tokens)
-        figures = [*(f"{count:,}" for count in counts), f"${used.dollars:.4f}"]
+        figures = [*(f"{count:,}" for count in counts), used.cost]
         rows.append([Text(role), *(Text(figure, style="number") for figure in figures)])
     return [
-        Heading("Claude's usage"),
+        Heading("The model's usage"),
         Table(["Role", "Calls", "Tokens in", "Of them cached", "Tokens out", "Cost"], rows),
     ]

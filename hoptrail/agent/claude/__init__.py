@@ -1,1 +1,0 @@
-"""The reasoner that has Claude plan, retrieve, grade, write and check."""

@@ -1,0 +1,243 @@
+"""What a hop of the local reasoner can do. A tool is a value: its query and parameters are what the trail shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hoptrail.graph.lookups import Union, from_entities
+from hoptrail.retrieval.search import Hit
+from hoptrail.snapshot import Snapshot
+
+MAX_ROWS = 100_000
+LINKED_CHUNKS = 120  # the most that one hop fetches; past it, full-text search picks among them
+MOST_EDGES = 10_000
+VAST = 5000  # chunks; those of an entity that has more are searched, not listed
+HUB_CHUNKS = 150  # an entity that more chunks mention is no bridge between two of them
+
+
+@dataclass(frozen=True)
+class Linked:
+    """Chunks that the graph ties to some entities."""
+
+    hits: dict[str, Hit] = field(default_factory=dict)
+    about: dict[str, list[str]] = field(default_factory=dict)  # the entities of each chunk
+    mentions: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ChunksOf:
+    """The chunks that are about some entities or mention others, in one round trip to the graph."""
+
+    about: tuple[str, ...]
+    mentioning: tuple[str, ...]
+    topic: str  # picks among them when they are too many
+    limit: int = LINKED_CHUNKS
+
+    name = "cypher"
+    _LINKED = (
+        "MATCH (a)<-[:{link}]-(c:Chunk) "
+        "RETURN c.id AS chunk, c.document_id AS document, a.id AS entity, {about} AS about"
+    )
+    _AMONG = (
+        "MATCH (c:Chunk) WHERE c.id IN $found MATCH (c)-[:{link}]->(e:Entity) WHERE e.id = $id "
+        "RETURN c.id AS chunk, c.document_id AS document, e.id AS entity, {about} AS about"
+    )
+
+    @property
+    def query(self) -> str:
+        return self._union().cypher
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self._union().parameters
+
+    def _union(self) -> Union:
+        return from_entities(
+            ("about", self.about, self._LINKED.format(link="ABOUT", about="true")),
+            ("mentioning", self.mentioning, self._LINKED.format(link="MENTIONS", about="false")),
+        )
+
+    def run(self, snapshot: Snapshot, timeout: float) -> Linked:
+        linked = Linked()
+        for row in sorted(self._rows(snapshot, timeout), key=lambda row: (row["chunk"], row["entity"])):
+            if snapshot.searcher.allows(row["document"]):
+                (linked.about if row["about"] else linked.mentions).setdefault(row["chunk"], []).append(row["entity"])
+        chunk_ids = list(linked.about | linked.mentions)
+        if len(chunk_ids) > self.limit:
+            # Chunks about an entity are kept whatever their words, unless they are themselves too many.
+            kept = list(linked.about) if len(linked.about) <= self.limit // 2 else []
+            matching = snapshot.searcher.by_text(self.topic, self.limit - len(kept), among=chunk_ids)
+            chunk_ids = list(dict.fromkeys([*kept, *matching]))
+        linked.hits.update({hit.chunk.id: hit for hit in snapshot.searcher.fetch(chunk_ids)})
+        return linked
+
+    def _rows(self, snapshot: Snapshot, timeout: float) -> list[dict[str, Any]]:
+        counts = snapshot.catalog.chunk_counts
+        about, mentioning = (
+            tuple(one for one in ids if counts(one)[place] <= VAST)
+            for place, ids in ((1, self.about), (0, self.mentioning))
+        )
+        union = replace(self, about=about, mentioning=mentioning)._union()
+        rows = snapshot.rows(*union, timeout=timeout, max_rows=MAX_ROWS) if union.cypher else []
+        for link, vast in (
+            ("ABOUT", set(self.about) - set(about)),
+            ("MENTIONS", set(self.mentioning) - set(mentioning)),
+        ):
+            for entity in snapshot.catalog.get(sorted(vast)):
+                found = list(snapshot.searcher.by_text(f"{self.topic} {entity.name}", self.limit))
+                query = self._AMONG.format(link=link, about=str(link == "ABOUT").lower())
+                rows += snapshot.rows(query, {"found": found, "id": entity.id}, timeout=timeout, max_rows=MAX_ROWS)
+        return rows
+
+
+@dataclass(frozen=True)
+class Search:
+    """Hybrid search, joined by the chunks that the graph ties to the entities that the query names."""
+
+    query: str
+    k: int
+    about: tuple[str, ...] = ()
+    mentioning: tuple[str, ...] = ()
+
+    name = "search"
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"k": self.k, "about": list(self.about), "mentioning": list(self.mentioning)}
+
+    def run(self, snapshot: Snapshot, timeout: float) -> tuple[list[Hit], Linked]:
+        linked = ChunksOf(self.about, self.mentioning, self.query, self.k).run(snapshot, timeout)
+        return snapshot.searcher.search(self.query, self.k), linked
+
+
+@dataclass(frozen=True)
+class SearchWithin:
+    """Hybrid search in the documents of some entities.
+
+    A company's name is in the context of every chunk of its filings, so there it only drowns out the rest of a query.
+    The graph picks the documents, and the query leaves the name out.
+    """
+
+    query: str
+    k: int
+    entity_ids: tuple[str, ...]
+    years: tuple[str, ...] = ()  # documents of these years, or the next, are preferred
+
+    name = "search"
+    _DOCUMENTS = "MATCH (a)<-[:ABOUT]-(c:Chunk) RETURN DISTINCT c.document_id AS id"
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"k": self.k, "documents_about": list(self.entity_ids), "years": list(self.years)}
+
+    def run(self, snapshot: Snapshot, timeout: float) -> list[Hit]:
+        if sum(snapshot.catalog.chunk_counts(one)[1] for one in self.entity_ids) > 10 * VAST:
+            names = " ".join(entity.name for entity in snapshot.catalog.get(self.entity_ids))
+            return snapshot.searcher.search(" ".join([self.query, names, *self.years]), self.k)
+        union = from_entities(("ids", self.entity_ids, self._DOCUMENTS))
+        rows = snapshot.rows(*union, timeout=timeout, max_rows=MAX_ROWS) if self.entity_ids else []
+        manifests = snapshot.manifests_of({row["id"] for row in rows if snapshot.searcher.allows(row["id"])})
+        near = {str(int(year) + lag) for year in self.years for lag in (0, 1)}
+        timely = [one for one, manifest in manifests.items() if (manifest.date or "")[:4] in near]
+        return replace(snapshot.searcher, scope=frozenset(timely or manifests)).ranked(self.query, self.k)
+
+
+@dataclass(frozen=True)
+class Read:
+    """Passages that earlier hops found, to be read for the answer."""
+
+    query: str
+    hits: tuple[Hit, ...]
+
+    name = "read"
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"chunks": [hit.chunk.id for hit in self.hits]}
+
+    def run(self, snapshot: Snapshot, timeout: float) -> tuple[Hit, ...]:
+        return self.hits
+
+
+@dataclass(frozen=True)
+class Leg:
+    """One way to follow a relation from some entities."""
+
+    relation: str
+    outward: bool  # the entities are its subject
+    entity_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Edge:
+    """A claim seen from one end. `evidence` holds each quote with its chunk, the best first."""
+
+    leg: int
+    start: str
+    end: str
+    claim: dict[str, Any]
+    evidence: list[tuple[str, Hit]]
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Every claim along some legs, in one round trip to the graph. It is never cut to a top k."""
+
+    legs: tuple[Leg, ...]
+    modality: str = "asserted"  # other claims are not edges, and come from the record
+
+    _PROPERTIES = (
+        "relation confidence percent role valid_from valid_to first_seen last_seen former_name quotes chunk_ids"
+    )
+    _QUOTES_PER_EDGE = 12
+
+    @property
+    def name(self) -> str:
+        return "cypher" if self.modality == "asserted" else "facts"
+
+    @property
+    def query(self) -> str:
+        if self.modality != "asserted":
+            return f"{self.modality} {' or '.join(dict.fromkeys(leg.relation for leg in self.legs))} facts"
+        return self._union().cypher
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self._union().parameters
+
+    def _union(self) -> Union:
+        properties = ", ".join(f"r.{name} AS {name}" for name in self._PROPERTIES.split())
+
+        def follow(number: int, leg: Leg) -> str:
+            step = f"-[r:`{leg.relation}`]->" if leg.outward else f"<-[r:`{leg.relation}`]-"
+            return f"MATCH (a){step}(b:Entity) RETURN {number} AS leg, a.id AS origin, b.id AS target, {properties}"
+
+        return from_entities(*((f"ids{n}", leg.entity_ids, follow(n, leg)) for n, leg in enumerate(self.legs)))
+
+    def run(self, snapshot: Snapshot, timeout: float) -> list[Edge]:
+        if self.modality == "asserted":
+            union = self._union()
+            rows = snapshot.rows(*union, timeout=timeout, max_rows=MAX_ROWS) if union.cypher else []
+        else:
+            rows = list(self._unasserted(snapshot))
+        rows.sort(key=lambda row: (row["leg"], row["target"], row["chunk_ids"], row["quotes"]))
+        # Under `where`, the quotes in scope may be any of them.
+        limit = self._QUOTES_PER_EDGE if snapshot.searcher.scope is None else None
+        chunk_ids = list(dict.fromkeys(one for row in rows for one in row["chunk_ids"][:limit]))
+        hits = {hit.chunk.id: hit for hit in snapshot.searcher.fetch(chunk_ids)}
+        edges = []
+        for row in rows:
+            quoted = zip(row["quotes"], row["chunk_ids"], strict=True)
+            if evidence := [(quote, hits[one]) for quote, one in quoted if one in hits]:
+                edges.append(Edge(row["leg"], row["origin"], row["target"], row, evidence))
+        return edges
+
+    def _unasserted(self, snapshot: Snapshot) -> Iterator[dict[str, Any]]:
+        for number, leg in enumerate(self.legs):
+            near, far = ("subject_id", "object_id") if leg.outward else ("object_id", "subject_id")
+            for fact in snapshot.catalog.claims(leg.entity_ids, [self.modality]):
+                if fact["relation"] == leg.relation and fact[near] in leg.entity_ids:
+                    quoted = {"quotes": [fact["quote"]], "chunk_ids": [fact["chunk_id"]]}
+                    yield fact | quoted | {"leg": number, "origin": fact[near], "target": fact[far]}

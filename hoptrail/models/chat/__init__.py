@@ -1,0 +1,1 @@
+"""Chat models of any provider, behind one interface and one spend meter."""
