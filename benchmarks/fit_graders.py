@@ -1,4 +1,4 @@
-"""Fits the local reasoner's graders, and writes their weights into the package.
+"""Fits the local reasoner's graders for general text, and writes their weights into the package.
 
 The graders steer the search whose results they are fitted on, so it takes a few rounds: answer, label, fit.
 """
@@ -24,12 +24,10 @@ from hoptrail.evaluation.metrics import f1
 from hoptrail.evaluation.runner import Case
 from hoptrail.models.span_reader import SpanReader
 
-FITTED_ON = ("2wiki", "2wiki-untitled", "musique", "hotpotqa", "multihoprag", "filings-tuning", "simple")
+FITTED_ON = ("2wiki", "2wiki-untitled", "musique", "hotpotqa", "multihoprag", "simple")
 WEIGHTS = Path(grader.__file__).with_name("graders.json")
 # For each grader: how many small networks are averaged with the logistic regression, and their weight decay.
-NETWORKS = {"span": (3, 0.15), "passage": (3, 0.15), "answer": (0, 0.0), "business": (0, 0.0)}
-# There are few examples from filings, so that grader gets few signals.
-BUSINESS_SIGNALS = ("margin", "sentence_fit", "sole", "rank")
+NETWORKS = {"span": (3, 0.15), "passage": (3, 0.15), "answer": (0, 0.0)}
 HIDDEN_UNITS = 12
 SIMPLE_WORDINGS = {
     "place of birth": "Where was {} born?",
@@ -147,18 +145,10 @@ def collect(name, data, work, graders):
 
             texts = {one: passages[one] for one in case.supporting if one in passages}
             examples["span"] += span_labels(inquiry, case, is_gold, texts)
-            examples["business"] += [
-                (
-                    {name: one.signals.get(name, 0.0) for name in BUSINESS_SIGNALS},
-                    float(f1(one.text, case.accepted or [""]) >= 0.5),
-                )
-                for one in inquiry.case.findings
-                if one.is_checked and not one.signals["bridge"] and case.kind != "comparison"
-            ]
             examples["answer"] += [
                 (one.signals, f1(one.finding.text, case.accepted or [""])) for one in inquiry.contenders
             ]
-            if name not in sets.FILINGS and case.supporting:  # a whole filing is too coarse a label
+            if case.supporting:
                 examples["passage"] += [
                     (one.signals, float(is_gold(one.hit.chunk))) for one in inquiry.case.candidates.values()
                 ]
@@ -203,7 +193,8 @@ def main():
         collected = [collect(name, options.data, options.work, graders) for name in options.sets]
         examples = {name: [example for one in collected for example in one[name]] for name in NETWORKS}
         print({name: len(rows) for name, rows in examples.items()}, flush=True)
-        WEIGHTS.write_text(json.dumps({name: fit(examples[name], *NETWORKS[name]) for name in NETWORKS}) + "\n")
+        fitted = {name: fit(examples[name], *NETWORKS[name]) for name in NETWORKS}
+        WEIGHTS.write_text(json.dumps(json.loads(WEIGHTS.read_text()) | fitted) + "\n")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from hoptrail.evaluation.runner import Case, load_questions
 
 WIKIPEDIA = ("2wiki", "musique", "hotpotqa", "2wiki-untitled")
 FILINGS = ("filings", "filings-tuning", "filings-further")
+ROOMS = ("filings", "financebench", "maud", "cuad")
 SETS = (*WIKIPEDIA, "multihoprag", *FILINGS)
 
 
@@ -29,6 +30,12 @@ def questions(name: str, data: Path, half: str = "all") -> list[Case]:
     return {"all": cases, "fitted": cases[0::2], "held-out": cases[1::2]}[half]
 
 
+def labels(kind: str, part: str, room: str) -> list[dict]:
+    """The "analyst" questions or the "facts" of a room. Every third document, by name, is "held_out" from "tuning"."""
+    lines = (Path(__file__).parent / "questions" / f"{kind}_{part}.jsonl").read_bytes().splitlines()
+    return [row for row in map(json.loads, lines) if row["room"] == room]
+
+
 def knowledge_base(name: str, data: Path, work: Path, **options) -> KnowledgeBase:
     """Built on first use. Delete its folder to build it again."""
     kb = KnowledgeBase(work / ("filings" if name in FILINGS else name), **options)
@@ -37,6 +44,8 @@ def knowledge_base(name: str, data: Path, work: Path, **options) -> KnowledgeBas
         if name.endswith("-untitled"):
             rows = map(json.loads, corpus.read_bytes().splitlines())
             kb.ingest(Document(id=row["id"], text=row["text"]) for row in rows)
+        elif name in ROOMS[1:]:
+            kb.ingest(sorted((data / "analyst" / name / "docs").iterdir())[:: 3 if name == "cuad" else 1])
         else:
             kb.ingest(data / "filings" / "docs" if name in FILINGS else corpus)
     return kb

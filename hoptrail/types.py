@@ -27,6 +27,7 @@ SearchMode = Literal["hybrid", "vector", "text", "phrase"]
 
 OPEN_RELATION = "RELATED_TO"
 DOCUMENT_SCOPE = "@document"
+FORMER_NAME = "former name"  # the type, and the scope, of the node that a rename points to
 ANNUAL_REPORTS = ("10-K", "20-F", "40-F", "annual report", "accounts")
 
 
@@ -324,6 +325,14 @@ class Calculation(Value):
     citations: list[Citation] = []
 
 
+class Lead(Value):
+    """A possible answer that did not pass, and why."""
+
+    text: str
+    reason: str
+    citations: list[Citation] = []
+
+
 class Hop(Value):
     """One step of an answer's trail: what was wanted, what was done, and the verdict on what came back."""
 
@@ -369,6 +378,7 @@ class Answer(Value, Displayed):
     confidence: float = 0.0
     gaps: list[str] = []
     citations: list[Citation] = []
+    leads: list[Lead] = []  # best first; only when there is no `short`
     calculations: list[Calculation] = []
     passages: list[Passage] = []
     trail: list[Hop] = []
@@ -381,12 +391,19 @@ class Answer(Value, Displayed):
     notes: list[str] = []  # the user's own, which are no source
     warnings: list[str] = []
 
+    @property
+    def best_guess(self) -> str | None:
+        """`short` as text, or else the first lead."""
+        short = "; ".join(self.short) if isinstance(self.short, list) else self.short
+        return short or next((lead.text for lead in self.leads), None)
+
     def __str__(self) -> str:
         return self.text
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """What IPython shows as text: the answer and its sources, not every passage."""
         sources = [f'[{number}] {one.location}: "{one.quote}"' for number, one in enumerate(self.citations, 1)]
+        sources += [f'{lead.text}, {one.location}: "{one.quote}"' for lead in self.leads for one in lead.citations]
         printer.text("\n".join([self.text, "", *sources]).rstrip())
 
 

@@ -230,6 +230,5 @@ def test_a_null_costs_a_column_of_integers_no_digit(demo):
     query = f"UNWIND [1, 2] AS n RETURN CASE WHEN n = 1 THEN {large} END AS large, CASE WHEN n = 1 THEN 7 END AS small"
     table = demo.cypher(query)
     assert int(table.large[0]) == large and list(table.large.isna()) == [False, True]
-    assert [value > 3 for value in table.small] == [True, False]  # which pandas's NA would refuse
-    assert list(demo.cypher(query, nullable=True).dtypes) == ["Int64", "Int64"]
+    assert list(table.dtypes) == ["Int64", "Int64"]
     assert str(bounded(demo.call_tool("cypher", {"query": query}), 1000)["rows"]) == f"[[{large}, 7], [None, None]]"

@@ -65,6 +65,34 @@ def test_a_moved_folder_keeps_its_ids(kb, room, tmp_path):
     assert kb.ingest(moved).updated == ["room/a.txt"]
 
 
+@pytest.mark.parametrize("prune", [False, True])
+def test_another_deals_folder_of_the_same_name_replaces_and_removes_nothing(kb, room, prune):
+    def fill(terms, own):
+        (room / "terms.txt").write_text(terms)
+        (room / "notice.txt").write_text("All papers in this room are confidential.")
+        (room / f"{own}.txt").write_text(f"Notes on {own}.")
+        (room / "rows.jsonl").write_text(f'{{"id": "{own}", "text": "A row on {own}."}}')
+
+    fill(OWNS, "oak")
+    first = kb.ingest(room).added
+    room.rename(room.with_name("closed"))
+    room.mkdir()
+    fill(AUDITS, "elm")
+    report = kb.ingest(room, prune=prune)
+    assert ([one.source for one in report.failed], report.updated, report.removed) == (["room/terms.txt"], [], [])
+    assert set(kb.documents().id) == {*first, "room/elm.txt", "elm"}
+    assert kb.read("room/terms.txt")[0].text == OWNS
+
+
+def test_a_moved_folder_is_pruned(kb, room, tmp_path):
+    (room / "a.txt").write_text(OWNS)
+    (room / "b.txt").write_text(AUDITS)
+    kb.ingest(room)
+    moved = shutil.move(room, tmp_path / "elsewhere" / "room")
+    (moved / "b.txt").unlink()
+    assert kb.ingest(moved, prune=True).removed == ["room/b.txt"]
+
+
 def test_another_source_does_not_overwrite_an_id(kb, room, tmp_path):
     twin = tmp_path / "other" / "room"
     twin.mkdir(parents=True)

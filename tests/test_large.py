@@ -91,10 +91,10 @@ def test_hybrid_search_matches_a_word_that_most_chunks_have_only_if_nothing_else
 
 
 def test_a_hub_is_searched_and_not_listed(large, monkeypatch):
-    from hoptrail.agent.local.tools import ChunksOf
+    from hoptrail.agent.lookups import ChunksOf
 
-    monkeypatch.setattr("hoptrail.agent.local.tools.VAST", 5)
-    monkeypatch.setattr("hoptrail.agent.local.tools.MAX_ROWS", 8)
+    monkeypatch.setattr("hoptrail.agent.lookups.VAST", 5)
+    monkeypatch.setattr("hoptrail.agent.lookups.MAX_ROWS", 8)
     monkeypatch.setattr("hoptrail.agent.local.graph_hops.MOST_EDGES", 5)
     hub = large.entity("Vale LLP").id
     linked = large._connection.read(lambda shown: ChunksOf((), (hub,), "Corton", limit=3).run(shown, 10))

@@ -26,7 +26,7 @@ from hoptrail.agent.wording import compose_text
 from hoptrail.errors import QueryError
 from hoptrail.models.chat.meter import BudgetSpent, Meter
 from hoptrail.snapshot import Snapshot
-from hoptrail.types import Answer, Budget, Calculation, Citation, Event, Hop, Status
+from hoptrail.types import Answer, Budget, Calculation, Citation, Event, Hop, Lead, Status
 
 __all__ = ["Act", "Conclusion", "Grade", "Inquiry", "Moves", "Question", "Quote", "Reasoner", "Spending", "run"]
 
@@ -56,7 +56,7 @@ def run(
         conclusion = Conclusion([], doubt=paused.pause)
     answer = loop.answer(question, reasoner.name, conclusion, spent)
     for named in conclusion.doubt.candidates if conclusion.doubt else ():  # the gaps may name them
-        question.journal.read |= set(snapshot.catalog.names_of(named.id)["document_id"].to_pylist())
+        question.journal.read |= set(snapshot.catalog.documents_of(named.id))
     if conclusion.doubt and steering.may_pause:
         pause = conclusion.doubt
         answer = answer.model_copy(update={"status": "paused", "pause": pause, "text": f"Paused. {pause.message}"})
@@ -116,14 +116,16 @@ class _Loop:
             Calculation(expression=one.expression, value=one.value, citations=self._cite(one.quotes))
             for one in conclusion.calculations
         ]
+        leads = [Lead(text=text, reason=why, citations=self._cite(quotes)) for text, why, quotes in conclusion.leads]
         return Answer(
             question=question.text,
             status=status,
             short=conclusion.short,
-            text=compose_text(conclusion.short, support, citations, gaps, calculations),
-            confidence=conclusion.confidence,
+            text=compose_text(conclusion.short, support, citations, gaps, calculations, leads),
+            confidence=0.0 if conclusion.short is None else conclusion.confidence,
             gaps=gaps,
             citations=citations,
+            leads=leads,
             calculations=calculations,
             passages=self._snapshot.passages(conclusion.passages),
             trail=self.trail,
@@ -185,4 +187,4 @@ def _status(conclusion: Conclusion, budget_spent: bool) -> Status:
         return "answered"
     if budget_spent:
         return "budget_spent"
-    return "partial" if conclusion.support else "not_found"
+    return "partial" if conclusion.support or (conclusion.leads and conclusion.confidence) else "not_found"

@@ -124,6 +124,9 @@ class Conclusion:
     gaps: list[str] = field(default_factory=list)
     doubt: Pause | None = None  # what a person could say that would lead to an answer
     calculations: Sequence[Computed] = ()
+    leads: Sequence[
+        tuple[str, str, Sequence[Quote]]
+    ] = ()  # as (text, reason, quotes); `confidence` is then the first's
 
 
 # An `Event` is passed on to whoever is watching.

@@ -16,12 +16,13 @@ from hoptrail.agent.llm.reasoner import ModelReasoner
 from hoptrail.agent.memory.recall import Memory, Recalled
 from hoptrail.agent.moves import Question, Reasoner
 from hoptrail.agent.steering import Journal, Reply, Steering, with_names, without_names
+from hoptrail.agent.wording import describe_leads
 from hoptrail.desk import ANY_DOCUMENT, Desk, Slip
 from hoptrail.errors import DeskError, HoptrailError
 from hoptrail.graph.catalog import Catalog
 from hoptrail.models.chat.meter import Meter
 from hoptrail.snapshot import Snapshot
-from hoptrail.types import Answer, Budget, Event, Hop, Pause, Usage
+from hoptrail.types import Answer, Budget, Event, Hop, Lead, Pause, Usage
 
 _PAUSED = "paused"
 _NEEDS_A_MODEL = "The other sources in `tools` were not used: they need a model as the reasoner."
@@ -164,8 +165,8 @@ class Runner:
         reading = run.recalled.question if run.recalled.question != run.question else None
         facts = {"question": run.question, "asked_as": reading, "run_id": run.id, "notes": run.recalled.notes}
         answer = answer.model_copy(update=facts)
-        if run.recalled.doubt and answer.status == "answered":  # it may be about anyone
-            answer = answer.model_copy(update={"status": "partial", "gaps": [run.recalled.doubt]})
+        if run.recalled.doubt and answer.short is not None:  # it may be about anyone
+            answer = _as_lead(answer, run.recalled.doubt)
         try:
             if answer.pause:
                 # What a redirected hop found stays in the trail, though its evidence does not.
@@ -190,3 +191,9 @@ class Runner:
         except DeskError as error:
             return [f"This run is not in the log; log=False turns that off. {error}"]
         return []
+
+
+def _as_lead(answer: Answer, reason: str) -> Answer:
+    leads = [Lead(text=answer.best_guess or "", reason=reason, citations=answer.citations)]
+    withdrawn = {"status": "partial", "short": None, "confidence": 0.0, "citations": [], "gaps": [reason]}
+    return answer.model_copy(update=withdrawn | {"leads": leads, "text": describe_leads(leads)[0]})

@@ -86,8 +86,8 @@ class Paused(Exception):
         self.pause = pause
 
 
-def which_entity(name: str, candidates: Sequence[Entity]) -> Pause:
-    listed = "; ".join(f"{number}. {entity.name}" for number, entity in enumerate(candidates, 1))
+def which_entity(name: str, candidates: Sequence[Entity], catalog: Catalog) -> Pause:
+    listed = "; ".join(f"{number}. {one}" for number, one in enumerate(catalog.told_apart(candidates), 1))
     message = f"Which is meant by {name!r}? {listed}. Reply with a number, a name or an id."
     return Pause(kind="entity", key=digest("entity", name), message=message, subject=name, candidates=list(candidates))
 
@@ -101,7 +101,7 @@ def with_names(pause: Pause, catalog: Catalog) -> Pause:
     """Each candidate keeps its number, so that a reply means what it meant when the question was put."""
     standing = {one.id: one for one in catalog.get(one.id for one in pause.candidates)}
     named = [standing.get(one.id) or Entity(id=one.id, name=_GONE, type="") for one in pause.candidates]
-    return which_entity(pause.subject, named)
+    return which_entity(pause.subject, named, catalog)
 
 
 def approve_call(tool: str, arguments: str) -> Pause:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hoptrail.types import Calculation, Citation
+from hoptrail.types import Calculation, Citation, Lead
 
 Support = tuple[str, str, Sequence[Citation]]  # a goal (none for a written claim), what was found, and the evidence
-WEAK_EVIDENCE = "The evidence for this answer is weak. Read the quotes before using it."
+WEAK_EVIDENCE = "The evidence for it is weak."
 
 
 def compose_text(
@@ -16,13 +16,15 @@ def compose_text(
     citations: Sequence[Citation],
     gaps: Sequence[str],
     calculations: Sequence[Calculation] = (),
+    leads: Sequence[Lead] = (),
 ) -> str:
     def markers(cited: Sequence[Citation]) -> str:
         return "".join(f"[{number}]" for number in sorted({citations.index(one) + 1 for one in cited}))
 
     steps = [" ".join(filter(None, ("-", goal, finding, markers(cited)))) for goal, finding, cited in support]
     if short is None:
-        lines = ["No answer was found.", *(["What did hold:", *steps] if steps else [])]
+        lines = describe_leads(leads) or ["No answer was found."]
+        lines += ["What did hold:", *steps] if steps else []
     else:
         bare = short if isinstance(short, str) else ("\n" if any(len(one) > 80 for one in short) else "; ").join(short)
         lines = [bare if len(citations) > 12 and len(steps) > 1 else f"{bare} {markers(citations)}"]
@@ -31,3 +33,9 @@ def compose_text(
         f"Calculated: {one.expression} = {one.value:,.10g} {markers(one.citations)}".strip() for one in calculations
     ]
     return "\n".join([*lines, *(f"Gap: {gap}" for gap in gaps)])
+
+
+def describe_leads(leads: Sequence[Lead]) -> list[str]:
+    """A line for each. Their quotes are not among the answer's citations, so they have no markers."""
+    labels = ["Not established. Closest evidence:", *["- Another lead:"] * len(leads)]
+    return [f"{label} {lead.text.rstrip('.')}. {lead.reason}" for label, lead in zip(labels, leads, strict=False)]

@@ -45,6 +45,8 @@ class Stake:
     @cached_property
     def kind(self) -> str:
         """ "direct", "indirect", "inclusive" (of what is held through others) or "" where the words do not say."""
+        if (role := self.claims[0].role) in ("direct", "indirect"):
+            return role
         quote, name = self.claims[0].quotes[0], self.holder_name
         if quote.predicate in (COVER_PAGE, *GROUP_LISTS) or self.is_footnoted:
             return "inclusive"

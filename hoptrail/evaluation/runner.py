@@ -108,13 +108,14 @@ def _answer_scores(case: Case, answer: Answer) -> dict[str, Any]:
     scores: dict[str, Any] = {"answer": given, "status": answer.status, "confidence": answer.confidence}
     scores |= {"hops": len(answer.trail), "abstained": float(not given)}
     if case.accepted:
+        scores["f1_with_lead"] = f1(given or answer.best_guess or "", case.accepted)
         return scores | {"em": exact_match(given, case.accepted), "f1": f1(given, case.accepted)}
     return scores if case.accepted is None else scores | {"null_abstained": float(not given)}
 
 
 def summarise(rows: pd.DataFrame) -> pd.DataFrame:
     """Percentages and latency by method. EM and F1 are over the answerable questions, where no answer scores 0."""
-    shares = [*(f"recall@{k}" for k in DEPTHS), "em", "f1", "abstained", "null_abstained"]
+    shares = [*(f"recall@{k}" for k in DEPTHS), "em", "f1", "f1_with_lead", "abstained", "null_abstained"]
     groups = rows.reindex(columns=["method", "seconds", *shares]).groupby("method", sort=False)
     table = groups[shares].mean() * 100
     table.insert(0, "questions", groups.size())

@@ -11,6 +11,7 @@ from hoptrail.extraction.mentions import Found
 from hoptrail.extraction.names import person_name
 from hoptrail.extraction.scope import Scope
 from hoptrail.extraction.sentence import Sentence
+from hoptrail.extraction.stake_wording import qualified_stake, years_of_share
 from hoptrail.types import OPEN_RELATION, EntityType, Extraction, Fact, Mention, Modality, Name, Relation
 
 FIELD_CONFIDENCE = 0.95  # a form's field, a cover page, a table's row, a signature
@@ -80,6 +81,7 @@ class Claims:
         if said in self._said and relation != OPEN_RELATION and not details.get("role"):
             return
         self._said.add(said)
+        details = self._as_meant(subject, relation, target, quote, details)
         fact = Fact(
             subject=subject,
             relation=relation,
@@ -105,6 +107,18 @@ class Claims:
         is_mutual = relation != OPEN_RELATION and self.ontology[relation].symmetric
         if not (is_mutual and (target.text, relation, subject.text, *key[3:]) in self._facts):
             self._facts.setdefault(key, fact)
+
+    def _as_meant(self, subject: Name, relation: str, target: Name, quote: str, details: Details) -> Details:
+        if relation in ("OWNS", "SUBSIDIARY_OF"):
+            holder = subject if relation == "OWNS" else target
+            if wording := qualified_stake(quote, holder.text, details.get("percent")):
+                return details | {"percent": None, "role": wording}
+        elif relation in ("CUSTOMER_OF", "SUPPLIER_OF", "LENDER_TO"):
+            if self.scope.kind == "agreement":  # the contract makes them so, and its "will" is no plan
+                return details | {"modality": "asserted"} if details.get("modality") == "planned" else details
+            if relation != "LENDER_TO" and (years := years_of_share(quote, subject.text)):
+                return details | {"valid_from": years[0], "valid_to": years[-1]}
+        return details
 
     def say(
         self,
@@ -148,6 +162,10 @@ class Claims:
         """The stake in "Acme (60%)"."""
         share = _SHARE.match(self.text, found.end) if found.end > 0 else None
         return float(share[1]) if share else None
+
+    @property
+    def facts(self) -> list[Fact]:
+        return list(self._facts.values())
 
     def just_before(self, sentence: Sentence) -> list[Fact]:
         """The facts that the previous sentence gave."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hoptrail.extraction.lexicon import words
-from hoptrail.extraction.names import is_generic, person_name, tidy, type_by_shape
+from hoptrail.extraction.names import is_generic, name_runs, person_name, tidy, type_by_shape
 from hoptrail.types import Name
 
 FIELD = re.compile(r"^(?P<label>[A-Z][\w ]{1,70}): (?P<value>.+)$", re.MULTILINE)
@@ -31,6 +31,14 @@ _REPORTING_PERSON = re.compile(
     r"(?i:names? of reporting persons?)[.:]?(?:[^\n]{0,12}(?i:i\.?r\.?s|s\.s)[^\n]*)?"
     r"(?:[\s|]+(?i:i\.?r\.?s\.?|s\.s\.)[^\n|]*)?[\s|]+(?P<name>[^\n|]{3,100}?)(?= *(?:\||$|\(?2\)?\.? +(?i:check)))",
     re.MULTILINE,
+)
+_HELD_BY = re.compile(
+    r"(?:(?<!indirectly )(?<!beneficially )held(?: directly| of record)?|directly (?:beneficially )?owned"
+    r"|owned (?:directly|of record)) by (?:the )?$"
+)
+_HOLDS = re.compile(
+    r"(?: \([^()]{1,40}\))? (?:directly (?:beneficially )?(?:holds|owns)|(?:holds|owns) (?:directly|of record)"
+    r"|is the (?:direct|record) (?:beneficial )?(?:holder|owner)|is the (?:holder|owner) of record)"
 )
 
 
@@ -88,6 +96,14 @@ def reporting_persons(text: str) -> Iterator[tuple[int, Name]]:
         written = re.sub(r"\s*(?:\([^)]*\)|[-–]? ?\d\d-\d{7})$", "", match["name"])
         if not is_generic(written) and written[0].isalnum() and not written[0].islower():
             yield match.start(), party_name(written)
+
+
+def direct_holders(text: str) -> Iterator[str]:
+    """Those whom the notes of an ownership form name as the direct or record holders, as written."""
+    for line in text.split("\n"):
+        for start, end in name_runs(line) if re.search(r"\b(?:held|holds|own(?:s|ed|er)|holder)\b", line) else ():
+            if not is_generic(line[start:end]) and (_HELD_BY.search(line, 0, start) or _HOLDS.match(line, end)):
+                yield line[start:end]
 
 
 def _given_name_first(text: str) -> str:

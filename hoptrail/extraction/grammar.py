@@ -42,7 +42,7 @@ _OPENING_TAIL = pattern(rf"(?i)(?:• )?(?:(?:{_LINK}|{_MODIFIER})[ -]){{0,6}}")
 _VERB = re.compile(r"\b(?:is|are|was|were|has|have|had|will|shall|would|becomes?|became|remains?|\w+ as)\b")
 _NAMES_BEFORE = pattern(r"(?P<names><Xs>)(?P<joint>,? (?:which|who|that)|,| [-–—]|:)? $")
 _APPOSITION_BEFORE = pattern(
-    r"(?P<names><X>), (?:an?|the|formerly|age|\d\d|<X>'s|which|who|based|headquartered)\b[^;:]{0,160}?"
+    r"(?P<names><X>), (?:an?|the|formerly|age|\d\d|<X>'s|which|who|based|headquartered|through)\b[^;:]{0,160}?"
     r"(?P<joint>,|,? and|, which|, who) $"
 )
 _NOT_SUBJECT = pattern(r"\b(?:of|by|with|to|for|in|from|at|on|between|against|than|under|into) $|'s $")

@@ -100,7 +100,7 @@ GENERIC_WORDS = words(
     "shareholder shareholders shares sheet sheets signature signatures source state statement statements stock "
     "stockholder stockholders sub subsidiaries subsidiary summary surviving table tax taxes technology term "
     "termination terms time title "
-    "appointments auditors external held included ownership noted present resolved "
+    "suite whereof witness appointments auditors external held included ownership noted present resolved "
     "total transaction transactions treasury trustee type unaudited unit units value year years"
 )
 
@@ -110,6 +110,12 @@ ORGANIZATION_HEADS = words(
     "fund group holding holdings hospital industries institute insurance investments laboratories labs league media "
     "ministry motors networks partners party pharmaceuticals pictures records resources school semiconductor society "
     "software solutions studios systems technologies therapeutics trust union university ventures"
+)
+TRADE_WORDS = (ORGANIZATION_HEADS - {"party"}) | words(
+    "annuity casualty chemical chemicals coke construction design development electric engineering equipment exploration "
+    "finance gas guaranty iron leasing light loan logistics manufacturing marketing mining oil paper power production "
+    "refining research savings security service services sons steel storage supply surety technology telegraph "
+    "telephone tool trading transport water"
 )
 # Words after which "of" continues the name: "Bank of Utopia", but not "Jane Roe of Acme".
 OF_HEADS = words(

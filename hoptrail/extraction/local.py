@@ -9,14 +9,16 @@ from hoptrail.extraction.claims import Claims
 from hoptrail.extraction.clauses import read_clauses
 from hoptrail.extraction.mentions import find_names, longer_readings
 from hoptrail.extraction.references import read_sentences
-from hoptrail.extraction.rules.agreements import read_agreements, read_listed_parties
+from hoptrail.extraction.rules.agreements import read_agreements
 from hoptrail.extraction.rules.auditors import read_auditors
+from hoptrail.extraction.rules.capacities import read_capacities, read_undertakings
 from hoptrail.extraction.rules.deals import read_deals
 from hoptrail.extraction.rules.forms import read_forms
 from hoptrail.extraction.rules.identity import read_identity
 from hoptrail.extraction.rules.lists import read_lists
 from hoptrail.extraction.rules.open_relations import read_open_relations
 from hoptrail.extraction.rules.particulars import read_particulars
+from hoptrail.extraction.rules.parties import read_parties
 from hoptrail.extraction.rules.phrases import PhraseRules
 from hoptrail.extraction.rules.posts import read_posts
 from hoptrail.extraction.rules.rosters import read_rosters
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 # Raise this with any change to what the rules find, so that stored extractions are made again.
-RULES_VERSION = "6"
+RULES_VERSION = "7"
 _BATCH = 32
 _WORDY_CELL = 9  # words; a table with no longer cell has no sentence to parse
 
@@ -55,6 +57,7 @@ class LocalExtractor:
             read_identity,
             read_agreements,
             read_trade,
+            read_undertakings,
             read_auditors,
             PhraseRules(ontology),
             read_clauses,
@@ -79,7 +82,7 @@ class LocalExtractor:
         read_forms(claims)
         read_tables(claims, table_of(text) if chunk.kind == "table" else text)
         read_signatures(claims, names)
-        read_listed_parties(claims, names)
+        read_capacities(claims, names)
         for sentence in read_sentences(text, names, doc, scope):
             claims.enter(sentence)
             read_particulars(sentence, claims)
@@ -87,6 +90,7 @@ class LocalExtractor:
             if sentence.names or scope.person:
                 for rule in (read_notes,) if scope.noted(text, sentence.start) else self._rules:
                     rule(sentence, claims)
+        read_parties(claims)
         if not scope.kind:
             claims.mentions += [
                 Mention(name=found.name, surface=text[found.start : found.end])

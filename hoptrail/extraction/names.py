@@ -19,6 +19,7 @@ from hoptrail.extraction.lexicon import (
     OF_HEADS,
     ORGANIZATION_HEADS,
     POST,
+    TRADE_WORDS,
     UPPER,
     any_of,
     words,
@@ -35,9 +36,15 @@ _WORD = (
 _PARTICLE = r"(?:&|de|del|della|der|den|di|da|do|dos|du|des|la|le|van|von|bin|ibn|al|el|y|und|et)"
 _OF = "|".join(f"(?<={head.title()})|(?<={head.upper()})" for head in sorted(OF_HEADS))
 _FORMS = rf"(?:,? {LEGAL_FORM})"
+# "Harbor Bank and Trust, Inc." is one name, since what follows "and" could not be a name alone.
+_TRADE = rf"(?i:{any_of(TRADE_WORDS)})\b"
+_AND_TRADE = rf" (?:and|AND) (?=[A-Z])(?:{_TRADE}(?=(?: {_TRADE}){{0,2}}{_FORMS})|(?i:trust|sons)\b(?! [A-Z]))"
+# The commas of "Ash, Birch, Cole & Dunn" and "Ash, Birch & Company" are inside one name.
+_SURNAME = rf"(?!(?i:{any_of(FUNCTION_WORDS | GENERIC_WORDS | CALENDAR)}),)[A-Z][a-z]+, "
+_PARTNERS = rf"(?=[A-Z]\w+, )(?:(?:{_SURNAME}){{2,4}}(?=[A-Z][a-z]+ & )|{_SURNAME}(?=[A-Z][a-z]+ & Co))"
 _RUN = re.compile(
-    rf"(?<![\w&])(?!S/)(?:\d{{5,9}} )?{_WORD}(?:{_FORMS}(?<!, Company)(?<!, Corporation)"
-    rf"| (?:{_PARTICLE} ){{0,2}}{_WORD}|['’]s(?! Company)(?={_FORMS}| {_WORD}, Inc\b)"
+    rf"(?<![\w&])(?!S/)(?:\d{{5,9}} |{_PARTNERS})?{_WORD}(?:{_FORMS}(?<!, Company)(?<!, Corporation)"
+    rf"|{_AND_TRADE}|(?<= N)['’]| {_PARTNERS}{_WORD}| (?:{_PARTICLE} ){{0,2}}{_WORD}|['’]s(?! Company)(?={_FORMS}| {_WORD}, Inc\b)"
     rf"|(?= (?:of|OF) )(?:{_OF}) (?:of|OF) (?:the )?{_WORD}|, (?:Jr|Sr)\b\.?"
     rf"|(?: \((?:{_WORD} ?){{1,3}}\)| \d{{1,4}}\b)(?=(?: {_WORD}){{0,3}}{_FORMS})){{0,14}}+"
 )
@@ -50,6 +57,7 @@ _POST = re.compile(
     r"|\bBoard of\b(?! (?:Trade|Education|Governors|Regents|Health|Control|Supervisors|Commissioners|Review))"
 )
 _INNER_BREAK = re.compile(
+    rf"(?!{_AND_TRADE})"
     r" (?:AND|OR|BY|TO|IS|AS|IN|ON|FOR|WITH|THAT|SHALL|BETWEEN|AMONG) |-based\b| (?:Non-Executive|Independent"
     r"|Nominee|Age)$"
 )

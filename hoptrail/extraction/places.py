@@ -53,6 +53,23 @@ NATIONALITIES = dict(
         "Norwegian Norway,Scottish Scotland,Spanish Spain,Swedish Sweden,Swiss Switzerland"
     )
 )
+_COUNTRY_OF = {
+    part: country
+    for country, *parts in map(
+        _listed,
+        (
+            "United States,United States of America,US,U.S.,U.S.A.,USA",
+            "United Kingdom,England,England and Wales,England & Wales,Wales,Scotland,Northern Ireland,Great Britain,"
+            "UK,U.K.",
+            "Canada,Alberta,British Columbia,Manitoba,New Brunswick,Nova Scotia,Ontario,Quebec,Québec,Saskatchewan",
+            "China,People's Republic of China,People’s Republic of China,PRC",
+            *("Korea,South Korea,Republic of Korea", "Ireland,Republic of Ireland", "Australia,New South Wales"),
+            *("United Arab Emirates,Dubai,UAE", "Czechia,Czech Republic", "Slovakia,Slovak Republic", "Macao,Macau"),
+            *("Russia,Russian Federation", "Turkey,Türkiye", "Curacao,Curaçao"),
+        ),
+    )
+    for part in parts
+}
 _PLACES = [*STATES.values(), *_ELSEWHERE]
 _BY_KEY = {place.lower(): place for place in _PLACES}
 _PREFIX = re.compile(r"(?i)^(?:the )?(?:(?:state|commonwealth|province|republic|kingdom|grand duchy) of (?:the )?)?")
@@ -74,6 +91,12 @@ def jurisdiction(text: str) -> str | None:
     if key == "us" and text != "US":
         return None
     return _BY_KEY.get(key) or _BY_KEY.get(_PREFIX.sub("", key))
+
+
+def country_of(place: str) -> str | None:
+    """The country whose register a company of this jurisdiction is in."""
+    known = jurisdiction(place)
+    return "United States" if known in STATES.values() else known and _COUNTRY_OF.get(known, known)
 
 
 def spelt_out(place: str) -> str:

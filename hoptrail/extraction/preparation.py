@@ -85,6 +85,6 @@ def _made_title(context: DocumentContext, subject: str, cover: Cover) -> str:
     year = str(cover.fiscal_year or (context.date or "")[:4])
     year = f"Q{cover.quarter} {year}" if cover.quarter else year
     if context.agreement:
-        parties = "; ".join(party.text for party in context.parties) or subject
+        parties = "; ".join(party.text for party in context.parties[:3]) or subject
         return " ".join(filter(None, (context.agreement.text, year, parties and f"({parties})")))
     return " ".join(filter(None, (subject or context.caption, context.kind, year)))

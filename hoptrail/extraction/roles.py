@@ -30,3 +30,10 @@ def relations_of(role: str) -> list[str]:
         else:
             found.append("OFFICER_OF")
     return list(dict.fromkeys(found))
+
+
+def signing_relations(role: str, company: str) -> list[str]:
+    """In an agreement "Executive Director", and a bank's "Director", are ranks of staff and no seats on the board."""
+    is_bank = re.search(r"(?i)\b(?:bank|securities|N\.A|branch)\b", company)
+    is_rank = role.lower() == "executive director" or (role.lower() == "director" and is_bank)
+    return ["OFFICER_OF"] if is_rank else relations_of(role)

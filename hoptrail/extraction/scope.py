@@ -91,6 +91,9 @@ class Scope:
     person: Name | None = None  # who "he" or "she" is as the chunk opens
     holder: Name | None = None  # whose cover page of an ownership schedule runs on into the chunk
     agreement: Name | None = None  # the one that the chunk is part of
+    preamble: str = ""  # "opens" or "runs on", where the chunk lists that agreement's parties
+    borrower: Name | None = None  # as that agreement defines it
+    direct_holders: tuple[Name, ...] = ()  # those whom an ownership form's notes give as holding the shares themselves
     topic: str = ""  # what a list or table is of: "subsidiaries", "customers"; or "audit", where "we" is the auditor
     captioned: Name | None = None  # the company that the line or heading above a table names
     lead_in: str = ""  # the `list_topic` of a bulleted list that runs on into the chunk

@@ -21,7 +21,8 @@ _AMENDMENT = re.compile(
     r"(?=[A-Z])(?i:(?:[a-z]+(?:st|nd|rd|th) )?(?:amendment|supplement)(?: no\. ?\d+)? to (?:the )?)$"
 )
 _NOT_IN_TITLE = words(
-    "inc corp llc ltd corporation exhibit form page signature between among witnesseth recitals annex"
+    "inc corp llc ltd corporation exhibit form page signature between among witnesseth recitals annex "
+    "execution version copy"
 )
 _DATED = re.compile(
     r"[^;\n]{0,340}?\b(?i:dated|made|entered into|effective)(?i: effective)?(?i: as of| on| this"
@@ -94,4 +95,5 @@ def _title_start(text: str, floor: int, head: int) -> int:
 
 
 def _cased(title: str) -> str:
-    return _SMALL_WORDS.sub(lambda word: word.group().lower(), title.title()) if title.isupper() else title
+    is_capitals = title.replace(" Agreement", "").isupper() and (title.isupper() or title.count(" ") > 1)
+    return _SMALL_WORDS.sub(lambda word: word.group().lower(), title.title()) if is_capitals else title

@@ -227,16 +227,15 @@ class Asking(Parts):
         *,
         timeout: float = 30.0,
         max_rows: int = 100_000,
-        nullable: bool = False,
     ) -> pd.DataFrame:
         """Run a read-only query. Past `timeout` seconds or `max_rows` it is an error, never a shortened table.
 
-        A column of integers with nulls is Int64 if floats would lose a digit of it, or with `nullable`.
+        A column of integers with nulls is Int64.
         """
         columns, rows = self._connection.read(
             lambda snapshot: snapshot.cypher(query, parameters, timeout=timeout, max_rows=max_rows)
         )
-        return exact_frame(rows, columns, nullable=nullable)
+        return exact_frame(rows, columns)
 
     def evaluate(
         self, questions: str | os.PathLike[str], *, limit: int | None = None, budget: Budget | None = None

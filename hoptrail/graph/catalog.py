@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,7 +20,7 @@ from hoptrail.graph.people import middles_agree, parse_person
 from hoptrail.graph.splicing import take, tuples
 from hoptrail.graph.tables import Projection
 from hoptrail.graph.timeline import holds_at, parse_date
-from hoptrail.types import Entity
+from hoptrail.types import OPEN_RELATION, Entity
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,6 +95,27 @@ class Catalog:
         row = self._row_of(entity_id)
         columns = self._entity_columns
         return (0, 0) if row is None else (columns["chunks"][row].as_py(), columns["about"][row].as_py())
+
+    def has_facts(self, entity_id: str) -> bool:
+        return any(kind.relation != OPEN_RELATION for kind in self.tally(entity_id))
+
+    def documents_of(self, entity_id: str) -> list[str]:
+        return sorted(set(self.names_of(entity_id)["document_id"].to_pylist()))
+
+    def told_apart(self, entities: Sequence[Entity]) -> list[str]:
+        """Their names, and with a name that several share, a document that has each."""
+        names = [one.name for one in entities]
+        return [
+            f"{one.name} (in {next(iter(self.documents_of(one.id)), 'no document')})"
+            if names.count(one.name) > 1
+            else one.name
+            for one in entities
+        ]
+
+    @cached_property
+    def latest_date(self) -> str | None:
+        """Of all the documents."""
+        return cast("str | None", pc.max(self.projection.documents["date"]).as_py())
 
     def entities(self) -> pd.DataFrame:
         frame = _frame(self.projection.entities.select(_ENTITY_COLUMNS))

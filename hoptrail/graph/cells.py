@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import starmap
 
 import pyarrow as pa
 
 from hoptrail.graph.claim_rows import best_first, edge_row, fact_rows
 from hoptrail.graph.claims import Claim, Link, Place, Statement, assign_ids, gather, link_of
+from hoptrail.graph.ownership import STAKES, Chains, holder_and_held
 from hoptrail.graph.splicing import among, joined, number, parted, tuples
 from hoptrail.graph.succession import POSTS, end_replaced
 from hoptrail.graph.tables import table
@@ -54,7 +56,8 @@ class Cells:
             statements = self._statements(rows)
             claims = gather(statements, self.ontology)
             old, others = parted(among(self.edges, "relation", self._exclusive), "id", dropped)
-            if not (more := self._rivals_affected(claims, old, others) - cells):
+            chains, rechained = self._chains(claims, dropped)
+            if not (more := (self._rivals_affected(claims, old, others) | rechained) - cells):
                 break
             cells |= more
 
@@ -66,7 +69,7 @@ class Cells:
             one: names[one] for one, kind in tuples(described, "id type") if kind not in ("organization", "agreement")
         }
         beyond = tuples(among(others, "subject_id", {claim.link.object for claim in claims}), _LINK_COLUMNS)
-        claims = end_replaced(claims, self.ontology, places, beyond)
+        claims = end_replaced(claims, self.ontology, places, beyond, chains)
         assign_ids(claims)
         evidence = [(claim, best_first(claim)) for claim in claims]
         edges = table("edges", (edge_row(*pair) for pair in evidence if pair[0].modality == "asserted"))
@@ -80,6 +83,8 @@ class Cells:
     def _cell(self, link: Link) -> int:
         if link.relation in POSTS:
             return number("posts", link.object)
+        if link.relation in STAKES:
+            return number("stakes", holder_and_held(*link[:3])[1])
         is_exclusive = link.relation in self.ontology and self.ontology[link.relation].exclusive
         return number(link.subject, link.relation, "" if is_exclusive else link.object)
 
@@ -89,6 +94,16 @@ class Cells:
         now = {claim.link[:3] for claim in claims if claim.modality == "asserted" and claim.link.relation in exclusive}
         changed = {link[0] for link in now ^ set(tuples(old, _LINK_COLUMNS))}
         return {self._cell(Link(*link, "")) for link in tuples(among(others, "object_id", changed), _LINK_COLUMNS)}  # type: ignore[call-arg]
+
+    def _chains(self, claims: list[Claim], dropped: set[str]) -> tuple[Chains, set[int]]:
+        """All stakes as they will stand, and the cells whose holders may have come into one chain or left it."""
+        now = {one.link[:3] for one in claims if one.modality == "asserted" and one.link.relation in STAKES}
+        old, others = parted(among(self.edges, "relation", STAKES), "id", dropped)
+        if not now and not len(old):
+            return Chains(()), set()
+        chains = Chains(starmap(holder_and_held, (*now, *tuples(others, _LINK_COLUMNS))))
+        changed = {holder_and_held(*link)[1] for link in now ^ set(tuples(old, _LINK_COLUMNS))}
+        return chains, {number("stakes", one) for one in chains.shared_below(changed)}
 
     def _ends(self, rows: pa.Table) -> Mapping[int, Use]:
         unknown = {*rows["subject"].to_pylist(), *rows["object"].to_pylist()} - self.known_uses.keys()

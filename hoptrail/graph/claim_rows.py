@@ -49,12 +49,19 @@ def edge_row(claim: Claim, evidence: list[Statement]) -> _Row:
 
 def fact_rows(claim: Claim, evidence: list[Statement], names: Mapping[str, str]) -> Iterator[_Row]:
     link = claim.link
-    target = evidence[0].object.text if link.relation == RENAME else names[link.object]
     percent, role, *dates = _period(claim)
     for group in _by_quote(evidence):
         fact, chunk = group[0].fact, group[0].chunk
         yield (
-            *(claim.id, names[link.subject], link.relation, target, fact.predicate, link.subject, link.object),
+            *(
+                claim.id,
+                names[link.subject],
+                link.relation,
+                names[link.object],
+                fact.predicate,
+                link.subject,
+                link.object,
+            ),
             *(fact.quote, chunk.document_id, chunk.id, chunk.page),
             *(fact.confidence, fact.extractor, claim.modality, percent, fact.role or role, *dates),
             claim.ended_by.id if claim.ended_by else None,

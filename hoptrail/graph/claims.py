@@ -12,7 +12,7 @@ from hoptrail.graph.resolution import RENAME
 from hoptrail.graph.roles import posts, principal
 from hoptrail.graph.timeline import is_before, start_of
 from hoptrail.graph.uses import Use
-from hoptrail.types import OPEN_RELATION, Fact, Relation, digest
+from hoptrail.types import FORMER_NAME, OPEN_RELATION, Fact, Relation, digest
 
 # A statement is compared with this many of the latest claims about the same pair, which keeps the cost linear.
 _MOST_COMPARED = 200
@@ -41,7 +41,7 @@ class Link(NamedTuple):
     subject: str
     relation: str
     object: str
-    wording: str  # tells open relations, and former names, apart
+    wording: str  # tells open relations apart
 
 
 @dataclass(eq=False, slots=True)
@@ -95,11 +95,14 @@ def gather(statements: Iterable[Statement], ontology: Mapping[str, Relation]) ->
     groups: defaultdict[tuple[Link, str], list[Statement]] = defaultdict(list)
     for statement in statements:
         fact, subject, target = statement[:3]
-        if subject.entity == target.entity and (fact.relation != RENAME or subject.key == target.key):
+        is_own_name = subject.written.key == target.written.key
+        if subject.entity == target.entity or (
+            fact.relation == RENAME and (target.scope != FORMER_NAME or is_own_name)
+        ):
             continue
         link = link_of(subject.entity, fact.relation, target.entity, ontology)
-        if link.relation in (RENAME, OPEN_RELATION):
-            link = link._replace(wording=target.key if link.relation == RENAME else " ".join(words(fact.predicate)))
+        if link.relation == OPEN_RELATION:
+            link = link._replace(wording=" ".join(words(fact.predicate)))
         groups[link, fact.modality].append(statement)
     return [claim for (link, modality), group in groups.items() for claim in claims_of(link, modality, group)]
 

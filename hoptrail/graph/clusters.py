@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from hoptrail.graph.people import middles_agree
+from hoptrail.graph.traits import traits_differ
 from hoptrail.graph.uses import Use
 
 _NOTHING: frozenset[str] = frozenset()
@@ -18,6 +19,7 @@ class Cluster:
     members: list[Use]
     namespace: str
     identifiers: frozenset[str] = _NOTHING
+    traits: frozenset[str] = _NOTHING
     forms: frozenset[str] = _NOTHING
     middles: frozenset[tuple[str, ...]] = frozenset()
     filer: bool = False
@@ -53,7 +55,7 @@ class Clusters:
             return True
         if _identifiers_differ(a, b) or (a.namespace and b.namespace and a.namespace != b.namespace):
             return False
-        if not stated and _spellings_differ(a, b):
+        if not stated and (_spellings_differ(a, b) or traits_differ(a.traits, b.traits)):
             return False
         if use.key != to.key and not use.stands_for and self._are_counterparts(a, b):
             return False
@@ -74,6 +76,7 @@ class Clusters:
         large.members += small.members
         large.namespace = large.namespace or small.namespace
         large.identifiers |= small.identifiers
+        large.traits |= small.traits
         large.forms |= small.forms
         large.middles |= small.middles
         large.filer |= small.filer
@@ -83,7 +86,7 @@ class Clusters:
 
 
 def _alone(use: Use) -> Cluster:
-    cluster = Cluster([use], use.namespace, filer=use.filer, about=use.about)
+    cluster = Cluster([use], use.namespace, traits=_traits(use), filer=use.filer, about=use.about)
     if use.identifier:
         cluster.identifiers = frozenset([identifier_key(use.identifier)])
     if use.written.form and not use.stands_for:
@@ -91,6 +94,12 @@ def _alone(use: Use) -> Cluster:
     if use.person and use.person.middle:
         cluster.middles = frozenset([use.person.middle])
     return cluster
+
+
+def _traits(use: Use) -> frozenset[str]:
+    """An agreement's own text names all of its parties, so another with only some of them is another agreement."""
+    parties = sorted(trait for trait in use.traits if trait.startswith("party:"))
+    return use.traits | {f"parties:{parties}"} if use.about and len(parties) > 1 else use.traits
 
 
 def identifier_key(identifier: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from hoptrail.graph.uses import Dated, Use, winning_type
-from hoptrail.types import DOCUMENT_SCOPE, digest
+from hoptrail.types import DOCUMENT_SCOPE, FORMER_NAME, digest
 
 
 @dataclass(eq=False, slots=True)
@@ -24,7 +24,7 @@ class Resolved:
     @property
     def aliases(self) -> list[str]:
         names = {use.text for use in self.members}
-        if self.scope not in ("", DOCUMENT_SCOPE):
+        if self.scope not in ("", DOCUMENT_SCOPE, FORMER_NAME):
             names.add(f"{self.head.text} ({self.scope})")
         return sorted(names - {self.head.text})
 

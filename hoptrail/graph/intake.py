@@ -7,10 +7,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from hoptrail.graph.resolution import RENAME
 from hoptrail.graph.rulings import fact_key
 from hoptrail.graph.splicing import number
+from hoptrail.graph.traits import stated_traits
 from hoptrail.graph.uses import Parser, Seen, Use
-from hoptrail.types import Chunk, Extraction, Fact, Manifest, Mention, Name
+from hoptrail.types import FORMER_NAME, Chunk, Extraction, Fact, Manifest, Mention, Name
 
 _QUOTE_MARGIN = 100
 
@@ -36,14 +38,21 @@ class Intake:
                 use = self._of_name(document, name)
                 use.about = True
                 self.links.append((chunk.id, use.id, True))
+            kept = []
             for place, fact in enumerate(extraction.facts):
                 subject, target = self._of_name(document, fact.subject), self._of_name(document, fact.object)
                 mentioned += [subject, target]
                 if (key := fact_key(fact, subject, target)) not in self.rejected:
                     self.facts[chunk.id, place] = fact
                     where = document, chunk.position, chunk.id, place, chunk.page_of(fact.quote)
-                    what = subject.id, target.id, fact.relation, fact.modality == "asserted", key
-                    self.statements.append((*where, *what, fact.model_dump_json(exclude_defaults=True), 0, []))
+                    # A rename makes one entity of its two names, so its edge goes to a node for the old name alone.
+                    labels = [Name(text=target.text, scope=FORMER_NAME)] if fact.relation == RENAME else []
+                    for end in (target, *(self._of_name(document, label) for label in labels)):
+                        what = subject.id, end.id, fact.relation, fact.modality == "asserted", key
+                        self.statements.append((*where, *what, fact.model_dump_json(exclude_defaults=True), 0, []))
+                    kept.append(fact)
+            for name, trait in stated_traits(chunk, extraction.mentions, kept):
+                self._uses[document, name.text, name.scope, name.identifier].traits |= {trait}
             self.links += [(chunk.id, use.id, False) for use in dict.fromkeys(mentioned)]
 
     def seen(self) -> list[Seen]:

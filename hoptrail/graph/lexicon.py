@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hoptrail.graph.names import WORD, fold, parse, split_qualifier, word_set, words
 from hoptrail.graph.uses import Use, grouped
-from hoptrail.types import DOCUMENT_SCOPE
+from hoptrail.types import DOCUMENT_SCOPE, FORMER_NAME
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -44,6 +44,8 @@ def lexicon_rows(entities: Sequence[Resolved]) -> list[tuple[str, str, int, bool
     """Each row points to an entity by its place in `entities`."""
     rows = []
     for index, entity in enumerate(entities):
+        if entity.type == FORMER_NAME:  # the name finds the company that bore it
+            continue
         about = any(use.about for use in entity.members)
         spellings = grouped((f"{use.text}\n{use.scope}", use) for use in entity.members)
         found: dict[tuple[str, str], tuple[bool, int]] = {}

@@ -109,3 +109,28 @@ def first_name_variant(short: str, full: str) -> str | None:
         if OSA.distance(short, full) == 1 and (len(short), short) < (len(full), full):
             return "spelling"
     return None
+
+
+def is_common_name(text: str) -> bool:
+    """Whether so many bear it that it says little by itself. A middle name or an initial makes it rare enough."""
+    person = parse_person(text)
+    return bool(person and not person.middle and person.first in _COMMON_GIVEN and person.last in _COMMON_SURNAMES)
+
+
+_COMMON_GIVEN = word_set(
+    """adam alan alex alexander ali amanda amit amy ana andrew angela ann anna anne anthony barbara ben bill bob brian
+    carlos carol catherine charles chris christine christopher daniel david deborah donald edward elizabeth emily emma
+    eric frank gary george hans helen ian jack james jane jason jean jeff jeffrey jennifer jessica jim jing joe john
+    jonathan jose joseph juan julie jun karen kenneth kevin laura lei li linda lisa luis margaret maria mark martin mary
+    matthew michael michelle mike min mohamed mohammed muhammad nancy patricia patrick paul peter rahul raj richard
+    robert ryan sam sandra sanjay sarah scott simon stephen steve steven susan thomas tim timothy tom wei william
+    yan ying"""
+)
+_COMMON_SURNAMES = word_set(
+    """adams ahmed ali allen anderson baker brown campbell carter chan chen choi clark clarke cohen collins cook cooper
+    davies davis edwards evans fernandez garcia gonzalez green gupta hall harris hernandez hill huang hughes jackson
+    johnson jones kelly khan kim king kumar lee lewis li lim lin liu lopez martin martinez meyer miller mitchell moore
+    morgan morris muller murphy nelson nguyen park parker patel perez phillips roberts robinson rodriguez sanchez santos
+    schmidt scott shah sharma silva singh smith stewart tan taylor thomas thompson turner walker wang ward watson white
+    williams wilson wong wood wright wu yang young zhang zhao zhou"""
+)

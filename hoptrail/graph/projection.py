@@ -28,7 +28,7 @@ from hoptrail.types import OPEN_RELATION, Chunk, Decision, Extraction, Manifest,
 __all__ = ["Derived", "Projection", "project", "update"]
 
 # Raise this with any change to what resolution or the claims come to, so that no update builds on the old results.
-RULES_VERSION = "2"
+RULES_VERSION = "3"
 _NAME_ORDER = ("entity_id", "document_id")
 
 

@@ -17,7 +17,7 @@ from hoptrail.graph.splicing import among, is_among, number, tuples
 from hoptrail.graph.tables import table
 from hoptrail.graph.twins import Thinned, thinned, twin_marks
 from hoptrail.graph.uses import Dated, Parser, Seen, Use, settled_uses
-from hoptrail.types import Decision, Fact
+from hoptrail.types import FORMER_NAME, Decision, Fact
 
 SEEN_COLUMNS = " ".join(Seen._fields)
 _TELLING = frozenset({*BETWEEN_TWO, RENAME})
@@ -91,7 +91,7 @@ class Reresolution:
         renames = [
             Rename(Fact.model_validate_json(fact), by_id[subject], by_id[target], dated[by_id[subject].document].date)
             for subject, target, relation, is_asserted, fact in ties
-            if relation == RENAME and is_asserted and subject in by_id
+            if relation == RENAME and is_asserted and subject in by_id and by_id[target].scope != FORMER_NAME
         ]
         related = [
             Tie(ends[subject], ends[target], relation, is_asserted)

@@ -16,8 +16,9 @@ from hoptrail.graph.person_rules import join_people
 from hoptrail.graph.short_forms import join_short_forms
 from hoptrail.graph.splicing import number
 from hoptrail.graph.timeline import is_before
+from hoptrail.graph.traits import schemes
 from hoptrail.graph.uses import Dated, Use, grouped
-from hoptrail.types import Fact
+from hoptrail.types import FORMER_NAME, Fact
 
 RENAME = "FORMERLY_KNOWN_AS"
 # Nothing stands in one of these relations to itself, so the two sides are two entities.
@@ -92,7 +93,8 @@ def _mark_circles(clusters: Clusters) -> None:
 
 def _join_within_documents(clusters: Clusters, uses: Sequence[Use]) -> set[Use]:
     """Join plain names to what their own document means by the same words: an alias, or a scoped name."""
-    meanings = grouped((f"{use.document}\n{use.written.key}", use) for use in uses if use.defined or use.scope)
+    defining = (use for use in uses if use.defined or use.scope not in ("", FORMER_NAME))
+    meanings = grouped((f"{use.document}\n{use.written.key}", use) for use in defining)
     placed = set()
     for use in uses:
         if use.stands_for or use.scope or use.identifier:
@@ -108,19 +110,23 @@ def _join_within_documents(clusters: Clusters, uses: Sequence[Use]) -> set[Use]:
 
 def _join_same_names(clusters: Clusters, uses: Iterable[Use]) -> None:
     for group in grouped((use.key, use) for use in uses).values():
-        identified = [use for use in group if clusters[use].identifiers]
-        if all(clusters.join(use, identified[0], "same name") for use in identified[1:]):
+        for alike in grouped((trait, use) for use in group for trait in sorted(use.traits)).values():
+            for use in alike[1:]:
+                clusters.join(use, alike[0], "same name")
+        told = clusters.distinct(use for use in group if clusters[use].identifiers or clusters[use].traits)
+        kinds = [kind for use in told for kind in schemes(clusters[use].identifiers | clusters[use].traits)]
+        if len(kinds) == len(set(kinds)):
             for use in group[1:]:
                 clusters.join(use, group[0], "same name")
             continue
-        # Namesakes with different identifiers: a use with none can only go by its own document.
-        local = grouped((use.document, use) for use in identified)
-        unknown = None
-        for use in group:
-            if not clusters[use].identifiers:
-                here = clusters.distinct(local.get(use.document, ()))
-                target = here[0] if len(here) == 1 else (unknown := unknown or use)
-                clusters.join(use, target, "same name")
+        # Namesakes. A use that says nothing of itself goes by its own document, or to the only one with documents.
+        known = {clusters[use] for use in told}
+        local = grouped((use.document, use) for use in group if clusters[use] in known)
+        subjects = [use for use in told if clusters[use].filer or clusters[use].about]
+        unknown = subjects[0] if len(subjects) == 1 else None
+        for use in [use for use in group if clusters[use] not in known]:
+            here = clusters.distinct(local.get(use.document, ()))
+            clusters.join(use, here[0] if len(here) == 1 else (unknown := unknown or use), "same name")
 
 
 def _join_renamed(clusters: Clusters, renames: Sequence[Rename], manifests: Mapping[str, Dated]) -> None:

@@ -18,7 +18,7 @@ _WORDINGS = [
     for pattern, key in {
         r"(?:the|our|its|a|an|acting|interim|current|former|new|then|non executive|independent|co s)": "",
         r"(?:group )?(?:(?:chief|principal) executive(?: officer)?|ceo)": "ceo",
-        r"(?:group )?(?:(?:chief|principal) financ(?:ial|e)(?: officer)?|cfo)": "cfo",
+        r"(?:group )?(?:(?:chief|principal) financ(?:ial|e)(?: officer)?|cfo|finance chief)": "cfo",
         r"(?:group )?financ(?:ial|e) director": "finance director",  # not "cfo": in the US it is a post below that
         r"chief operati(?:ng|ons)(?: officer)?": "coo",
         r"chief techn(?:ology|ical)(?: officer)?": "cto",

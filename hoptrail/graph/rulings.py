@@ -13,7 +13,7 @@ from hoptrail.graph.clusters import Clusters
 from hoptrail.graph.names import words
 from hoptrail.graph.roles import posts
 from hoptrail.graph.uses import Dated, Use
-from hoptrail.types import DOCUMENT_SCOPE, OPEN_RELATION, Decision, Fact, digest
+from hoptrail.types import DOCUMENT_SCOPE, FORMER_NAME, OPEN_RELATION, Decision, Fact, digest
 
 # A name that was joined by one of these rules goes wherever the fuller name goes.
 _DEPENDENT_RULES = ("defined alias", "alias defined elsewhere", "short form", "acronym", "same name in the document")
@@ -113,7 +113,8 @@ class _Editor:
         self._group_of = {use: index for index, group in enumerate(groups) for use in group}
         self._named: dict[tuple[str, ...], list[Use]] = {}
         for use in uses:
-            self._named.setdefault(use.written.words, []).append(use)
+            if use.scope != FORMER_NAME:
+                self._named.setdefault(use.written.words, []).append(use)
 
     def merge(self, decision: Decision) -> None:
         # Each side lists its names, best first, so that it is still found when the best has left the documents.

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from hoptrail.extraction.stake_wording import SHARE_CLASS
 from hoptrail.graph.claims import Claim, Statement, claims_of
 from hoptrail.graph.names import words
+from hoptrail.graph.ownership import STAKES, Chains, holder_and_held
 from hoptrail.graph.roles import ONE_HOLDER, offices, posts, principal
 from hoptrail.graph.timeline import is_before
 from hoptrail.types import Relation
@@ -17,6 +20,8 @@ from hoptrail.types import Relation
 _MOST_TRIED = 200
 # One document gives the state or province where another gives only the country.
 _FEDERATIONS = {"united states", "united states of america", "us", "usa", "canada", "united kingdom", "uk", "australia"}
+
+_FROM_ABOVE = re.compile(r"(?i)indirect|ultimate|beneficial|\bthrough\b|\bvia\b|^\S+ list")
 
 POSTS = ("OFFICER_OF", "DIRECTOR_OF")
 
@@ -27,13 +32,14 @@ def end_replaced(
     claims: Sequence[Claim],
     ontology: Mapping[str, Relation],
     places: Mapping[str, str],
-    other_links: Iterable[_Series] = (),
+    other_links: Iterable[_Series],
+    chains: Chains,
 ) -> list[Claim]:
     """The claims, with `valid_to` set on those that were replaced, and new ones for what held again afterwards.
 
     `places` gives the name of each entity that is a place. `other_links` are asserted ones from outside these claims.
     """
-    return _Succession(claims, ontology, places, other_links).run()
+    return _Succession(claims, ontology, places, other_links, chains).run()
 
 
 class _Succession:
@@ -43,7 +49,9 @@ class _Succession:
         ontology: Mapping[str, Relation],
         places: Mapping[str, str],
         other_links: Iterable[_Series],
+        chains: Chains,
     ) -> None:
+        self._chains = chains
         self._claims = list(claims)
         self._exclusive = {name for name, relation in ontology.items() if relation.exclusive}
         self._places = places
@@ -55,7 +63,8 @@ class _Succession:
                 self._events["ending", *claim.link].append((date, claim))
             elif claim.modality == "asserted":
                 for series in self._series(claim):
-                    self._events[series] += ((date, claim) for date in _starts(claim))
+                    if series[0] != "shares" or _is_sole_direct_owner(claim):
+                        self._events[series] += ((date, claim) for date in _starts(claim))
         for events in self._events.values():
             events.sort(key=lambda event: event[0])
 
@@ -74,6 +83,8 @@ class _Succession:
             yield "object", link.subject, link.relation
         if claim.percent is not None:
             yield "percent", *link
+        if link.relation in STAKES and not SHARE_CLASS.search(claim.role or ""):
+            yield "shares", holder_and_held(*link[:3])[1]
         if claim.role and link.relation in POSTS:
             yield from (("office", link.object, office) for office in ONE_HOLDER if office in claim.posts)
 
@@ -106,6 +117,8 @@ class _Succession:
     def _are_rivals(self, series: _Series, old: Claim, new: Claim) -> bool:
         if series[0] == "percent":
             return old.percent != new.percent
+        if series[0] == "shares":
+            return not self._chains.are_linked(holder_and_held(*old.link[:3])[0], holder_and_held(*new.link[:3])[0])
         if series[0] == "office":
             return old.link.subject != new.link.subject
         a, relation, b = old.link.object, old.link.relation, new.link.object
@@ -127,6 +140,11 @@ class _Succession:
         elif kept := _offices_kept(claim, causes):
             self._claims.append(replace(claim, role=kept, valid_from=date))
         claim.valid_to, claim.ended_by = date, causes[0]
+
+
+def _is_sole_direct_owner(claim: Claim) -> bool:
+    said = (f"{each.fact.role} {each.fact.predicate} {each.fact.quote}" for each in claim.evidence if each.fact.percent)
+    return claim.percent == 100 and not all(map(_FROM_ABOVE.search, said))
 
 
 def _starts(claim: Claim) -> list[str]:

@@ -46,7 +46,7 @@ SCHEMAS = {
     "lexicon": _schema("phrase key entity:int written:bool about:bool mentions:int"),
     "uses": _schema(
         "id:int document_id text scope identifier stands_for:int defined:bool votes mentions:int about:bool "
-        "filer:bool quote words:int type key circle:int entity_id family:int twin:int"
+        "filer:bool quote traits words:int type key circle:int entity_id family:int twin:int"
     ),
     "blocks": _schema("key:int family:int"),
     "links": _schema("chunk_id use:int about:bool"),

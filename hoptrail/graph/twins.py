@@ -89,7 +89,14 @@ def twin_marks(
             continue
         portraits = []
         for use in group:
-            given = use.rank[1:], sorted(use.votes), use.defined, use.about, use.filer and dated[document].date
+            given = (
+                use.rank[1:],
+                sorted(use.votes),
+                sorted(use.traits),
+                use.defined,
+                use.about,
+                use.filer and dated[document].date,
+            )
             reason = use.rule, use.joined and use.joined.text, use.former and use.quote
             made = use.type, use.key, use.circle, use.entity, described[use.entity]
             portraits.append(repr((given, use.filer, reason, made)))

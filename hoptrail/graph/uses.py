@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hoptrail.graph.names import Written, parse, words
 from hoptrail.graph.people import Person, parse_person
-from hoptrail.types import DOCUMENT_SCOPE
+from hoptrail.types import DOCUMENT_SCOPE, FORMER_NAME
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -40,6 +40,7 @@ class Seen(NamedTuple):
     about: bool
     filer: bool
     quote: str
+    traits: str
 
 
 @dataclass(eq=False, slots=True)
@@ -57,6 +58,7 @@ class Use:
     about: bool = False
     filer: bool = False
     quote: str = ""
+    traits: frozenset[str] = frozenset()
     # Filled when all uses are known.
     order: int = 0
     type: str = "other"
@@ -82,6 +84,7 @@ class Use:
             self.about,
             self.filer,
             self.quote,
+            "\n".join(sorted(self.traits)),
         )
 
     @property
@@ -116,7 +119,9 @@ class Parser:
         """Typed and keyed, and in an order that does not depend on that of arrival."""
         by_id, second_names = {}, []
         for one in seen:
-            by_id[one.id] = Use(*one[:5], self.name(one.text), None, one.defined, self._votes(one.votes), *one[8:])
+            by_id[one.id] = Use(*one[:5], self.name(one.text), None, one.defined, self._votes(one.votes), *one[8:-1])
+            if one.traits:
+                by_id[one.id].traits = frozenset(one.traits.split("\n"))
             if one.stands_for is not None:
                 second_names.append((one.id, one.stands_for))
         for second, full in second_names:
@@ -145,6 +150,7 @@ class Parser:
         for use in namesakes:
             name = use.written
             use.type = "organization" if name.form and voted not in ("work", "agreement") else voted
+            use.type = FORMER_NAME if use.scope == FORMER_NAME else use.type
             own_view = len(name.core) == 1 or "organization" in use.votes
             use.maybe_organization = use.type in ("organization", "other") or (often_organization and own_view)
             # In a title the article counts: "The Harbour" and "Harbour" are two films.

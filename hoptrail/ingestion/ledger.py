@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -22,6 +23,9 @@ class Ledger:
         self._seen: dict[str, StoredDocument] = {}
         self._clashes: set[Notice] = set()
         self._read_whole: set[str] = set()
+        # Stored documents, as they were, whose id has come again from another path: with the same content, and not.
+        self._found_elsewhere: list[StoredDocument] = []
+        self._contested: list[StoredDocument] = []
 
     def skips(self, file: File, file_hash: str) -> bool:
         """Whether this very file is already in, so that it need not be read."""
@@ -47,9 +51,12 @@ class Ledger:
             return Notice(
                 source=name, reason=f"Another document has this id too, in {_describe(old)}. That one is kept."
             )
-        if old.origin == new.origin or (old.origin and new.origin and not Path(old.origin).exists()):
+        if old.origin == new.origin:
             return None
-        reason = f"This id belongs to {_describe(old)}. Remove that document first, or give this one another id."
+        # That the other file is gone proves nothing: two deals' folders often have the same names.
+        self._contested.append(old)
+        remedy = "ingest this one under another file or folder name" if new.origin else "give this one another id"
+        reason = f"This id belongs to {_describe(old)}, whose content differs. Remove that document, or {remedy}."
         return Notice(source=name, reason=reason)
 
     def admit(self, new: StoredDocument) -> bool:
@@ -61,14 +68,13 @@ class Ledger:
         if old is None:
             self._note(new, self.report.added)
             return True
+        if old.origin != new.origin:
+            self._found_elsewhere.append(old)
         if _same_content(old, new) and old.recipe == new.recipe:
             self._note(new, self.report.unchanged)
             # A copy elsewhere does not take the id over while the first file stands.
             return old != new and (old.origin == new.origin or bool(old.origin and not Path(old.origin).exists()))
         self._note(new, self.report.updated)
-        if old.origin != new.origin and not _same_content(old, new):
-            reason = f"It replaces the document of this id from {_describe(old)}, which is no longer there."
-            self.report.warnings.append(Notice(source=name, reason=reason))
         return True
 
     def read_whole(self, file: File) -> None:
@@ -79,20 +85,29 @@ class Ledger:
         paths = {item.id: str(item.path) for item in sources.items if isinstance(item, File)}
         unlisted = [notice.source for notice in sources.failed]
 
-        def is_gone(document: StoredDocument) -> bool:
-            source, origin = document.manifest.source, Path(document.origin)
+        def former_place(document: StoredDocument) -> str:
+            """The file or folder that it came from, if one of that name has been given now."""
+            source = document.manifest.source
             if source in self._read_whole:
-                return document.origin == paths[source] or not origin.exists()
-            if not prune or source in paths or source in sources.held or _is_under(source, unlisted):
-                return False
-            # A folder of the same name elsewhere is not this folder's business.
-            return any(
-                _is_under(source, [folder.name]) and (origin.is_relative_to(folder) or not origin.exists())
-                for folder in sources.folders
-            )
+                return document.origin
+            is_pruned = prune and source not in paths and source not in sources.held and not _is_under(source, unlisted)
+            return _folder(document) if is_pruned and _is_under(source, [one.name for one in sources.folders]) else ""
 
         suspects = self._stored.values() if prune else chain(*map(self._stored.from_source, sorted(self._read_whole)))
-        return [one.manifest.id for one in suspects if one.manifest.id not in self._seen and is_gone(one)]
+        missing: dict[str, list[str]] = defaultdict(list)
+        for document in suspects:
+            if document.manifest.id not in self._seen and (place := former_place(document)):
+                missing[place].append(document.manifest.id)
+        given = {*paths.values(), *map(str, sources.folders)}
+        return [one for place, ids in missing.items() if place in given or self._has_moved(place, ids) for one in ids]
+
+    def _has_moved(self, place: str, missing: list[str]) -> bool:
+        """Whether a file or folder is gone, and at least half of what it held has come again, with none changed."""
+        found, contested = (
+            sum(place in (one.origin, _folder(one)) for one in some)
+            for some in (self._found_elsewhere, self._contested)
+        )
+        return found >= len(missing) and not contested and not Path(place).exists()
 
     def unreadable(self, earlier: Iterable[Notice], sources: Sources, *, prune: bool) -> list[Notice]:
         """What failed in this run, and what failed before and was not tried again."""
@@ -116,6 +131,12 @@ class Ledger:
 
 def _same_content(old: StoredDocument, new: StoredDocument) -> bool:
     return all(getattr(old.manifest, part) == getattr(new.manifest, part) for part in ("hash", "title", "metadata"))
+
+
+def _folder(document: StoredDocument) -> str:
+    """The path of the folder that was given for it."""
+    depth = document.manifest.source.count("/")
+    return str(Path(document.origin).parents[depth - 1]) if depth else ""
 
 
 def _describe(document: StoredDocument) -> str:

@@ -17,7 +17,7 @@ from hoptrail.agent.tools.text import Where
 from hoptrail.errors import HoptrailError
 from hoptrail.knowledge_base import KnowledgeBase
 from hoptrail.results import Finding, Link
-from hoptrail.types import Calculation, Citation
+from hoptrail.types import Calculation, Citation, Lead
 
 RESULT_CHARACTERS = 50_000
 _INSTRUCTIONS = (
@@ -40,6 +40,7 @@ class Jobs:
         steps = {"goal", "tool", "query", "finding", "verdict", "reason"}
         return answer.model_dump(include={"status", "short", "text", "confidence", "gaps", "warnings"}) | {
             "citations": answer.citations,
+            "leads": answer.leads,
             "calculations": answer.calculations,
             "trail": [hop.model_dump(include=steps) for hop in answer.trail],
         }
@@ -94,7 +95,7 @@ def _shown(value: Any) -> Any:
     """Without the ids and hashes that a host has no use for."""
     if isinstance(value, Citation):
         return value.model_dump(include={"document_id", "chunk_id", "location", "quote"})
-    if isinstance(value, Link | Finding | Calculation):
+    if isinstance(value, Link | Finding | Calculation | Lead):
         fields = value.model_dump(exclude_none=True, exclude={"entity_ids", "subject_id", "object_id", "is_new"})
         return fields | {"citations": _shown(value.citations)}
     if isinstance(value, dict):

@@ -64,6 +64,12 @@ def print_answer(answer: Answer, *, with_question: bool = False) -> None:
     for number, citation in enumerate(answer.citations, 1):
         print_wrapped(f"[{number}] {citation.location}", "  ", "      ")
         print_wrapped(f'"{citation.quote}"', "      ")
+    if answer.leads:
+        print("\nThe quotes of these leads")
+    for lead in answer.leads:
+        print_wrapped(lead.text, "  ")
+        for citation in lead.citations:
+            print_wrapped(f'{citation.location}: "{citation.quote}"', "      ")
     print(f"\nTrail ({answer.status}, confidence {answer.confidence:.2f}, {answer.usage.seconds:.1f} s)")
     for number, hop in enumerate(answer.trail, 1):
         after = f" (after {', '.join(str(parent + 1) for parent in hop.parents)})" if hop.parents else ""

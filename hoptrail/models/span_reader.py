@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -27,14 +29,34 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Reading:
+    """A passage's words, with the logits that an answer starts and ends at each."""
+
+    offsets: Sequence[tuple[int, int]] = ()
+    starts: Sequence[float] = ()
+    ends: Sequence[float] = ()
+    no_answer: float = 0.0
+    total: float = 0.0  # the log of the sum over all spans
+    spans: Sequence[Span] = ()  # the likeliest, best first
+
+    def span(self, start: int, end: int) -> Span | None:
+        """The likeliest reading that lies within these characters, as theirs. None if they were not read."""
+        first, last = bisect_left(self.offsets, (start, 0)), bisect_left(self.offsets, (end, 0))
+        if first == last:
+            return None
+        score = max(self.starts[at] + max(self.ends[at:last]) for at in range(first, last))
+        return Span(start, end, score - self.no_answer, min(math.exp(score - self.total), 1.0))
+
+
+@dataclass(frozen=True)
 class SpanReader:
     name: str = DEFAULT_READER
 
-    def read(self, pairs: Sequence[tuple[str, str]]) -> list[list[Span]]:
-        """For each (question, passage), its likeliest answers, best first."""
+    def read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
+        """Each pair is a question and a passage."""
         return [self._read_one(pair) for pair in pairs]
 
-    def _read_one(self, pair: tuple[str, str]) -> list[Span]:
+    def _read_one(self, pair: tuple[str, str]) -> Reading:
         network = load_network(self.name, "read")
         question, passage = pair
         frame = network.encode((question, ""), MAX_QUESTION_TOKENS)
@@ -50,7 +72,7 @@ class SpanReader:
                 ids += tokens
                 lasts.append(len(ids) - 1)
         if not offsets:
-            return []
+            return Reading()
         ids.append(frame.ids[-1])
         logits = network.run(ids, frame.type_ids + frame.type_ids[-1:] * (len(ids) - len(frame)))
 
@@ -65,4 +87,5 @@ class SpanReader:
             if np.isfinite(score):
                 share = float(np.exp(score - scores.max()) / total)
                 spans.append(Span(offsets[first][0], offsets[last][1], float(score - logits[0].sum()), share))
-        return spans
+        ends = logits[firsts, 0].tolist(), logits[lasts, 1].tolist()
+        return Reading(offsets, *ends, float(logits[0].sum()), float(scores.max() + np.log(total)), spans)

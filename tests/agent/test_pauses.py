@@ -90,7 +90,7 @@ def test_claude_is_not_paid_again_for_what_came_before_a_pause(claude, api, demo
     while answer.pause:
         answer, pauses = claude.resume(answer.run_id, True), pauses + 1
     assert (answer.short, pauses, len(api.requests), answer.usage.calls) == (AUDITOR, 2, 4, 4)
-    assert answer.usage.dollars == pytest.approx(api.dollars) and [hop.usage.calls for hop in answer.trail] == [2, 2]
+    assert answer.usage.dollars == pytest.approx(api.dollars) and [hop.usage.calls for hop in answer.trail] == [1, 1]
 
 
 def test_claude_takes_advice_on_its_plan_and_a_redirection(claude, api):

@@ -39,7 +39,7 @@ def test_each_deal_keeps_its_own_date_and_its_price(report):
 
 def test_a_pending_deal_is_not_asserted_by_a_later_mention(report):
     result = report("We agreed to acquire Raviga Ltd.", FILLER, "Our acquisition of Raviga carries risks.")
-    assert {claim for claim in result.claims if "ACQUIRED" in claim} == {f"{FILER} ACQUIRED Raviga Ltd. (planned)"}
+    assert {claim for claim in result.claims if "ACQUIRED" in claim} == {f"{FILER} ACQUIRED Raviga Ltd (planned)"}
 
 
 def test_a_biography_keeps_past_and_present_apart(report):
@@ -123,7 +123,7 @@ def test_an_unnamed_parent_is_inferred_only_from_a_dominant_brand(read):
         return {(fact.object.text, fact.object.scope) for fact in facts if fact.relation == "SUBSIDIARY_OF"}
 
     assert parents("Zenko Canada Inc. Ontario\nZenko Europe B.V. Netherlands\nZenko Oy Finland") == {("Zenko", "")}
-    assert parents("Zenko Canada Inc. Ontario\nHooli Oy Finland") == {("Registrant", DOCUMENT_SCOPE)}
+    assert parents("Zenko Canada Inc. Ontario\nHooli Oy Finland") == set()
 
 
 def test_a_merger_agreement(read):
@@ -148,7 +148,7 @@ def test_an_exhibit_has_its_own_company(report):
         FILLER, "The Company owns 40% of Raviga Ltd.", "Exhibit 2.1", *MERGER, "The Company owns Oscorp LLC."
     )
     assert {claim for claim in result.claims if "OWNS" in claim} == {
-        f"{FILER} OWNS Raviga Ltd. 40%",
+        f"{FILER} OWNS Raviga Ltd 40%",
         "Hooli, Inc. OWNS Oscorp LLC",
     }
 

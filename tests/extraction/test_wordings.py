@@ -17,7 +17,7 @@ CASES = {
     "Knoll Ltd is 60% owned by Jade Ltd through its subsidiary Lark plc.": THROUGH_LARK,
     **{
         f"Vine Inc. agreed to acquire Weald {form} Ann Lowe is a director of Vine Inc.": (
-            f"Vine Inc. ACQUIRED Weald {form} (planned)",
+            f"Vine Inc. ACQUIRED Weald {form.replace('Ltd.', 'Ltd')} (planned)",
             "Ann Lowe DIRECTOR_OF Vine Inc. as director",
         )
         for form in ("Ltd.", "Co.", "S.A.")

@@ -163,7 +163,11 @@ def test_renames_merge_under_the_current_name(tmp_path):
             doc("new", fact(third, "FORMERLY_KNOWN_AS", second), date="2010"),
         ],
     )
-    assert list(catalog.entities().name) == [third.text]
+    assert dict(catalog.entities()[["name", "type"]].values) == {
+        third.text: "organization",
+        first.text: "former name",
+        second.text: "former name",
+    }
     facts = catalog.facts()
     assert set(zip(facts.subject, facts.object, strict=True)) == {(third.text, first.text), (third.text, second.text)}
     explained = catalog.explain(catalog.entity(first.text).id).set_index(["name", "document_id"])

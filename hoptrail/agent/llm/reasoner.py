@@ -175,16 +175,17 @@ class ModelInquiry:
             # No claim has been checked, so only the quotes themselves are shown.
             support = [(one.taken.goal, "See", list(one.grade.evidence)) for one in kept]
         gaps = best.gaps + best.failures
-        if best.answer:
-            gaps += [WEAK_EVIDENCE] if best.confidence < SURE else []
-        elif not gaps:
+        quotes = [quote for _, _, cited in support for quote in cited]
+        is_weak = bool(best.answer) and best.confidence < SURE
+        if not gaps and (is_weak or not best.answer):
             gaps = [f"No passage establishes: {self._question.text}"]
         return Conclusion(
-            self._passages([quote.chunk for _, _, quotes in support for quote in quotes]),
-            best.short,
+            self._passages([quote.chunk for quote in quotes]),
+            None if is_weak else best.short,
             best.confidence,
             list(support),
             [*gaps, *self._research.outages],
+            leads=[("; ".join(best.answer), WEAK_EVIDENCE, list(dict.fromkeys(quotes)))] if is_weak else [],
             calculations=[
                 Computed(one.expression.text, float(one.expression.value), one.quotes) for one in best.calculations
             ],

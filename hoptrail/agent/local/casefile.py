@@ -11,7 +11,7 @@ from hoptrail.agent.local.grader import Graders, Signals
 from hoptrail.agent.local.plan import Anchor, Step
 from hoptrail.agent.moves import Question, Quote, Spending
 from hoptrail.models.network import Floats
-from hoptrail.models.span_reader import Span, SpanReader
+from hoptrail.models.span_reader import Reading, SpanReader
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
 from hoptrail.snapshot import Snapshot
@@ -31,6 +31,7 @@ class Finding:
     members: Sequence[Finding] = ()  # when the answer is a list
     by_rule: bool = False  # a fact of the graph or a cell of a table, not a span that was read
     objection: str | None = None
+    is_final: bool = True  # it would answer the user's question, and is no step towards that
     hop: int | None = None
     step: Step | None = None
     signals: Signals = field(default_factory=dict)
@@ -88,17 +89,24 @@ class Casefile:
     candidates: dict[str, Candidate] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)  # every span that was graded
     held: list[Finding] = field(default_factory=list)  # the best finding of each sub-question that has one
+    ranked: list[tuple[Hit, Signals]] = field(default_factory=list)  # business passages, for fitting their ranker
     gaps: list[str] = field(default_factory=list)
     doubt: Pause | None = None
-    last_rejected: Finding | None = None
+    leads: list[Finding] = field(default_factory=list)  # those with an objection
     ruled_out: bool = False  # the graph shows that the question has no answer, so no passage may supply one
     _vectors: dict[str, Floats] = field(default_factory=dict)
-    _spans: dict[tuple[str, str], list[Span]] = field(default_factory=dict)
+    _spans: dict[tuple[str, str], Reading] = field(default_factory=dict)
     _ranks: dict[tuple[str, str], float] = field(default_factory=dict)
 
     @cached_property
     def terms(self) -> frozenset[str]:
         return terms(self.question.text)
+
+    def last_objection(self, goal: str) -> str | None:
+        best = max(
+            (one for one in self.leads if one.goal == goal and not one.by_rule), key=lambda one: one.score, default=None
+        )
+        return best and f"{best.text!r} was read, but {best.objection}"
 
     def rule_out(self, gap: str) -> None:
         self.gaps.insert(0, gap)
@@ -119,19 +127,27 @@ class Casefile:
         return math.fsum(weights[term] for term in conditions & found) / math.fsum(weights.values()) if weights else 1.0
 
     def similarity(self, query: str, hit: Hit) -> float:
-        if query not in self._vectors:
-            self._vectors[query] = self.snapshot.searcher.embedder.embed(query)
-        return float(self._vectors[query] @ hit.vector)
+        return float(self._vector(query) @ hit.vector)
 
-    def read(self, pairs: Sequence[tuple[str, str]]) -> list[list[Span]]:
+    def likeness(self, first: str, second: str) -> float:
+        return float(self._vector(first) @ self._vector(second))
+
+    def _vector(self, text: str) -> Floats:
+        if text not in self._vectors:
+            self._vectors[text] = self.snapshot.searcher.embedder.embed(text)
+        return self._vectors[text]
+
+    def read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
         """The reader's spans for each (question, text), computed once."""
         new = [pair for pair in dict.fromkeys(pairs) if pair not in self._spans]
         self._spans.update(zip(new, self.reader.read(new), strict=True))
         return [self._spans[pair] for pair in pairs]
 
     def rank(self, pairs: Sequence[tuple[str, Hit]]) -> list[float]:
-        """The cross-encoder's logit for each (query, passage), computed once."""
-        keys = [(query, hit.chunk.indexed_text) for query, hit in pairs]
+        return self.rank_texts([(query, hit.chunk.indexed_text) for query, hit in pairs])
+
+    def rank_texts(self, keys: Sequence[tuple[str, str]]) -> list[float]:
+        """The cross-encoder's logit for each (query, text), computed once."""
         new = [key for key in dict.fromkeys(keys) if key not in self._ranks]
         self._ranks.update(zip(new, self.snapshot.searcher.reranker.score(new), strict=True))
         return [self._ranks[key] for key in keys]

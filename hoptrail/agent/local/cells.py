@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass
 
 from hoptrail.agent.local.casefile import Casefile
-from hoptrail.agent.local.checks import conditions
 from hoptrail.agent.local.inquest import Inquest
 from hoptrail.agent.local.quantities import MONTH, dates_in
 from hoptrail.agent.local.vocabulary import FILLER, meanings
@@ -20,7 +19,7 @@ QUARTER = re.compile(r"\b(?:quarter|three months|Q[1-4])\b", re.I)
 PART_YEAR = re.compile(r"\b(?:quarter|(?:three|six|nine) months|Q[1-4])\b", re.I)
 QUARTERS = (("first", "Mar"), ("second", "Jun"), ("third", "Sep"), ("fourth", "Dec"))
 ROW_FITS = 0.75
-PLAIN_LABEL = terms("net gaap consolidated expense")
+PLAIN_LABEL = terms("total net gaap consolidated expense")
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ def find_cell(case: Casefile, inquest: Inquest, hit: Hit) -> Cell | None:
     rows = [line.split(" | ") for line in lines]
     body = next((at for at, row in enumerate(rows) if any(map(_is_figure, row[1:]))), 0)
     wanted, asked = (
-        conditions(inquest) - terms("quarter ended three months full first second third fourth"),
+        frozenset(inquest.conditions) - terms("total amount quarter ended three months full first second third fourth"),
         meanings(inquest.text),
     )
     cells, heading = [], ""

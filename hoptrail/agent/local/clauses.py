@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 from hoptrail.agent.local.reasoner import ANSWERED, LocalReasoner
 from hoptrail.agent.local.syntax import find_anchors
-from hoptrail.agent.local.tools import Search
+from hoptrail.agent.lookups import Search
 from hoptrail.agent.moves import Act, Conclusion, Grade, Moves, Question, Quote, Spending
-from hoptrail.agent.wording import WEAK_EVIDENCE
 from hoptrail.extraction.sentences import sentence_spans
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import WORD, terms
@@ -83,7 +82,7 @@ class ClauseInquiry:
         quote, short, score = found
         if _ABSENCE.search(self._text):
             short, score = None, _LEAD  # the sentence has the topic, and the question asks for its absence
-        gaps = [] if score >= ANSWERED else [WEAK_EVIDENCE]
+        gaps = [] if score >= ANSWERED else ["The sentence that is closest to the point does not settle it."]
         self._conclusion = Conclusion([(quote.chunk, score)], short, score, [(self._text, short or "", [quote])], gaps)
         yield Grade("keep", score, "the sentence that is most on the point", [quote], short)
 
@@ -150,8 +149,8 @@ class ClauseInquiry:
         readings = self._local.reader.read([(self._question.text, quote.text) for _, quote in ranked])
         # No answer runs from a heading on into its paragraph.
         readings = [
-            [span for span in spans if "\n\n" not in quote.text[span.start : span.end]]
-            for spans, (_, quote) in zip(readings, ranked, strict=True)
+            [span for span in reading.spans if "\n\n" not in quote.text[span.start : span.end]]
+            for reading, (_, quote) in zip(readings, ranked, strict=True)
         ]
         options = [
             (span, logit, quote)

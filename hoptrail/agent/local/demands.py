@@ -8,25 +8,26 @@ from typing import Literal
 
 from hoptrail.agent.local.casefile import Casefile
 from hoptrail.agent.local.inquest import Inquest
-from hoptrail.agent.local.intents import Intent, find_intents
-from hoptrail.agent.local.nouns import focus_noun, kind_of_noun, singular
-from hoptrail.agent.local.periods import EVENTS
+from hoptrail.agent.local.intents import KIND_OF_POST, Intent, find_intents
+from hoptrail.agent.local.periods import EVENTS, POSTS
 from hoptrail.agent.local.plan import SLOT, Anchor
-from hoptrail.agent.local.quantities import amount_in, dates_in
-from hoptrail.agent.local.vocabulary import AT_THE_TIME, FILLER
+from hoptrail.agent.local.quantities import FIGURE, QUARTER, amount_in, dates_in, quarter_months
+from hoptrail.agent.local.vocabulary import content_words
 from hoptrail.errors import AmbiguousEntityError
 from hoptrail.extraction.dates import DATE
-from hoptrail.retrieval.terms import terms
+from hoptrail.extraction.places import NATIONALITIES
 
 Wanted = Literal["name", "count", "percent", "date", "role", "truth"]
-LARGEST = r"\b(largest|biggest|top)\b"
+# Words that the query applies, so that its evidence need not have them.
+LARGEST = r"\b(?:largest|biggest|top)\b(?!-)"
 FORMER = r"\b(?:former(?:ly)?|previous(?:ly)?|used to)\b|\bbefore\W*$"
-THRESHOLD = re.compile(
-    r"\b(more than|over|above|at least|less than|under|below) ([\w.]+) ?(?:%|percent|per cent)", re.I
-)
-INTENDED = re.compile(
-    r"\b(agreed?|agrees|plan(?:s|ned)?|offer(?:s|ed)?|intend\w*|propos\w+|process|talks|tr(?:y|ied)|would-be|bidder|sought|attempt\w*)\b"
-)
+ULTIMATE = r"\b(?:ultimate(?:ly)?|top(?:most|-level))\b"
+BESIDES = r"\b(?:besides|other than|apart from|except)\b"
+INTENDED = r"\b(?:agree[ds]?|plan(?:s|ned|ning)?|offer\w*|intend\w*|propos\w+|tr(?:y|ied)|bid\w*|sought|attempt\w*)\b"
+UNDER_WAY = r"\b(?:buy|acquir|tak|purchas|be)ing\b"
+THRESHOLD = r"\b(more than|over|above|at least|less than|under|below) ([\w.]+) ?(?:%|percent|per cent)"
+SIZES = {"wholly": (100.0, 100.0), "fully": (100.0, 100.0), "sole": (100.0, 100.0), "majority": (50.01, 100.0)}
+SIZE = rf"\b({'|'.join(SIZES)})(?:[ -]owned)?\b"
 
 
 @dataclass(frozen=True)
@@ -36,111 +37,112 @@ class Demand:
     wanted: Wanted
     plural: bool
     dates: list[str]
+    months: list[str]  # of a quarter, in any of which it may hold
     others: list[Anchor]  # names that are the other end, or that the evidence must mention
     excluded: list[Anchor]
     landmark: tuple[Anchor, bool] | None  # "before X" or "after X"
-    threshold: tuple[float, bool] | None  # a percentage, and whether stakes must be above it
-    rest: str  # the words that none of these account for
+    size: tuple[float, float] | None  # the least and the most that a stake may be
+    rest: str
+    conditions: dict[str, str]  # the terms that only the evidence can account for, each with its word
     intended: bool  # it asks of what was agreed or planned
     ultimate: bool
     largest: bool
     past: bool
     former: bool  # it asks of what has ended
 
-    @property
-    def conditions(self) -> frozenset[str]:
-        return terms(self.rest) - FILLER
-
 
 def meant_by(case: Casefile, anchor: Anchor) -> tuple[str, ...]:
     """The entity that a name clearly means, or all that it might. A known name that is only part of it will not do."""
     if anchor not in case.anchors or anchor.text.casefold() in case.question.steering.meanings:
         return tuple(entity.id for entity in anchor.entities[:1])
+    catalog, name = case.snapshot.catalog, anchor.text.strip('"“”')
     try:
-        entity = case.snapshot.catalog.entity(anchor.text.strip('"“”'))
+        entity = catalog.entity(NATIONALITIES.get(name, name))
     except AmbiguousEntityError as error:
         return tuple(entity.id for entity in error.candidates)
-    return (entity.id,) if entity else tuple(one.id for one in case.snapshot.catalog.completions(anchor.text))
+    if entity and catalog.has_facts(entity.id):
+        return (entity.id,)
+    return tuple(one.id for one in catalog.completions(name) or ([entity] if entity else []))
 
 
 def demand_of(case: Casefile, inquest: Inquest, *, yes_or_no: bool = False) -> Demand | None:
     template = inquest.template
-    intents = find_intents(template, case.snapshot.published.settings.ontology)
     wanted = "truth" if yes_or_no else _wanted(inquest)
-    if not intents or wanted is None:
+    intents = _leading(case, inquest, wanted == "name" or wanted == "count")
+    if not intents or wanted is None or (wanted == "count" and not intents[0].plural):
         return None
-    rest = re.sub(
-        rf"{AT_THE_TIME}|{LARGEST}|{FORMER}|\boutside (?=board|compan|director|audit)|\b(finish|complete)(ed|d)?\b",
-        "",
-        template,
-    )
-    if re.search(r"\b(outside|not|never|no longer|without)\b|n['’]t\b", rest) or re.search(
-        rf"\b(before|prior to|after) {DATE}", rest
-    ):
+    if re.search(rf"\b(not|never|no longer|without|(before|prior to|after) {DATE})\b|n['’]t\b", template):
         return None  # the graph lists what is so on a date, not what is not, nor all that ever was
-    for intent in intents:
-        for word in re.findall(r"[\w-]+", intent.cue):
-            rest = re.sub(rf"\b{re.escape(word)}\b", "", rest, count=1)
-    threshold = THRESHOLD.search(template)
-    focus = focus_noun(template)
-    for accounted in (
-        THRESHOLD,
-        re.compile(DATE),
-        INTENDED,
-        re.compile(r"\b(besides|other than|apart from|except)\b", re.I),
-    ):
-        rest = accounted.sub("", rest)
-    if kind_of_noun(focus):
-        rest = re.sub(rf"\b{re.escape(focus)}\b", "", rest, count=1)
+    relation = intents[0].routes[0][0]
+    is_deal, is_stake = relation == "ACQUIRED", relation in ("OWNS", "SUBSIDIARY_OF")
+    ultimate = bool(re.search(ULTIMATE, template)) and ("SUBSIDIARY_OF", True) in intents[0].routes
+    applied = [r"\b\d+-[A-Z]\b", QUARTER, DATE, BESIDES, FORMER, LARGEST, *[ULTIMATE] * ultimate, *[INTENDED] * is_deal]
+    rest = re.sub("|".join([*applied, *[THRESHOLD, SIZE] * is_stake]), " ", template, flags=re.IGNORECASE)
+    words = content_words(FIGURE.sub(" ", rest))
+    conditions = {term: word for term, word in words.items() if not any(term in one.words for one in intents)}
+    if relation in POSTS:
+        conditions |= content_words(" ".join(re.findall(KIND_OF_POST, template)))
 
     others, excluded, landmark = [], [], None
     for number, (anchor, before) in enumerate(zip(inquest.anchors, template.split(SLOT), strict=False)):
         if number in {intent.slot for intent in intents}:
             continue
-        if re.search(r"\b(besides|other than|apart from|except) $", before, re.I):
+        if re.search(rf"(?i){BESIDES} $", before):
             excluded.append(anchor)
         elif order := re.search(r"\b(before|prior to|after) $", before):
             landmark = (anchor, order[1] != "after")
         else:
             others.append(anchor)
-    limit = amount_in(threshold[2]) if threshold else None
+    is_past = re.search(r"(?i)\b(was|were|did|had|sat|\w+(?<!bas)(?<!quarter)(?<!porat)(?<!list)ed)\b", template)
     return Demand(
         intents=intents,
         starts=[meant_by(case, inquest.anchors[intent.slot]) for intent in intents],
         wanted=wanted,
-        plural=any(intent.plural for intent in intents)
-        or (singular(focus) != focus and kind_of_noun(focus) is not None)
-        or bool(re.match(r"(?i)list\b|name (all|the \w+s\b)|which of\b|(who|what) (are|were)\b", template)),
-        dates=dates_in(template),
+        plural=inquest.wants_several or any(intent.plural for intent in intents),
+        dates=dates_in(re.sub(QUARTER, " ", template)),
+        months=quarter_months(template),
         others=others,
         excluded=excluded,
         landmark=landmark,
-        threshold=(limit, threshold[1].lower() not in ("less than", "under", "below")) if threshold and limit else None,
+        size=_size(template) if is_stake else None,
         rest=rest.replace(SLOT, ""),
-        intended=bool(INTENDED.search(template))
-        and any(relation == "ACQUIRED" for relation, _ in intents[0].routes[:1]),
-        ultimate=bool(re.search(r"\b(ultimate(ly)?|top(most|-level)?)\b", template))
-        and ("SUBSIDIARY_OF", True) in intents[0].routes,
+        conditions=conditions,
+        intended=is_deal and bool(re.search(f"{INTENDED}|{UNDER_WAY}", template)),
+        ultimate=ultimate,
         largest=bool(re.search(LARGEST, template)),
-        former=bool(re.search(FORMER, template)) and intents[0].routes[0][0] not in EVENTS,
-        past=bool(re.search(FORMER, template))
-        or (
-            bool(
-                re.search(
-                    r"\b(was|were|did|had|former|previous(ly)?|sat|\w+(?<!bas)(?<!quarter)(?<!porat)(?<!list)ed)\b",
-                    template,
-                )
-            )
-            and not re.search(r"\b(is|are|does|do)\b", template)
-        ),
+        former=bool(re.search(FORMER, template)) and relation not in EVENTS,
+        past=bool(re.search(FORMER, template) or (is_past and not re.search(r"(?i)\b(is|are|does|do)\b", template))),
     )
+
+
+def _leading(case: Casefile, inquest: Inquest, may_intersect: bool) -> list[Intent]:
+    """The intent to follow, and any by which another name narrows its results."""
+    found = find_intents(inquest.template, case.snapshot.published.settings.ontology)
+    found = [one for one in found if meant_by(case, inquest.anchors[one.slot])]
+
+    def has_facts(intent: Intent) -> bool:
+        tallies = map(case.snapshot.catalog.tally, meant_by(case, inquest.anchors[intent.slot]))
+        return any((kind.relation, kind.outward) in intent.routes for tally in tallies for kind in tally)
+
+    # Of two readings of one relation, the direction in which the graph has anything. A place has too many companies.
+    is_one_relation = len({one.routes[0][0] for one in found}) == 1 and len({one.topic for one in found}) > 1
+    found.sort(key=lambda one: (one.topic.endswith(" here"), is_one_relation and not has_facts(one)))
+    first = found[:1]
+    return first + [one for one in found[1:] if may_intersect and one.topic.endswith(" here")]
+
+
+def _size(template: str) -> tuple[float, float] | None:
+    if (bound := re.search(THRESHOLD, template, re.IGNORECASE)) and (limit := amount_in(bound[2])):
+        is_below = bound[1].lower() in ("less than", "under", "below")
+        return (0.0, limit - 1e-9) if is_below else (limit + 1e-9 * (bound[1].lower() != "at least"), 100.0)
+    return SIZES[size[1]] if (size := re.search(SIZE, template)) else None
 
 
 def _wanted(inquest: Inquest) -> Wanted | None:
     """None when the graph's facts do not hold that kind of answer, such as a price or a reason."""
     template = inquest.template.lower()
     if re.search(
-        r"\b(what|which) (\w+ )?(percent|percentage|stake|share|proportion)\b"
+        r"\b(what|which|how \w+ (a|is \S+)) (\w+ )?(percent|percentage|stake|share|proportion|holding)\b"
         r"|^what .*['’]s? (\w+ ){0,2}(stake|interest|holding|ownership)\b|^how much of\b",
         template,
     ):
@@ -149,8 +151,6 @@ def _wanted(inquest: Inquest) -> Wanted | None:
         return "count"
     if inquest.kind in ("date", "year"):
         return "date"
-    if re.search(
-        r"\bwhat (\w+ ){0,2}(position|title|role|office|post|job)s?\b|['’]s (position|title|role|post|job)\b", template
-    ):
+    if re.search(r"(\bwhat (\w+ ){0,2}|['’]s )(position|title|role|office|post|job)s?\b", template):
         return "role"
     return None if inquest.kind in ("number", "nationality") or re.match(r"why|how", template) else "name"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -19,6 +20,9 @@ RANKING = frozenset({"principal", "primary", "main", "chief", "biggest", "larges
 FRONTED = frozenset({"do", "does", "did", "has", "have", "had", "will", "would", "can", "could"})
 ADJUNCTS = frozenset({"in", "at", "on", "as", "during", "according", "before", "after", "when", "until", "since"})
 COMPASS = frozenset({"north", "south", "east", "west"})
+IDENTIFIES = re.compile(
+    r"\b(?:who|what|^which (?:entity|company|firm|banks?)) (?:is|was|are|were|became|(?:is |was )?(?:serv|act)\w+ as|took over as)$"
+)
 BE = frozenset({"is", "was", "are", "were"})
 
 
@@ -80,8 +84,14 @@ def _is_whole_question(words: list[Word], description: Description) -> bool:
     if before[-2:] in (["which", "of"], ["many", "of"]) or before in (["name"], ["list"], ["list", "all"]):
         return True
     # "In 2016, who was <description>, according to ...?" only adds conditions to the description.
-    asks_who = len(before) >= 2 and before[-2] in ("who", "what") and before[-1] in BE
-    if asks_who and (after.text == "," or after.lower in ADJUNCTS) and not any(map(_is_participle, words[-3:])):
+    asks_who = bool(IDENTIFIES.search(" ".join(before)))
+    if len(before) == 2 and before[0] in BE and words[1].slot:  # "Is Acme <description>?"
+        return True
+    if (
+        asks_who
+        and (after.text == "," or after.lower in ADJUNCTS | {"for", "within", "under", "per"})
+        and not any(map(_is_participle, words[-3:]))
+    ):
         return True
     is_place = any(word.lower in ("place", "birthplace") for word in words[description.start : description.start + 3])
     frame = FRAME | {"where"} if is_place else FRAME

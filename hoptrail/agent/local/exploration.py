@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hoptrail.agent.local.casefile import Casefile, Finding
-from hoptrail.agent.local.checks import could_answer
 from hoptrail.agent.local.grader import Signals
 from hoptrail.agent.local.inquest import Inquest, presence, subjects
 from hoptrail.agent.local.plan import Anchor, Plan, Step
 from hoptrail.agent.local.resolved import sentences_around
-from hoptrail.agent.local.tools import HUB_CHUNKS, ChunksOf, Linked, Search
 from hoptrail.agent.local.vocabulary import spelled_out
+from hoptrail.agent.lookups import HUB_CHUNKS, ChunksOf, Linked, Search
 from hoptrail.agent.moves import Act, Grade, Moves, Quote
 from hoptrail.extraction.sentences import sentence_spans
 from hoptrail.retrieval.search import Hit
@@ -74,15 +73,13 @@ def starting_points(case: Casefile, inquest: Inquest, hits: list[Hit], linked: L
         about.sort(key=lambda hit: -case.coverage(case.terms, hit.terms) - case.similarity(inquest.text, hit))
         named |= {hit.chunk.id: hit for hit in about[:2]}
     case.snapshot.manifests_of({hit.chunk.document_id for hit in [*hits, *named.values()]})  # in one read
-    fitting = {hit.chunk.id for hit in [*hits, *named.values()] if could_answer(case, inquest, hit)}
-    hits = sorted(hits, key=lambda hit: hit.chunk.id not in fitting)[:FIRST_RANKED]
-    pool = list(({hit.chunk.id: hit for hit in hits} | named).values())
+    pool = list(({hit.chunk.id: hit for hit in hits[:FIRST_RANKED]} | named).values())
     ranks = case.rank([(inquest.text, hit) for hit in pool])
     paths = []
     for place, (hit, rank) in enumerate(zip(pool, ranks, strict=True)):
         is_named = hit.chunk.id in named
         score = rank / 3 + 1.5 * is_named + 1.5 * subject_asked(case, hit) + 2 * case.coverage(case.terms, hit.terms)
-        score += 1.5 * case.candidate(hit).signals.get("step_best", 0) + 4 * (hit.chunk.id in fitting)
+        score += 1.5 * case.candidate(hit).signals.get("step_best", 0)
         case.candidate(hit).raise_to(named=is_named, searched=1 / (place + 1), first_rank=rank / 5)
         case.candidate(hit).raise_to(first_rank_relative=(rank - max(ranks)) / 5)
         paths.append(Path((hit,), score))

@@ -34,7 +34,8 @@ class Grader:
 @dataclass(frozen=True)
 class Graders:
     span: Grader  # do these words answer this sub-question?
-    business: Grader  # the same, for words of a filing or contract that have passed the checks
+    business: Grader  # the same, for words of a filing or a contract
+    business_passage: Grader  # does this passage of a filing or a contract hold the answer?
     passage: Grader  # is this passage part of the evidence?
     answer: Grader  # is this the answer to the whole question?
 

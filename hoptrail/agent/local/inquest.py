@@ -8,8 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from hoptrail.agent.local.casefile import Casefile, Finding
-from hoptrail.agent.local.nouns import Kind, kind_wanted
+from hoptrail.agent.local.nouns import Kind, focus_noun, kind_of_noun, kind_wanted, singular
 from hoptrail.agent.local.plan import Anchor, Step
+from hoptrail.agent.local.quantities import MONTH, QUARTER
+from hoptrail.agent.local.vocabulary import content_words, meanings
+from hoptrail.extraction.dates import DATE
+from hoptrail.extraction.lexicon import POST
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
 from hoptrail.types import Entity
@@ -44,6 +48,24 @@ class Inquest:
         return terms(self.template)
 
     @cached_property
+    def conditions(self) -> dict[str, str]:
+        """The words that its evidence has to bear out, names, dates and figures aside."""
+        return content_words(re.sub(rf"{QUARTER}|{DATE}|\b(?:{MONTH})\b|[\d,.]+", " ", self.template))
+
+    @cached_property
+    def wants_several(self) -> bool:
+        focus = focus_noun(self.template)
+        is_plural = singular(focus) != focus and (kind_of_noun(focus) is not None or focus == "people")
+        return is_plural or bool(
+            re.match(r"(?i)list\b|name (all|the( \w+)? \w+s\b)|which of\b|(who|what) (are|were)\b", self.template)
+        )
+
+    @cached_property
+    def wants_a_person(self) -> bool:
+        asks = re.search(rf"(?i)\b(?:{POST}|signed|judge|lawyer)\b", self.template)
+        return bool(asks) or kind_of_noun(focus_noun(self.template)) == "person"
+
+    @cached_property
     def entity_ids(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(entity.id for anchor in self.anchors for entity in anchor.entities))
 
@@ -67,6 +89,12 @@ def subjects(case: Casefile, hit: Hit) -> list[Entity]:
 
 def is_about(case: Casefile, hit: Hit, anchor: Anchor) -> bool:
     return any(entity in anchor.entities for entity in subjects(case, hit))
+
+
+def document_terms(case: Casefile, hit: Hit) -> frozenset[str]:
+    manifest = case.snapshot.manifest(hit.chunk.document_id)
+    signed = "signed" if manifest.kind == "agreement" else "quarter" if manifest.quarter else ""
+    return meanings(" ".join([manifest.title, manifest.kind, *manifest.names, signed]))
 
 
 def presence(case: Casefile, anchor: Anchor, found: frozenset[str]) -> float:

@@ -25,14 +25,15 @@ PEOPLE = (ANYONE | KIN | word_set(
     musician narrator novelist officer painter philosopher player playwright poet politician pope presenter
     president priest prince princess producer professor queen rapper ruler saint scientist screenwriter secretary
     senator signatory singer songwriter star treasurer controller vocalist writer character driver footballer
-    drummer comedian"""
+    drummer comedian lawyer gc"""
 )) - {"parent"}  # fmt: skip
 ORGANIZATIONS = word_set(
     """acquirer affiliate agency airline army association auditor band bank brand business buyer church club college
     company competitor conglomerate corporation customer developer distributor division employer entity firm foundry
     fund group holder institution issuer label league lender maker manufacturer network operator organisation
     organization party publisher rival school shareholder stockholder studio subsidiary supplier target team unit
-    university vendor channel newspaper bidder partnership depositary adviser advisor underwriter"""
+    university vendor channel newspaper bidder partnership depositary adviser advisor underwriter
+    banker broker court exchange regulator trustee"""
 )
 PLACES = word_set(
     """area birthplace borough capital capitol city continent country county district headquarters hometown island
@@ -73,7 +74,7 @@ DEMONYM_COUNTRIES = {
 }
 _COUNTRY_OF = {word: country for country, words in DEMONYM_COUNTRIES.items() for word in (country, *words.split())}
 
-MONEY = r"pay|paid|spend|spent|cost|price|fees?|revenues?|sales|income|profit|salary|bonus|worth|owed?|write off|charge"
+MONEY = r"consideration|pay|paid|spend|spent|cost|price|fees?|revenues?|sales|income|profit|salary|bonus|worth|owed?|write off|charge"
 _ASKS_FOR: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("year", re.compile(r"\b(what|which) year\b|^what (is|was) the year\b")),
     ("date", re.compile(r"^(since )?when\b|\bwhen\W*$|\b(what|which) (date|day|month|decade|century)\b")),
@@ -82,7 +83,7 @@ _ASKS_FOR: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("number", re.compile(
         r"\bwhat (?:(?:is|was|are|were) )?(?:the |\S+'s )?(?:(?!(?:is|was|did|does|of|has)\b)\S+ ){0,3}?"
         r"(population|percent|percentage|stake|amount|price|fee|number|revenues?|income|salary|cost|value|sales"
-        r"|profit|bonus|rate|margin|dividend|expenses?|compensation|headcount|charge)\b"
+        r"|profit|bonus|rate|margin|dividend|expenses?|compensation|headcount|charge|ratio|consideration|coupon)\b"
         r"|^what (?:did|does|will|would) \S+ (?:\w+ ){0,2}(?:pay|spend|earn|write off|charge|owe)\b|\bas a percentage\b"
     )),
     ("nationality", re.compile(r"\b(what|which) ((is|was) (the|\S+'s) )?nationality\b")),

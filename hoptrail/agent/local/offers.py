@@ -46,7 +46,7 @@ def offers(
     for span in spans:
         if span.start < view.body_start < span.end:  # it runs from the context into the text
             span = span._replace(start=view.body_start)
-        span = _trimmed(span, view.text, kind)
+        span = trimmed(span, view.text, kind)
         known = merged.get(words := view.text[span.start : span.end])
         merged[words] = known._replace(share=known.share + span.share) if known else span
     read = list(merged.values())[:READER_OFFERS]
@@ -77,7 +77,7 @@ def offers(
     return [(span, signals | {"best_margin": best}) for span, signals in found.values()]
 
 
-def _trimmed(span: Span, text: str, kind: Kind) -> Span:
+def trimmed(span: Span, text: str, kind: Kind) -> Span:
     words = text[span.start : span.end]
     if kind == "year" and (year := re.search(r"\b\d{4}\b", words)):
         return span._replace(start=span.start + year.start(), end=span.start + year.end())

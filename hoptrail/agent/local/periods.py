@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import datetime
 from collections.abc import Sequence
 
 from hoptrail.agent.local.quantities import dates_in, years
-from hoptrail.agent.local.tools import Edge
+from hoptrail.agent.lookups import Edge
 from hoptrail.graph.timeline import holds_at, is_before
 
 EVENTS = ("ACQUIRED", "SPUN_OFF", "PARTY_TO", "AMENDS", "FORMERLY_KNOWN_AS")
@@ -24,6 +25,12 @@ def in_period(edge: Edge, date: str) -> bool:
     return holds_at(claim | {"modality": "asserted"}, date)
 
 
+def is_known_for(edge: Edge, date: str, latest: str | None) -> bool:
+    """A state is known for a year beyond all the documents only if one of them gives it that date."""
+    dated = [one[:4] for one in (edge.claim["valid_from"], edge.claim["valid_to"]) if one]
+    return date[:4] <= max([(latest or str(datetime.date.today()))[:4], *dated])
+
+
 def held_on(edges: Sequence[Edge], date: str) -> list[Edge]:
     """Claims that held then; failing those, undated ones from a report on that time."""
     dated = {edge.end for edge in edges if edge.claim["valid_from"] and edge.claim["relation"] in EVENTS}
@@ -39,28 +46,29 @@ def held_on(edges: Sequence[Edge], date: str) -> list[Edge]:
     ]
     if all(edge.claim["relation"] in MANY_AT_A_TIME for edge in edges):
         return held + [edge for edge in reported if edge.end not in {one.end for one in held}]
-    return _still_reported(held, date) or reported or held
+    is_replaced = reported and not any(_is_fresh(edge, date) for edge in held)
+    return reported if is_replaced else _still_reported(held, date) or held
 
 
 def current(edges: Sequence[Edge]) -> list[Edge]:
-    """Claims that nothing has ended."""
-    open_ended = [edge for edge in edges if not edge.claim["valid_to"]]
+    """Claims that nothing has ended. A share of the business is for a year, and the latest year's stand."""
+    yearly = [edge for edge in edges if edge.claim["relation"] in MANY_AT_A_TIME and "%" in edge.evidence[0][0]]
+    year = max((edge.claim["valid_to"] or "" for edge in yearly), default="")
+    open_ended = [
+        edge for edge in edges if not edge.claim["valid_to"] or (edge in yearly and edge.claim["valid_to"] == year)
+    ]
     latest = max((edge.claim["last_seen"] or "" for edge in open_ended), default="")
     return _still_reported(open_ended, latest) if latest else open_ended
 
 
 def _still_reported(edges: Sequence[Edge], date: str) -> list[Edge]:
     """Few documents say that a person has left a post: they stop listing them."""
+    return [edge for edge in edges if edge.claim["relation"] not in POSTS or _is_fresh(edge, date)]
 
-    def is_fresh(edge: Edge) -> bool:
-        claim = edge.claim
-        if claim["relation"] not in POSTS or not claim["last_seen"]:
-            return True
-        return years(date) - years(claim["last_seen"]) <= REPORTING_LAG or bool(
-            claim["valid_to"] and claim["valid_from"]
-        )
 
-    return [edge for edge in edges if is_fresh(edge)]
+def _is_fresh(edge: Edge, date: str) -> bool:
+    seen, is_dated = edge.claim["last_seen"], edge.claim["valid_to"] and edge.claim["valid_from"]
+    return not seen or bool(is_dated) or years(date) - years(seen) <= REPORTING_LAG
 
 
 def next_to(edges: Sequence[Edge], landmark: Sequence[Edge], *, before: bool) -> list[Edge]:

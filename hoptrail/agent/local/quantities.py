@@ -19,6 +19,8 @@ FIGURE = re.compile(
     r"(?<![\w.-])(?:[$€£¥] ?)?\d+(?:,\d{3})*(?:\.\d+)?"
     r"(?: (?:thousand|million|billion|trillion)\b| ?%| percent\b)?(?![\w-])"
 )
+ORDINALS = ("first", "second", "third", "fourth")
+QUARTER = rf"\b(?:Q[1-4]|[1-4]Q|(?:{'|'.join(ORDINALS)})[ -]quarter)(?: of)?,? ?(?:19|20)\d\d\b"
 SCALES = {"thousand": 1e3, "million": 1e6, "m": 1e6, "billion": 1e9, "b": 1e9, "bn": 1e9, "trillion": 1e12}
 Form = Literal["money", "percent", "count"]
 COUNTS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()  # noqa: SIM905
@@ -34,6 +36,14 @@ def date_in(text: str) -> str | None:
 
 def dates_in(text: str) -> list[str]:
     return [date for match in re.finditer(DATE, text) if (date := to_iso(match[0]))]
+
+
+def quarter_months(text: str) -> list[str]:
+    """The months of the calendar quarter that a text names."""
+    if not (found := re.search(QUARTER, text)):
+        return []
+    number = next((at for at, word in enumerate(ORDINALS, 1) if word in found[0]), 0) or int(found[0].lstrip("Q")[0])
+    return [f"{found[0][-4:]}-{month:02}" for month in range(3 * number - 2, 3 * number + 1)]
 
 
 def years(date: str) -> float:

@@ -5,34 +5,30 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean
 
+from hoptrail.agent.local import business
 from hoptrail.agent.local.casefile import Casefile, Finding
 from hoptrail.agent.local.cells import find_cell
-from hoptrail.agent.local.checks import (
-    NAME_PRESENT,
-    apt_sentences,
-    basic_objection,
-    conditions,
-    is_strict,
-    objection,
-    sentence_fit,
-)
+from hoptrail.agent.local.checks import NAME_PRESENT, NAME_TRACE, is_strict, objection
 from hoptrail.agent.local.grader import Signals
-from hoptrail.agent.local.inquest import Inquest, is_about, presence, subjects
+from hoptrail.agent.local.inquest import Inquest, document_terms, is_about, presence, subjects
 from hoptrail.agent.local.nouns import NAMED_KINDS, Kind, focus_noun
-from hoptrail.agent.local.offers import NO_MARGIN, offers, squash
+from hoptrail.agent.local.offers import offers, squash
 from hoptrail.agent.local.openings import definition, stated_in_opening
-from hoptrail.agent.local.quantities import MONTH, NUMBER_WORD, date_in, figures_in, figures_missing, form_wanted
+from hoptrail.agent.local.quantities import MONTH, NUMBER_WORD, date_in, figures_missing
 from hoptrail.agent.local.resolved import ResolvedText
+from hoptrail.agent.local.typed_offers import typed_offers
 from hoptrail.agent.local.vocabulary import meanings, spelled_out
 from hoptrail.agent.moves import Quote
+from hoptrail.extraction.names import name_runs
+from hoptrail.extraction.sentences import sentence_spans
 from hoptrail.models.span_reader import Span
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
 from hoptrail.types import Entity
 
-UNREAD_MARGIN = -8.0
+REDACTED_FIT = 0.6
+WORTH_MORE = 0.5
 CELL_TRUST = 0.85
 
 
@@ -60,55 +56,67 @@ def read(
         shared |= extra[number] if extra else {}
         if span is None:
             subject = next((name.text for name in hit.extraction.about), None)
-            offered = offers(case.snapshot.catalog, inquest.template, inquest.kind, view, subject, next(readings))
+            reading = next(readings)
+            offered = (
+                typed_offers(case, inquest, view, reading)
+                if shared["business"]
+                else offers(case.snapshot.catalog, inquest.template, inquest.kind, view, subject, list(reading.spans))
+            )
             shared["rank"] = next(ranks) / 5
-            if shared["business"]:
-                offered = _with_sole_candidate(case, inquest, view, offered)
         else:
             offered = [(Span(span[0] + view.body_start, span[1] + view.body_start, 10.0, 1.0), {"pattern": 1.0})]
         findings += [_finding(case, inquest, hit, view, offer, shared | signals) for offer, signals in offered]
+    strict = [finding for finding in findings if finding.signals["business"]]
+    business.compare(strict)
     for finding in findings:
-        # The grader for business text has seen few examples, so the general one has an equal say.
-        graders = [case.graders.span, case.graders.business][: 1 + bool(finding.signals["business"])]
-        finding.score = fmean(grader.grade([finding.signals])[0] for grader in graders)
-    rejected = [finding for finding in findings if finding.objection]
-    case.last_rejected = max(rejected, key=lambda finding: finding.signals["margin"], default=None)
+        grader = case.graders.business if finding.signals["business"] else case.graders.span
+        finding.score = grader.grade([finding.signals])[0]
+    _note_redactions(case, inquest, strict, list(zip(hits, views, strict=True)))
+    case.leads += [finding for finding in findings if finding.objection]
     findings = [finding for finding in findings if not finding.objection]
     case.findings += findings
-    _share_between_rivals([finding for finding in findings if finding.is_checked])
     return distinct(findings)
 
 
-def _share_between_rivals(findings: list[Finding]) -> None:
-    """Two different answers that both pass every check cast doubt on each other."""
-    scores = [(terms(finding.text), finding.score) for finding in findings]
-    for finding, (own, score) in zip(findings, scores, strict=True):
-        rival = max((other for words, other in scores if not (words <= own or own <= words)), default=0.0)
-        finding.score = score * score**2 / (score**2 + rival**2)
+def _note_redactions(
+    case: Casefile, inquest: Inquest, findings: list[Finding], passages: list[tuple[Hit, ResolvedText]]
+) -> None:
+    """Where the sentence that fits best has a mark in place of its value, what is read elsewhere is something else."""
+    if inquest.kind not in ("number", "date", "year") or not any(
+        business.REDACTION.search(hit.chunk.text) for hit, _ in passages
+    ):
+        return
 
+    def fit(text: str) -> float:
+        return case.borne_out(frozenset(inquest.conditions), meanings(text))
 
-def _with_sole_candidate(
-    case: Casefile, inquest: Inquest, view: ResolvedText, offered: list[tuple[Span, Signals]]
-) -> list[tuple[Span, Signals]]:
-    """Where the most fitting sentence has just one thing of the kind wanted, offer it even if the reader did not."""
-    body = view.text[view.body_start :]
-    fit, start, end = max(apt_sentences(case, inquest, body), key=lambda one: one[0], default=(0.0, 0, 0))
-    sentence, form = body[start:end], form_wanted(inquest.template)
-    if inquest.kind == "number":
-        things = [(first, last) for first, last, found in figures_in(sentence) if form in (None, found)]
-    else:
-        asked = {entity.id for anchor in [*inquest.anchors, *case.anchors] for entity in anchor.entities}
-        spots = [spot for spot in case.snapshot.catalog.spot(sentence) if spot.entities[0].id not in asked]
-        things = list(
-            {spot.entities[0].id: spot[:2] for spot in spots if spot.entities[0].type == inquest.kind}.values()
+    marked = [
+        (
+            fit(view.text[max(mark.start() - 2 * business.NEAR, start) : min(mark.end() + business.NEAR, end)]),
+            hit,
+            view,
+            mark,
         )
-    if len(things) != 1 or not fit or not conditions(inquest):
-        return offered
-    first, last = (view.body_start + start + offset for offset in things[0])
-    holding = [signals for span, signals in offered if (span.start, span.end) == (first, last)]
-    for signals in holding:
-        signals["sole"] = 1.0
-    return offered if holding else [*offered, (Span(first, last, NO_MARGIN, 0.0), {"sole": 1.0})]
+        for hit, view in passages
+        if all(
+            presence(case, one, terms(view.text) | document_terms(case, hit)) >= NAME_TRACE for one in inquest.anchors
+        )
+        for start, end in sentence_spans(view.text)
+        for mark in business.REDACTION.finditer(view.text, start, end)
+    ]
+    best, hit, view, mark = max(marked, key=lambda one: one[0], default=(0.0, *passages[0], None))
+    stated = [one for one in findings if not one.objection and not business.REDACTION.search(one.text)]
+    if (
+        not mark
+        or best < REDACTED_FIT
+        or any(one.score >= WORTH_MORE and one.signals["words_near"] >= best for one in stated)
+    ):
+        return
+    for finding in findings:
+        finding.objection = finding.objection or "the value that was asked for is redacted"
+    quote = Quote(hit.chunk, view.quote(*mark.span()))
+    case.leads.append(Finding(inquest.text, "Redacted", [quote], 1.0, objection="the document leaves the value out"))
+    case.rule_out(f"The value is redacted in the document: {inquest.text}")
 
 
 def read_tables(case: Casefile, inquest: Inquest, hits: Sequence[Hit]) -> list[Finding]:
@@ -194,17 +202,15 @@ def _finding(case: Casefile, inquest: Inquest, hit: Hit, view: ResolvedText, spa
         f"wants_{'name' if inquest.kind in NAMED_KINDS else inquest.kind}": 1.0,
     }
     finding = Finding(inquest.text, text, [Quote(hit.chunk, quote)], 0.0, entities, inquest.premises, signals=signals)
-    around = view.sentence(span.start, span.end)
-    finding.objection = basic_objection(case, inquest, hit, view.text, around, text)
-    if signals["business"] and not finding.objection:
-        signals["sentence_fit"] = sentence_fit(case, inquest, hit, around)
-        finding.objection = objection(case, inquest, hit, view.text, around, text, entities)
-        is_unread = span.margin < UNREAD_MARGIN and not (signals.get("sole") and signals["sentence_fit"] > 0.9)
-        if not finding.objection and (is_unread or (span.margin <= NO_MARGIN and text.isdigit() and len(text) < 3)):
-            finding.objection = "the passage does not clearly say so"
-        if span.start < view.body_start:
-            finding.objection = "it is the document's label, not its text"
-        if not finding.objection and inquest.kind in ("person", "organization"):
+    around, finding.is_final = view.sentence(span.start, span.end), not inquest.is_bridge
+    finding.objection = objection(case, inquest, hit, view.text, around, finding)
+    if signals["business"]:
+        signals |= business.evidence_signals(case, inquest, hit, view.text, around, text)
+        if signals.get("list"):
+            finding.text = "; ".join(
+                text[start:end] for start, end in name_runs(text) if text[start - 1 : start] not in ("(", "“")
+            )
+        elif entities and any(own == terms(name) for name in entities[0].aliases) and inquest.kind != "place":
             finding.text = entities[0].name  # not "GF" or "Mr. Lee", which mean something only in their document
     return finding
 

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hoptrail.agent.local import exploration, verdict
+from hoptrail.agent.local import business, exploration, verdict
 from hoptrail.agent.local.casefile import Casefile, Finding
 from hoptrail.agent.local.exploration import Path
 from hoptrail.agent.local.grader import Graders, Signals, shipped_graders
 from hoptrail.agent.local.graph_hops import ask_graph
 from hoptrail.agent.local.inquest import Inquest
+from hoptrail.agent.local.leads import leads
 from hoptrail.agent.local.operators import combine
 from hoptrail.agent.local.overview import Overview, asks_for_themes
 from hoptrail.agent.local.plan import SLOT, Anchor, Combination, Step
 from hoptrail.agent.local.planner import make_plan
 from hoptrail.agent.local.reading import read, read_tables
-from hoptrail.agent.local.steps import judged, search_own_documents, solve
+from hoptrail.agent.local.steps import is_of_business, judged, search_and_read, solve
 from hoptrail.agent.local.syntax import read_question, shape, slots_of, verbs_of
-from hoptrail.agent.local.tools import Read
-from hoptrail.agent.moves import Act, Conclusion, Grade, Moves, Question, Spending
-from hoptrail.agent.wording import WEAK_EVIDENCE
+from hoptrail.agent.lookups import Read
+from hoptrail.agent.moves import Act, Conclusion, Grade, Moves, Question, Quote, Spending
 from hoptrail.errors import HoptrailError
 from hoptrail.models.span_reader import SpanReader
 from hoptrail.retrieval.terms import terms
@@ -28,7 +29,6 @@ from hoptrail.snapshot import Snapshot
 
 PASSAGES = 10
 HOLDS = 0.5  # a chain this likely needs no second opinion
-WEAKEST_CHECKED_LINK = 0.25
 WEAKEST_DIRECT_LINK = 0.4
 COVERED = 0.8  # one passage with this share of the question's words leaves no gap
 ANSWERED = 0.5
@@ -39,11 +39,17 @@ READ_BRIDGED = 2
 
 
 def _stands(finding: Finding) -> bool:
+    if any(link.signals.get("business") and link.score < business.SURE for link in finding.chain):
+        return False
     if finding.is_checked:
-        return finding.weakest >= WEAKEST_CHECKED_LINK
+        return finding.weakest >= ANSWERED
     # When each passage is about the very entity that led to it, there is nowhere better to look.
     is_direct = all(link.signals.get("about_anchor") or link.by_rule for link in finding.chain)
     return finding.probability >= HOLDS or (is_direct and finding.weakest >= WEAKEST_DIRECT_LINK)
+
+
+def _support(chain: list[Finding]) -> list[tuple[str, str, Sequence[Quote]]]:
+    return [(link.goal, link.text, link.quotes) for link in {id(link): link for link in chain}.values()]
 
 
 @dataclass(frozen=True)
@@ -92,34 +98,34 @@ class LocalInquiry:
         return str(self.agenda)
 
     def moves(self) -> Moves[None]:
+        case, whole = self.case, self._whole
         if isinstance(self.agenda, Combination):
-            if result := (yield from combine(self.case, self.agenda)):
+            if result := (yield from combine(case, self.agenda)):
                 self._planned = [result]
                 return
             if self.agenda.operator == "common":  # what two things share may be said outright
-                self.agenda, self.case.gaps = Step(self._whole.template, tuple(self._whole.anchors)), []
-        elif self.agenda.size > 1 or self._whole.is_plain:
-            self._planned = yield from solve(self.case, self.agenda)
+                self.agenda, case.gaps = Step(whole.template, tuple(whole.anchors)), []
+        elif self.agenda.size > 1 or whole.is_plain:
+            self._planned = yield from solve(case, self.agenda)
             if self._planned and _stands(self._planned[0]):
                 return
-        elif (settled := (yield from ask_graph(self.case, self._whole))) is not None:
+        elif (settled := (yield from ask_graph(case, whole))) is not None:
             self._planned = settled
             return
-        elif found := (yield from search_own_documents(self.case, self._whole)):
-            self._planned = found
-            if found[0].score >= HOLDS:
-                return
-        if self.case.question.steering.redirects and isinstance(self.agenda, Step) and self.agenda.size > 1:
-            return  # exploring would go back to the question as it was
-        if self._planned or not self.case.ruled_out:
+        is_nested = isinstance(self.agenda, Step) and self.agenda.size > 1
+        if (case.question.steering.redirects and is_nested) or (case.ruled_out and not self._planned):
+            return  # after a redirection, exploring would go back to the question as it was
+        if not is_of_business(case, whole):
             yield from self._explore()
+        elif isinstance(self.agenda, Step) and (is_nested or not whole.is_plain):
+            self._direct = yield from search_and_read(case, whole, set(), is_business=True)
 
     def _explore(self) -> Moves[None]:
         case = self.case
         verdict.note_chains(case, self._planned)
         hits, linked = yield Act(self._whole.text, exploration.first_search(case, self._whole))
         if cells := read_tables(case, self._whole, [*hits, *linked.hits.values()]):
-            self._planned = yield from judged(case, cells, may_retry=False)
+            self._planned = yield from judged(case, self._whole, cells, may_retry=False)
             return
         starts = exploration.starting_points(case, self._whole, hits, linked)
         if not starts:
@@ -159,11 +165,9 @@ class LocalInquiry:
         self._read(chosen)
         for path in bridged:
             self._read([path], self._last_step(plan, path))
-        best, confidence = self._best(verdict.grade_passages(self.case))
+        best, confidence = next(iter(self._ranked(verdict.grade_passages(self.case))), (None, 0.0))
         if best is None or confidence < WORTH_SHOWING:
-            rejected = self.case.last_rejected
-            reason = f"{rejected.text!r} was read, but {rejected.objection}" if rejected else "none of them answers it"
-            yield Grade("prune", confidence, reason)
+            yield Grade("prune", confidence, self.case.last_objection(self._whole.text) or "none of them answers it")
         else:
             quotes = [quote for link in best.chain for quote in link.quotes]
             yield Grade(
@@ -212,37 +216,31 @@ class LocalInquiry:
                 case.candidate(hit).raise_to(searched=1 / (place + 1))
         verdict.note_alternatives(case)
         grades = verdict.grade_passages(case)
-        best, confidence = self._best(grades)
-        if best is None or confidence < WORTH_SHOWING:
-            held = [link for finding in case.held if finding.probability >= HOLDS for link in finding.chain]
-            gaps = case.gaps[:1] or [f"No passage establishes: {self._whole.text}"]
-            return replace(self._conclusion(grades, held, None, 0.0, gaps), doubt=case.doubt)
-        gaps = [] if confidence >= ANSWERED else [WEAK_EVIDENCE]
-        short = [member.text for member in best.members] or best.text
-        return self._conclusion(grades, best.chain, short, confidence, gaps)
+        ranked = self._ranked(grades)
+        best, confidence = ranked[0] if ranked else (None, 0.0)
+        if best and confidence >= ANSWERED and (not best.is_checked or _stands(best)):
+            return self._conclusion(grades, best.chain, [one.text for one in best.members] or best.text, confidence, [])
+        held = [
+            link for finding in case.held if finding.probability >= HOLDS and _stands(finding) for link in finding.chain
+        ]
+        gaps = case.gaps[:1] or [f"No passage establishes: {self._whole.text}"]
+        cited = best.chain if best and confidence >= WORTH_SHOWING else []
+        return replace(
+            self._conclusion(grades, cited or held, None, confidence * bool(cited), gaps),
+            support=_support([link for link in held if link is not best]),
+            leads=[] if case.doubt else leads(case, ranked),
+            doubt=case.doubt,
+        )
 
-    def _best(self, grades: dict[str, float]) -> tuple[Finding | None, float]:
+    def _ranked(self, grades: dict[str, float]) -> list[tuple[Finding, float]]:
+        """Each possible answer that nothing objects to, with its confidence. The best comes first."""
         if isinstance(self.agenda, Combination):
-            best = self._planned[0] if self._planned else None
-            return best, best.weakest if best else 0.0
-        # Reading a nested question whole invites an answer to just a part of it, which no check would catch.
-        direct = [one for one in self._direct if not one.is_checked or self.agenda.size == 1]
-        checked = [one for one in [*self._planned, *direct] if one.is_checked and _stands(one)]
-        if checked:
-            best = max(checked, key=lambda finding: finding.probability)
-            # Another route that ends elsewhere, and is nearly as likely, leaves the answer in doubt.
-            rival = max(
-                (
-                    one.probability
-                    for one in checked
-                    if one.premises and one.text != best.text and one.goal != best.goal
-                ),
-                default=0.0,
-            )
-            return best, best.weakest * (1 - (rival / best.probability) ** 2 / 2)
-        planned, direct = ([one for one in found if not one.is_checked] for found in (self._planned, direct))
+            return [(one, one.weakest) for one in self._planned]
+        planned, direct = ([one for one in found if not one.is_checked] for found in (self._planned, self._direct))
         self.contenders = verdict.contenders(self.case, planned, direct, grades, self.agenda.size)
-        return (self.contenders[0].finding, self.contenders[0].confidence) if self.contenders else (None, 0.0)
+        checked = [(one, one.weakest) for one in [*self._planned, *self._direct] if one.is_checked]
+        ranked = [*checked, *((one.finding, one.confidence) for one in self.contenders)]
+        return sorted(ranked, key=lambda pair: (not (pair[0].is_checked and _stands(pair[0])), -pair[1]))
 
     def _conclusion(
         self,
@@ -252,7 +250,6 @@ class LocalInquiry:
         confidence: float,
         gaps: list[str],
     ) -> Conclusion:
-        chain = list({id(link): link for link in chain}.values())
         cited = [quote.chunk for link in chain for quote in link.quotes]
         passages = verdict.rank_passages(self.case, grades, cited, confidence)
         kept = {chunk.id for chunk in cited}
@@ -264,4 +261,4 @@ class LocalInquiry:
             order = {chunk.id: chunk for chunk, _ in (*first, *found, *passages)}
             passages = [(chunk, 1 / place) for place, chunk in enumerate(order.values(), 1)]
         passages = [pair for place, pair in enumerate(passages) if place < 2 * PASSAGES or pair[0].id in kept]
-        return Conclusion(passages, short, confidence, [(link.goal, link.text, link.quotes) for link in chain], gaps)
+        return Conclusion(passages, short, confidence, _support(chain), gaps)

@@ -14,8 +14,8 @@ from hoptrail.agent.local.inquest import Inquest, is_about, presence
 from hoptrail.agent.local.openings import definition
 from hoptrail.agent.local.plan import Anchor, Combination, Step
 from hoptrail.agent.local.steps import solve
-from hoptrail.agent.local.tools import Search
 from hoptrail.agent.local.vocabulary import HEDGED, meanings
+from hoptrail.agent.lookups import Search
 from hoptrail.agent.moves import Act, Grade, Moves
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import STOP_WORDS, terms

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from itertools import product
 
+from hoptrail.agent.local import business
 from hoptrail.agent.local.casefile import Casefile, Finding
-from hoptrail.agent.local.checks import could_answer
 from hoptrail.agent.local.graph_hops import ask_graph
 from hoptrail.agent.local.inquest import Inquest, is_about, presence
 from hoptrail.agent.local.plan import Anchor, Step
 from hoptrail.agent.local.planner import make_plan
-from hoptrail.agent.local.quantities import dates_in
 from hoptrail.agent.local.reading import distinct, read, read_tables
 from hoptrail.agent.local.syntax import read_question, shape, slots_of
-from hoptrail.agent.local.tools import HUB_CHUNKS, ChunksOf, Search, SearchWithin
-from hoptrail.agent.local.vocabulary import FILLER, spelled_out
+from hoptrail.agent.local.vocabulary import spelled_out
+from hoptrail.agent.lookups import HUB_CHUNKS, ChunksOf, Search
 from hoptrail.agent.moves import Act, Grade, Moves
-from hoptrail.extraction.dates import DATE
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
 
@@ -30,7 +27,7 @@ ALTERNATIVES = 2
 CONTENDERS = 4
 FEW_ABOUT = 12  # more chunks than this about one entity are a long document, which needs searching
 SEARCH_DEPTH = 24
-OWN_SEARCH_DEPTH = 40
+BUSINESS_SEARCH_DEPTH = 40
 RANKED = 6
 READ = 3
 
@@ -89,54 +86,49 @@ def _answer(case: Casefile, inquest: Inquest, *, may_turn: bool = True) -> Moves
     counts = {one: case.snapshot.catalog.chunk_counts(one) for one in inquest.entity_ids}
     found: list[Finding] = []
     seen: set[str] = set()
-    if 0 < sum(about for _, about in counts.values()) <= FEW_ABOUT:
+    is_business = is_of_business(case, inquest)
+    if 0 < sum(about for _, about in counts.values()) <= FEW_ABOUT and not is_business:
         linked = yield Act(inquest.text, ChunksOf(inquest.entity_ids, (), inquest.text), inquest.parents)
         hits = _most_promising(case, inquest, list(linked.hits.values()))[:2]
         seen = {hit.chunk.id for hit in hits}
         cells = read_tables(case, inquest, list(linked.hits.values()))
-        found = yield from judged(case, cells or read(case, inquest, hits), may_retry=True)
+        found = yield from judged(case, inquest, cells or read(case, inquest, hits), may_retry=True)
         if found and found[0].score >= SURE:
             return found
+    return distinct(found + (yield from search_and_read(case, inquest, seen, is_business=is_business)))
 
-    found = distinct(found + (yield from search_own_documents(case, inquest)))
-    if found and found[0].score >= SURE:
-        return found
-    rare = tuple(one for one, (mentions, _) in counts.items() if mentions <= HUB_CHUNKS)
-    search = Search(spelled_out(inquest.text), SEARCH_DEPTH, inquest.entity_ids, rare)
+
+def is_of_business(case: Casefile, inquest: Inquest) -> bool:
+    """Whether a question names a filer or a party, or most of its best passages are in filings and contracts."""
+    searcher = case.snapshot.searcher
+    if not searcher.index.manifests or searcher.choose(inquest.text).groups:
+        return bool(searcher.index.manifests)
+    hits = searcher.ranked(inquest.text, READ)
+    return 2 * sum(bool(case.snapshot.manifest(hit.chunk.document_id).kind) for hit in hits) > len(hits)
+
+
+def search_and_read(case: Casefile, inquest: Inquest, seen: Set[str], *, is_business: bool) -> Moves[list[Finding]]:
+    rare = tuple(one for one in inquest.entity_ids if case.snapshot.catalog.chunk_counts(one)[0] <= HUB_CHUNKS)
+    about = () if is_business else inquest.entity_ids
+    search = Search(spelled_out(inquest.text), BUSINESS_SEARCH_DEPTH if is_business else SEARCH_DEPTH, about, rare)
     hits, linked = yield Act(inquest.text, search, inquest.parents)
     pool = [hit for hit in ({hit.chunk.id: hit for hit in hits} | linked.hits).values() if hit.chunk.id not in seen]
-    return distinct(found + (yield from judged(case, _read_best(case, inquest, pool), may_retry=False)))
+    if not (found := read_tables(case, inquest, pool)):
+        places = {hit.chunk.id: place for place, hit in enumerate(hits)}
+        best = (
+            business.best_passages(case, inquest, pool, places) if is_business else _best_passages(case, inquest, pool)
+        )
+        found = read(case, inquest, best)
+    return (yield from judged(case, inquest, found, may_retry=False))
 
 
-def search_own_documents(case: Casefile, inquest: Inquest) -> Moves[list[Finding]]:
-    """If the question names the subject of long documents, look in those first."""
-    catalog = case.snapshot.catalog
-    filers = [
-        [one.id for one in anchor.entities[:2] if catalog.chunk_counts(one.id)[1] > FEW_ABOUT]
-        for anchor in inquest.anchors
-    ]
-    if not any(filers):
-        return []
-    rest = Step(inquest.template).worded(
-        ["" if ids else anchor.text for ids, anchor in zip(filers, inquest.anchors, strict=True)]
-    )
-    words = spelled_out(re.sub(rf"(?<= )['’]s\b|{DATE}", "", rest)).split()
-    query = " ".join(word for word in words if not terms(word) or terms(word) - FILLER)
-    years = tuple(date[:4] for date in dates_in(inquest.template))
-    tool = SearchWithin(query, OWN_SEARCH_DEPTH, tuple(one for ids in filers for one in ids), years)
-    hits = yield Act(inquest.text, tool, inquest.parents)
-    return (yield from judged(case, _read_best(case, inquest, hits), may_retry=True))
-
-
-def _read_best(case: Casefile, inquest: Inquest, pool: list[Hit]) -> list[Finding]:
-    if cells := read_tables(case, inquest, pool):
-        return cells
+def _best_passages(case: Casefile, inquest: Inquest, pool: list[Hit]) -> list[Hit]:
     pool = _most_promising(case, inquest, pool)[:RANKED]
     ranks = case.rank([(inquest.text, hit) for hit in pool])
     for hit, rank in zip(pool, ranks, strict=True):
         case.candidate(hit).raise_to(step_rank=max(rank + 10, 0) / 10 * _likelihood(inquest.premises) ** 0.3)
     order = {hit.chunk.id: rank / 3 + _promise(case, inquest, hit) for hit, rank in zip(pool, ranks, strict=True)}
-    return read(case, inquest, sorted(pool, key=lambda hit: -order[hit.chunk.id])[:READ])
+    return sorted(pool, key=lambda hit: -order[hit.chunk.id])[:READ]
 
 
 def _promise(case: Casefile, inquest: Inquest, hit: Hit) -> float:
@@ -151,7 +143,6 @@ def _promise(case: Casefile, inquest: Inquest, hit: Hit) -> float:
         + 1.5 * case.coverage(inquest.topic, hit.terms)
         + case.coverage(qualifiers, hit.terms)
         + 0.7 * case.coverage(case.terms, hit.terms)
-        + 3 * could_answer(case, inquest, hit)
         + 0.4 * (about + first_choice + (about and not hit.chunk.position))
     )
 
@@ -167,7 +158,7 @@ def _most_promising(case: Casefile, inquest: Inquest, hits: list[Hit]) -> list[H
     return hits
 
 
-def judged(case: Casefile, findings: list[Finding], *, may_retry: bool) -> Moves[list[Finding]]:
+def judged(case: Casefile, inquest: Inquest, findings: list[Finding], *, may_retry: bool) -> Moves[list[Finding]]:
     """Grade the hop that led to these findings, and keep those worth building on."""
     kept = [finding for finding in findings if finding.score >= WORTH_KEEPING]
     if kept:
@@ -177,8 +168,7 @@ def judged(case: Casefile, findings: list[Finding], *, may_retry: bool) -> Moves
         hop = yield Grade("retry" if weak else "keep", best.score, reason, best.quotes, best.text)
     else:
         reason = "no passage answers this" + (f"; the closest was {findings[0].text!r}" if findings else "")
-        if case.last_rejected and not findings:
-            reason = f"{case.last_rejected.text!r} was read, but {case.last_rejected.objection}"
+        reason = reason if findings else case.last_objection(inquest.text) or reason
         hop = yield Grade("retry" if may_retry else "prune", findings[0].score if findings else 0.0, reason)
     for finding in kept:
         finding.hop = hop

@@ -12,24 +12,28 @@ from hoptrail.agent.local.nouns import kind_of_noun
 from hoptrail.agent.local.plan import SLOT, Anchor, Step
 from hoptrail.agent.local.quantities import MONTH
 from hoptrail.agent.local.vocabulary import FILLER
-from hoptrail.graph.catalog import Catalog
+from hoptrail.graph.catalog import Catalog, Spot
 from hoptrail.models.language import load_language
 from hoptrail.retrieval.terms import STOP_WORDS, terms
 from hoptrail.types import OPEN_RELATION
 
 STAND_IN = "Marlow"  # the parser does far better on a plain surname than on a title such as "Did A Good Man Die?"
 OPENER = re.compile(
-    r"\W*(?:(?:In|On|At|By|To|For|From|Of|During|Since|Besides|Between|After|Before|Considering|According)\b\s*)?"
+    r"\W*(?:(?:In|On|At|By|To|For|From|Of|During|Since|Under|With|Through|As|If|Besides|Between|After|Before|Considering|According)\b\s*)?"
     r"(?:(?:Wh(?:at|ich|om?|ose|en|ere|y)|How|Is|Are|Was|Were|Do|Does|Did|Has|Have|Had|Can|Name|List|This|An?)\b)?"
 )
+ASKS = re.compile(
+    r"(?i)\b(?:wh(?:at|ich|om?|ose|en|ere|y)|how|is|are|was|were|do|does|did|has|have|had|can|will| or )\b"
+    r"|^\W*(?:name|list|give|tell|show)\b"
+)
 _CAPITALISED = r"(?:[A-Z\u00c0-\u00de\u0100-\u017f]|\d+[A-Z][a-z]{2})(?:[\w&]|[.'’-](?!s\b)(?=\w))*(?:(?<=\b[A-Z])\.)?"
-_LEGAL_FORM = r"(?:,? (?:Inc|Corp|Co|Ltd|L\.?P|L\.?L\.?[CP]|plc)\b\.?)?"
+_LEGAL_FORM = r"(?:,? (?:Inc|Corp|Co|Ltd|L\.?P|L\.?L\.?[CP]|plc)\b\.?)?(?:(?<= Co)\.|(?<= Inc)\.|(?<= Corp)\.)?"
 NAME_RUN = re.compile(
     rf"\"[^\"]{{2,80}}\"|“[^”]{{2,80}}”"
     rf"|(?<![\w'’]){_CAPITALISED}(?: (?:& |de |van |von |da |del )?{_CAPITALISED})*{_LEGAL_FORM}"
 )
 NOT_A_NAME = re.compile(
-    rf"(?:{MONTH}|C[A-Z]O|[ES]?VP|TV|I|The|R&D|IPO"
+    rf"(?:{MONTH}|C[A-Z]O|[ES]?VP|TV|I|The|R&D|IPO|Q[1-4]|GC|HQ|NDA|LOI"
     r"|(?:(?:Chief|Executive|Financial|Operating|Technology|Officer|Senior|Vice|President|Chairman|Chair|Board|General"
     r"|Counsel|Secretary|Treasurer|Directors?|C[A-Z]O) ?)+|\d+-[A-Z]|Form)"
 )
@@ -60,10 +64,10 @@ def find_anchors(question: str, catalog: Catalog) -> list[tuple[int, int, Anchor
     skip = opener.end() if opener else 0
     text = " " * skip + question[skip:]
     spots = [spot for spot in catalog.spot(text) if _starts_like_a_name(text[spot.start : spot.end])]
+    spots = [spot for spot in spots if not _runs_on(text[spot.start : spot.end], spot, catalog)]
+    runs = [part for run in NAME_RUN.finditer(text) for part in _parts(run, catalog)]
     spans: list[list[int]] = []
-    for start, end in sorted(
-        [(spot.start, spot.end) for spot in spots] + [run.span() for run in NAME_RUN.finditer(text)]
-    ):
+    for start, end in sorted([(spot.start, spot.end) for spot in spots] + runs):
         if spans and start < spans[-1][1]:
             spans[-1][1] = max(spans[-1][1], end)
         else:
@@ -83,7 +87,8 @@ def find_anchors(question: str, catalog: Catalog) -> list[tuple[int, int, Anchor
             text[start:end],
         )
         end = start + len(name)
-        if NOT_A_NAME.fullmatch(name) or (anchors and start < anchors[-1][1]):
+        is_office = re.fullmatch(OFFICE, name, re.IGNORECASE) and name.endswith("Officer")
+        if NOT_A_NAME.fullmatch(name) or is_office or (anchors and start < anchors[-1][1]):
             continue
         inside = [spot for spot in spots if start <= spot.start and spot.end <= end]
         widest = max(inside, key=lambda spot: spot.end - spot.start, default=None)
@@ -95,14 +100,46 @@ def find_anchors(question: str, catalog: Catalog) -> list[tuple[int, int, Anchor
     return anchors
 
 
+def _runs_on(written: str, spot: Spot, catalog: Catalog) -> bool:
+    """Whether the last word of a known name is the question's own, as in "Is Acme incorporated in Ohio?"."""
+    entity, last = spot.entities[0], written.split()[-1]
+    is_title = catalog.chunk_counts(entity.id)[1] and entity.type not in ("organization", "agreement")
+    return (
+        last.islower() and last not in entity.name.split() and " " in written and not is_title and not written.islower()
+    )
+
+
+def _parts(run: re.Match[str], catalog: Catalog) -> list[tuple[int, int]]:
+    """ "Acme-Globex" is two names, and so is "Jane Roe Acme" in "Is Jane Roe Acme's CFO?"."""
+    for gap in re.finditer("[- ]", run[0]) if not catalog.lookup(run[0]) and not catalog.completions(run[0]) else ():
+        first, second = run[0][: gap.start()], run[0][gap.end() :]
+        is_joint = gap[0] == "-" or (run.start() < len("Were  ") and run.string.startswith(("'", "’"), run.end()))
+        if is_joint and _is_known(second, catalog) and (_is_known(first, catalog) or " " in first) and run.start():
+            return [(run.start(), run.start() + gap.start()), (run.start() + gap.end(), run.end())]
+    return [run.span()]
+
+
 def read_question(question: str, catalog: Catalog, meanings: Mapping[str, str]) -> list[Word]:
     """`meanings` has the entity that a person has said a name means."""
-    text = with_capitals(question, catalog)
+    text = with_capitals(re.sub(r"\bFY ?'?(?:20)?(\d\d)\b", r"fiscal 20\1", question), catalog)
+    text = re.sub(r"(?<=s)['’](?= [a-zA-Z])", "'s", text) if "‘" not in text and " '" not in text else text
+    if not ASKS.search(text):  # "Acme's auditor in 2020?"
+        first = text.split()[0] if text.split() else ""
+        is_name = not first.istitle() or first.endswith(("'s", "’s")) or _is_known(first, catalog)
+        opening = "Who is " if re.search(rf"\b{OFFICE}", text, re.IGNORECASE) else "What is "
+        opening += "" if re.match(r"(?:[A-Z\d]\S* ){0,4}\S+(?:['’]s|s['’]) ", text) else "the "
+        is_name = is_name or bool(re.match(r"\S+ [A-Z]", text))
+        text = opening + (text if is_name else text[:1].lower() + text[1:]).removeprefix("the ")
     anchors = [
         (start, end, Anchor(one.text, tuple(catalog.get([meanings.get(one.text.casefold(), "")])) or one.entities))
         for start, end, one in find_anchors(text, catalog)
     ]
     return parse(text, anchors)
+
+
+def _is_known(name: str, catalog: Catalog) -> bool:
+    entities = catalog.lookup(name) or catalog.completions(name)
+    return any(catalog.has_facts(one.id) or catalog.chunk_counts(one.id)[1] for one in entities)
 
 
 def with_capitals(question: str, catalog: Catalog) -> str:

@@ -11,7 +11,7 @@ from hoptrail.agent.local.exploration import names_covered, subject_asked
 from hoptrail.agent.local.grader import Signals
 from hoptrail.agent.local.quantities import figures_missing
 from hoptrail.agent.local.steps import FEW_ABOUT
-from hoptrail.agent.local.tools import ChunksOf
+from hoptrail.agent.lookups import ChunksOf
 from hoptrail.graph.store import DEFAULT_TIMEOUT
 from hoptrail.retrieval.terms import terms
 from hoptrail.types import Chunk

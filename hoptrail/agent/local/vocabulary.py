@@ -14,18 +14,18 @@ SYNONYMS = [
     chief financial officer, CFO, finance chief
     chief operating officer, COO
     chief technology officer, CTO
-    general counsel, chief legal officer, top lawyer
+    general counsel, GC, chief legal officer, top lawyer
     chairman, chair, chairwoman, chairperson, chairs, chaired
     research and development, R&D
     initial public offering, IPO, go public, went public, take public, took public
     revenue, revenues, net sales, turnover
     net income, profit, earnings, earned, earn
     employees, headcount, workforce, staff, employ, employed
-    acquisition, acquire, acquired, acquiring, buy, bought, purchase, purchased, takeover
+    acquisition, acquire, acquired, acquiring, buy, bought, purchase, purchased, takeover, merger, buyout
     sale, sell, sold, disposed, divested
     consideration, pay, paid, price, payable, owe, owed, cost
     expenses, expense, spend, spent, spending, expenditure
-    terminated, termination, terminate, collapsed, fell through, fallen through, called off, abandoned, breakup
+    terminated, termination, terminate, collapsed, fell through, fallen through, called off, abandoned, breakup, break
     agreement, deal, contract, transaction
     principal, primary, main, chief, leading, major, key
     largest, biggest, top, most significant
@@ -40,7 +40,7 @@ SYNONYMS = [
     loan, lent, borrowed, lender
     headquartered, headquarters, based
     repurchase, buyback, buy back
-    advisor, advisors, adviser, advised, advise
+    advisor, advisors, adviser, advisers, banker, bankers, advising, advised, advise
     leader, led, lead, leads, head, headed, heads, run, runs, ran, in charge
     founded, established, formed
     expires, expire, until
@@ -60,23 +60,28 @@ _TERMS_OF = {wording: terms(" ".join(group)) for wording, group in _GROUP_OF.ite
 # Words of a question that put no condition on its evidence.
 FILLER = terms(
     """company companies firm entity business corporation organization person people individual name named called list
-    listed current currently now today still independent registered public external other filing filings document
-    documents according latest recent report reported annual 10 k q form corporate principal executive serve served sit
-    sat board state country city jurisdiction place located ultimate ultimately direct directly beneficially beneficial
-    wholly date year long since percent percentage share stake hold held early late mid fiscal financial statements
-    tell give show immediate time total amount later acted act gave made make take took got get use used end period"""
+    current currently now today still filing filings document documents according report reported annual 10 k q form
+    state country city town jurisdiction place located date year month time day long since percent percentage share
+    early late mid fiscal fy tell give show please exact exactly actually know end period per itself side going"""
 )
 HEDGED = re.compile(
     r"\b(?:not|no|never|neither|nor|if|unless|may|might|would|could"
     r"|agreed? to|plans? to|intends? to|pending|process)\b|n['’]t"
 )
-AT_THE_TIME = r"\b(?:at the time|according to|under (?:its|their)|when (?:that|it|they))\b.*"
+
+
+def content_words(text: str) -> dict[str, str]:
+    """The terms that put a condition on the evidence, each with its word."""
+    words = re.findall(r"(?:non-)?[^\W_]+(?:&\w)?", text)
+    return {term: word for word in words for term in terms(word.replace("-", "")) - FILLER}
 
 
 @lru_cache(maxsize=4096)
 def meanings(text: str) -> frozenset[str]:
     """The terms of a text, with those of the other ways to say the same."""
-    return terms(text).union(*(_TERMS_OF.get(wording.lower(), ()) for wording in _WORDING.findall(text)))
+    return terms(re.sub(r"(?i)\bnon[ -]", "non", text)).union(
+        *(_TERMS_OF.get(wording.lower(), ()) for wording in _WORDING.findall(text))
+    )
 
 
 def spelled_out(text: str) -> str:

@@ -45,7 +45,7 @@ class ToolContext:
         asked = self.question.text.casefold()
         fuller = [one for one in candidates if len(one.name) > len(name) and one.name.casefold().rstrip(".") in asked]
         if name.casefold() in asked and not fuller:
-            self.question.steering.allows(which_entity(name, candidates))
+            self.question.steering.allows(which_entity(name, candidates, self.snapshot.catalog))
         raise AmbiguousEntityError(name, candidates)
 
     def _names_in_scope(self, entity: Entity) -> list[str]:

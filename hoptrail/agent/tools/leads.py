@@ -21,9 +21,10 @@ def investigate(context: ToolContext, question: str) -> Result:
     answer = loop.last(loop.run(context.local, asked, snapshot, Budget(seconds=context.seconds)))
     if answer.pause:
         context.entity(answer.pause.subject)
-    ids = [one.chunk_id for one in answer.citations] + [one.chunk_id for one in answer.passages[:UNCITED_PASSAGES]]
+    cited = [*answer.citations, *(one for lead in answer.leads[:1] for one in lead.citations)]
+    ids = [one.chunk_id for one in cited] + [one.chunk_id for one in answer.passages[:UNCITED_PASSAGES]]
     hits = snapshot.searcher.fetch(list(dict.fromkeys(ids)))
-    return {"unchecked_guess": answer.short, "passages": snapshot.passages([(hit.chunk, 1.0) for hit in hits])}
+    return {"unchecked_guess": answer.best_guess, "passages": snapshot.passages([(hit.chunk, 1.0) for hit in hits])}
 
 
 def themes(context: ToolContext) -> Result:

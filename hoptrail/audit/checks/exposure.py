@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hoptrail.audit.case import Case, Claim, Flag, Quote, grouped
 from hoptrail.extraction.figures import in_figures
+from hoptrail.extraction.stake_wording import years_of_share
 from hoptrail.results import Severity
 
 _LEVELS: tuple[tuple[float, Severity], ...] = ((50, "high"), (20, "medium"), (10, "low"))
@@ -32,26 +33,44 @@ class _Share(NamedTuple):
 
 
 def concentration(case: Case) -> Iterator[Flag]:
-    """The share is the claim's percent, or else the largest that the latest document to give one quotes."""
-    claims = case.holding(*_BUSINESS)
+    """The share is the claim's percent, or else the largest that is quoted for the latest time."""
+    claims = [*case.holding(*_BUSINESS), *_of_latest_year(case)]
     sharing = grouped(((quote.text, claim) for claim in claims for quote in claim.quotes), lambda pair: pair[0])
-    for claim in claims:
+    for same in grouped(claims, lambda claim: (claim.subject_id, claim.relation, claim.object_id)).values():
         shares = [
-            (date or "", share, quote)
+            (year or date or "", share, quote, f" in {year}" if year else f", by a document of {date}" if date else "")
+            for claim in same
             for quote in claim.quotes
-            if case.has_happened(date := case.dates.get(quote.document_id))
-            and (share := _share(claim, quote, [other for _, other in sharing[quote.text][:_MOST_SHARING]]))
+            if case.has_happened((year := _year(claim)) or (date := case.dates.get(quote.document_id)))
+            and (share := _share(claim, quote, _peers(sharing[quote.text][:_MOST_SHARING])))
         ]
         if not shares:
             continue
-        date, share, quote = max(shares, key=lambda one: one[:2])
+        claim, (_, share, quote, dated) = same[0], max(shares, key=lambda one: one[:2])
         if severity := next((level for least, level in _LEVELS if share.percent >= least), None):
-            dated = f", by a document of {date}" if date else ""
             message = f"{claim.subject} {share.words} of {claim.object}{dated}".rstrip(".") + "."
             key = [claim.subject_id, claim.relation, claim.object_id, severity]
             yield Flag(
                 message, "low" if share.is_joint else severity, [claim.object_id, claim.subject_id], [quote], key
             )
+
+
+def _peers(quoting: list[tuple[str, Claim]]) -> list[Claim]:
+    return list({claim.id: claim for _, claim in quoting}.values())
+
+
+def _year(claim: Claim) -> str | None:
+    """The year that the sentence of a share names."""
+    years = years_of_share(claim.quotes[0].text, claim.subject)
+    return claim.valid_to if claim.modality == "asserted" and claim.valid_to in years else None
+
+
+def _of_latest_year(case: Case) -> Iterator[Claim]:
+    """A year's figures stand until those of a later year replace them."""
+    yearly = (claim for claim in case.stated(*_BUSINESS) if _year(claim) and case.has_happened(claim.valid_to))
+    for claims in grouped(yearly, lambda claim: (claim.object_id, claim.relation)).values():
+        latest = max(claim.valid_to or "" for claim in claims)
+        yield from (claim for claim in claims if claim.valid_to == latest)
 
 
 def _share(claim: Claim, quote: Quote, peers: list[Claim]) -> _Share | None:

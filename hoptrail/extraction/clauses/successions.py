@@ -75,11 +75,21 @@ def read_successions(tree: Tree, claims: Claims) -> None:
             office = _known_office(tree, claims, parties, is_any=True)  # "dismissed A and engaged B as auditor"
             office = office if office and office.role is None else None
         if office is None:
+            if event.lemma_ in _LEAVES and mode == "asserted":
+                _leave_company(tree, claims, event, tree.names(leavers), left)
             continue
         last, when = office, tree.date(event, post)
         if mode == "asserted" or when:
             _say(tree, claims, event, tree.names(leavers), office, Details(modality="terminated", valid_to=when))
         _say(tree, claims, event, tree.names(comers), office, Details(modality=mode, valid_from=when))
+
+
+def _leave_company(tree: Tree, claims: Claims, event: Token, people: list[Found], left: list[Found]) -> None:
+    """One who leaves a company, with no office named, leaves every post there."""
+    companies = [found for found in left if found.name.type == "organization"]
+    details = Details(modality="terminated", valid_to=tree.date(event))
+    for relation in ("OFFICER_OF", "DIRECTOR_OF", "EMPLOYED_BY"):
+        claims.say(tree.sentence, people, relation, companies, tree.written(event).lower(), **details)
 
 
 def _parties(tree: Tree, event: Token) -> tuple[list[Token], list[Token]]:

@@ -29,6 +29,7 @@ from hoptrail.types import Name
 _WORD = re.compile(r"\w+")
 _LONG_FORMS = {"corporation": "corp", "incorporated": "inc", "limited": "ltd", "company": "co"}
 _SPELT_OUT = ("Corporation", "Incorporated", "Limited", "Company")
+_UNDOTTED = re.compile(r"^([^.,]+ (?:Ltd|LTD|GmbH|Bhd|Pty))\.$")  # these are mostly written with no stop
 _LOWER_CASE = re.compile(r"(?<![\w.@/])[a-z]{3,}(?![\w@]|\.\w)")
 _ABBREVIATED = re.compile(r"[ -][a-z]{3,}(?: \([\"“]?|, or )([A-Z][A-Za-z]{0,4}[A-Z])s?[\"”]?[),]")
 
@@ -37,6 +38,12 @@ def _key(name: str) -> str:
     """The same for spellings that differ only in case, punctuation or an abbreviated legal form."""
     *parts, last = _WORD.findall(name.lower().replace(".", "")) or [""]
     return "".join([*parts, _LONG_FORMS.get(last, last)])
+
+
+def _ends_sentence(text: str, start: int, end: int) -> bool:
+    if text[end - 1] != "." or not re.match(r"\n| [A-Z]|$", text[end : end + 2]):
+        return False
+    return bool(re.search(r"(?<!\w)[a-z]+\b[^\n|]*\Z", text[max(start - 60, 0) : start]))
 
 
 def _initials(name: str) -> str:
@@ -66,10 +73,19 @@ class Glossary:
         self.parties: dict[int, list[Name]] = defaultdict(list)  # the names that each part defines, in order
         self._terms: dict[int, dict[str, dict[str, Term]]] = defaultdict(lambda: defaultdict(dict))
         self._names: dict[str, Name] = {}
+        # Where a name ends a sentence, its last full stop may be the sentence's.
+        inner = Counter(
+            piece.text[start:end]
+            for piece, spans in zip(pieces, self._spans, strict=True)
+            for start, end in spans
+            if not _ends_sentence(piece.text, start, end)
+        )
         for run in sorted(
-            self.companies, key=lambda run: (run.isupper(), not run.endswith(_SPELT_OUT), -self.companies[run], run)
+            self.companies,
+            key=lambda run: (run.isupper(), not run.endswith(_SPELT_OUT), -inner[run], -self.companies[run], run),
         ):
-            self._names.setdefault(_key(run), Name(text=tidy(run), type="organization"))
+            written = run if inner[run] else _UNDOTTED.sub(r"\1", run)
+            self._names.setdefault(_key(run), Name(text=tidy(written), type="organization"))
         self._by_stem = {_key(without_legal_form(run)): _key(run) for run, _ in reversed(self.companies.most_common())}
 
     def company(self, written: str, identifier: str = "", *, is_whole: bool = False) -> Name:
@@ -88,6 +104,12 @@ class Glossary:
             name = name.model_copy(update={"identifier": identifier})
         self._names[_key(name.text)] = name
         return name
+
+    def party(self, written: str, description: str) -> Name:
+        is_company = re.search(r"(?i)corporation|company|partnership|place of business|offices?\b", description)
+        if not is_company and (person := person_name(written)):
+            return self.people.add(Name(text=person, type="person"))
+        return self.company(written)
 
     def define(self, term: Term, part: int = 0) -> None:
         """Add a term, unless the part has it already."""

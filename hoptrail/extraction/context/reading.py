@@ -10,6 +10,7 @@ from itertools import groupby
 
 from hoptrail.extraction.blocks import ParsedDocument
 from hoptrail.extraction.chunking import Piece
+from hoptrail.extraction.context.definitions import is_short_for
 from hoptrail.extraction.context.glossary import Glossary
 from hoptrail.extraction.context.people import TITLED
 from hoptrail.extraction.context.profile import (
@@ -22,13 +23,16 @@ from hoptrail.extraction.context.profile import (
     own_title,
 )
 from hoptrail.extraction.context.topic import find_topic
-from hoptrail.extraction.fields import reporting_persons
-from hoptrail.extraction.names import has_legal_form, person_name, tidy
+from hoptrail.extraction.fields import direct_holders, party_name, reporting_persons
+from hoptrail.extraction.names import has_legal_form, is_generic, person_name, tidy
+from hoptrail.extraction.preamble import CLOSING, preamble_parties
 from hoptrail.extraction.scope import FORMS, NOTE_MARK, RECORDS, REPORTS, Scope, Term, list_topic
 from hoptrail.extraction.titles import agreement_name
-from hoptrail.types import DOCUMENT_SCOPE, Name, table_of
+from hoptrail.types import Name, table_of
 
 _PROFILE_CHUNKS = 2  # how far a person's profile may run past the chunk that opens it
+_PREAMBLE_CHUNKS = 40  # a table of contents may come first
+_MOST_PARTIES = 8
 _PREAMBLE = 1500  # characters
 _BULLETS = ("• ", "- ")
 _SELF = ("Company", "Registrant", "Corporation", "Issuer")
@@ -103,6 +107,8 @@ class DocumentContext:
         self._addressee = glossary.people.add(Name(text=person, type="person")) if person else None
         if self.kind == "agreement" and not filer:
             filer = self._letterhead(whole)
+        self._preambles: dict[int, str] = {}
+        parties = {number: self._read_preamble(number) for number, part in self._parts.items() if part.agreement}
         glossary.read_definitions(filer, is_formal=bool(self.kind))
         for number, part in self._parts.items():
             part.speaker = glossary.meaning("Company", number) or filer
@@ -110,7 +116,7 @@ class DocumentContext:
                 part.speaker = topic
         main = self._parts.get(0, _Part("", None))
         self.agreement = main.agreement
-        self.parties = _named_together(glossary.parties[0], whole) if main.agreement else []
+        self.parties = (parties.get(0) or _named_together(glossary.parties[0], whole)) if main.agreement else []
         self.subject = filer or topic or main.speaker or next(iter(self.parties), None)
         if owner := filer or main.speaker:
             for surface in _SELF:
@@ -119,6 +125,9 @@ class DocumentContext:
             re.findall(r"(?:(?:completed|closed)[\w ]{0,12} acquisition of|\bacquired) ([A-Z][\w&-]+)", whole)
         )
         self._pending = set(_PENDING.findall(whole)) - completed
+        is_ownership = self.kind.startswith(("form ", "schedule "))
+        holders = (glossary.meaning(one, 0) or party_name(one) for one in direct_holders(whole if is_ownership else ""))
+        self._direct_holders = tuple(dict.fromkeys(holders))
         caption = _CAPTION.search(whole, 0, 1500) if self.kind == "court opinion" else None
         self.caption = " ".join(caption.group().split()) if caption else ""
 
@@ -131,11 +140,33 @@ class DocumentContext:
             return None
         self._is_inferred = True
         brand = leading_brand(glossary.companies)
-        return (
-            Name(text=brand, type="organization")
-            if brand
-            else Name(text="Registrant", type="organization", scope=DOCUMENT_SCOPE)
-        )
+        return Name(text=brand, type="organization") if brand else None
+
+    def _read_preamble(self, part: int) -> list[Name]:
+        """The parties of an agreement, whose terms it defines. The list is the first that describes them."""
+        pieces = [(index, piece.text) for index, piece in enumerate(self._pieces) if piece.part == part]
+        lists = [(place, preamble_parties(text)) for place, (_, text) in enumerate(pieces[:_PREAMBLE_CHUNKS])]
+        early = [(place, found) for place, found in lists[:3] if len(found) > 1]
+        described = [(place, found) for place, found in lists if any(one.terms for one in found)]
+        if not described and not early:
+            return []
+        place, found = (described or early)[0]
+        if place > 3 and not re.search(r"(?i)\bthis \W?agreement|\bthis is an\b", pieces[place][1][: found[0].start]):
+            place, found = early[0] if early else (place, [])
+        listed = [(pieces[place], "opens", found)]
+        if found and not CLOSING.search(pieces[place][1], found[0].end) and place + 1 < len(pieces):
+            listed.append((pieces[place + 1], "runs on", preamble_parties(pieces[place + 1][1], runs_on=True)))
+        names = []
+        for (index, text), how, parties in listed:
+            self._preambles[index] = how if parties else ""
+            for party in parties:
+                written = text[party.start : party.end]
+                names.append(name := self._glossary.party(written, text[party.end : party.last]))
+                self._glossary.define(Term(written, name, "name"), part)
+                for term in party.terms:
+                    is_alias = is_short_for(term, written) and not is_generic(term) and name.type != "person"
+                    self._glossary.define(Term(term, name, "alias" if is_alias else "reference"), part)
+        return list(dict.fromkeys(names))[:_MOST_PARTIES]
 
     def _letterhead(self, text: str) -> Name | None:
         """The company that writes an agreement in the form of a letter."""
@@ -203,6 +234,9 @@ class DocumentContext:
                 else None,
                 holder=holder if is_cover else None,
                 agreement=part.agreement,
+                preamble=self._preambles.get(index, ""),
+                borrower=self._glossary.meaning("Borrower", piece.part) if "ender" in piece.text else None,
+                direct_holders=self._direct_holders,
                 topic=topic,
                 captioned=self._captioned(piece, previous),
                 lead_in=lead_in if piece.text.startswith(_BULLETS) else "",

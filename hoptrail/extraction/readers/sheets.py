@@ -65,6 +65,8 @@ def looks_delimited(sample: str, *, sure: bool) -> bool:
         return False
     if not sure:
         return share >= 0.3
+    if len(rows) < 4 and any(ends_sentence(row[-1]) and row[0].count(". ") for row in rows):
+        return False
     spaced = sample.count(f"{delimiter} ") > sample.count(delimiter) / 2 and delimiter in ",;"
     return (
         share >= 0.7 and len(rows) > 1 and not spaced and all(len(cell) < 60 for cell in rows[0]) and any(rows[0][:-1])

@@ -23,7 +23,6 @@ _WITH = pattern(
 _AMENDS = pattern(
     r"(?P<new><G>)(?:,? dated<w>{0,20}?,?)? (?P<words>to|amends|amends and restates) (?:that certain )?(?P<old><G>)"
 )
-_PARTIES_BELOW = re.compile(r"(?im)(?:\b(?:by and )?(?:between|among)|^parties):?\n+")
 _NAME = pattern("<N>")
 _OPENS_ITEM = pattern(r"(?:^|[,;] |\band |\bAND )$")
 _LIST_END = re.compile(
@@ -75,22 +74,6 @@ def read_agreements(sentence: Sentence, claims: Claims) -> None:
         first = sentence.names_in(match["owner"]) or held.names
         others = _parties(sentence, match["parties"]) if _NAME.match(match["parties"] or "") else []
         claims.say(sentence, [*first, *others], "PARTY_TO", agreement, match["words"] or "with", **details)
-
-
-def read_listed_parties(claims: Claims, names: list[Found]) -> None:
-    """A preamble that gives each party a line of its own."""
-    text, agreement = claims.text, claims.scope.agreement
-    if not agreement or not (opening := _PARTIES_BELOW.search(text)):
-        return
-    lines = re.compile(r"(?m)^(?:\(?\w\)|\d\.|•|and|AND)? ?(?=\S)").finditer(text, opening.end())
-    starts = {found.start: found for found in names}
-    for line in lines:
-        party = starts.get(line.end()) or starts.get(line.end() + 4)
-        if party and party.sure and party.name.type in ("organization", "person"):
-            quote = text[opening.start() : party.end]
-            claims.add(party.name, "PARTY_TO", agreement, "between", quote, **_dated(Found(0, 0, agreement)))
-        elif not re.match(r"(?i)(?:and|-and-)?$", text[line.end() :].split("\n", 1)[0]):
-            return
 
 
 def _dated(agreement: Found) -> Details:

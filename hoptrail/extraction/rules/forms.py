@@ -6,7 +6,8 @@ import re
 
 from hoptrail.extraction.claims import Claims
 from hoptrail.extraction.dates import first_date
-from hoptrail.extraction.fields import Record, records, registered_name, reporting_persons
+from hoptrail.extraction.fields import Record, direct_holders, party_name, records, registered_name, reporting_persons
+from hoptrail.extraction.names import type_by_shape
 from hoptrail.extraction.places import JURISDICTION, STATES, jurisdiction, town_of
 from hoptrail.types import Name
 
@@ -16,6 +17,7 @@ _STATE_CAPTION = re.compile(
 )
 _ADDRESS_CAPTION = re.compile(r"(?i)\(address[^()]{0,120}principal\s+executive\s+offices?[^()]{0,60}\)")
 _LISTED_ADDRESS = re.compile(r"(?m)^[^\n]{5,120} \d{5}(?:-\d{4})?$")
+_LABELLED_ADDRESS = re.compile(r"Principal [Ee]xecutive [Oo]ffices?: ([^\n]{5,120}?\d{5})")
 _JURISDICTION = re.compile(JURISDICTION)
 _FORMER_NAME = re.compile(r"(?i)(?:^|\n|\| )(?P<name>[^\n|()]{3,80}?)[\s|]*\(former name")
 _PERCENT_OF_CLASS = re.compile(
@@ -33,6 +35,8 @@ def read_forms(claims: Claims) -> None:
             for label, written, name in record.parties():
                 party = scope.meaning(written) or name
                 _read_party(claims, record, label, claims.mention(party, written), scope.speaker)
+    if scope.direct_holders:
+        _read_noted_holders(claims, scope.speaker)
     if scope.kind.startswith("schedule"):
         _read_holders(claims, scope.speaker)
     elif scope.is_report:
@@ -41,6 +45,24 @@ def read_forms(claims: Claims) -> None:
 
 def _place(text: str) -> Name:
     return Name(text=text, type="place")
+
+
+def _how_held(claims: Claims, holder: Name) -> str | None:
+    direct = {_plain(one.text) for one in claims.scope.direct_holders}
+    return None if not direct else "direct" if _plain(holder.text) in direct else "indirect"
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"\W", "", name.lower())
+
+
+def _read_noted_holders(claims: Claims, issuer: Name) -> None:
+    """A note may name a holder that does not itself report, such as the trust of an officer."""
+    for line in claims.text.split("\n"):
+        for written in direct_holders(line):
+            holder = claims.scope.meaning(written) or party_name(written)
+            if holder in claims.scope.direct_holders and holder != issuer and type_by_shape(holder.text):
+                claims.add(claims.mention(holder, written), "OWNS", issuer, "holds directly", line, role="direct")
 
 
 def _read_party(claims: Claims, record: Record, label: str, party: Name, issuer: Name) -> None:
@@ -67,10 +89,10 @@ def _read_party(claims: Claims, record: Record, label: str, party: Name, issuer:
             if "officer" in relationships:
                 add("OFFICER_OF", issuer, "relationship to issuer")
         if record.get("is ten percent owner").lower() in _TRUE:
-            add("OWNS", issuer, "is ten percent owner")
+            add("OWNS", issuer, "is ten percent owner", role=_how_held(claims, party))
         for field in ("percent of class", "class percent"):
             if (share := re.match(r"\d{1,3}(?:\.\d+)?", record.get(field))) and 0 < float(share.group()) <= 100:
-                add("OWNS", issuer, field, percent=float(share.group()))
+                add("OWNS", issuer, field, percent=float(share.group()), role=_how_held(claims, party))
     if party.type != "organization":
         return
     for field in ("state of incorporation", "citizenship or organization"):
@@ -102,6 +124,7 @@ def _read_holders(claims: Claims, issuer: Name) -> None:
                 "percent of class",
                 text[start : share.end()],
                 percent=float(share[1]),
+                role=_how_held(claims, holder),
             )
         organized = _ORGANIZED.search(text, start, end)
         if organized and holder.type == "organization" and (place := jurisdiction(organized[1])):
@@ -111,6 +134,8 @@ def _read_holders(claims: Claims, issuer: Name) -> None:
 def _read_cover(claims: Claims, filer: Name) -> None:
     """A cover page gives each value above its caption."""
     text = claims.text
+    if (labelled := _LABELLED_ADDRESS.search(text)) and (town := town_of(labelled[1])):
+        claims.add(filer, "HEADQUARTERED_IN", claims.mention(_place(town)), "principal executive offices", labelled[0])
     if "(" not in text or (not (state := _STATE_CAPTION.search(text)) and not _ADDRESS_CAPTION.search(text)):
         return
     if state and state.group().startswith("("):

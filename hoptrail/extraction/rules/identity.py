@@ -51,7 +51,7 @@ _NOW = pattern(
     r"(?P<object><N>)"
 )
 _RENAMED = pattern(
-    r"\b(?P<words>renamed(?: itself)?|rebranded(?: itself)?(?= as)|changed (?:<N>'s|its|their) "
+    r"\b(?P<words>renamed(?: itself)?|rebranded(?: itself)?(?= as)|(?<=name was )changed|changed (?:<N>'s|its|their) "
     r"(?:corporate |legal )?name)(?: (?:in|on) <D>)?"
     r"(?: from [\"“]?(?P<old><N>)[\"”]?)?(?: to| as)? [\"“]?(?P<object><N>)"
 )
@@ -197,7 +197,7 @@ def _read_renaming(sentence: Sentence, claims: Claims) -> None:
         for match in rule.finditer(sentence.text):
             held = holders(sentence, match.start(), verb=match["words"].startswith("changed"))
             named = objects(sentence, match)
-            if not held.names or not named:
+            if not (held.names or match.groupdict().get("old")) or not named:
                 continue
             newer, older = (
                 (held.names, named)

@@ -20,7 +20,13 @@ _MOST_OBJECTS = 12
 def read_open_relations(sentence: Sentence, claims: Claims) -> None:
     if sentence.doc is None or len({found.name.text for found in sentence.names}) < 2:
         return
-    for target in sentence.names:
+    # In a business document most such statements are noise, unless both ends are surely companies or people.
+    named = [
+        found
+        for found in sentence.names
+        if not claims.scope.kind or (found.sure and found.name.type in ("organization", "person"))
+    ]
+    for target in named:
         span = sentence.doc.char_span(target.start, target.end, alignment_mode="expand")
         if not span or target.doubtful or (target.via == "reference" and span.root.pos_ == "PRON"):
             continue
@@ -30,7 +36,7 @@ def read_open_relations(sentence: Sentence, claims: Claims) -> None:
             if mode is None or (mode != "asserted" and claims.scope.kind == "agreement"):
                 continue
             for subject in subjects[:_MOST_OBJECTS]:
-                if not subject.doubtful and not claims.relates(subject.name, target.name):
+                if subject in named and not subject.doubtful and not claims.relates(subject.name, target.name):
                     quote = sentence.quote(subject, target)
                     claims.add(subject.name, OPEN_RELATION, target.name, words, quote, OPEN_CONFIDENCE, modality=mode)
 

@@ -127,6 +127,8 @@ def _claim(sentence: Sentence, claims: Claims, post: Post, limit: int, *, is_fir
             employers = sentence.names_in(led["owner"])
         elif not others and speaks and (scope.speaker or post.change):
             employers, confidence = standing(scope.speaker or claims.recent_organization), INFERRED_CONFIDENCE
+    if scope.is_report:  # "Display Technologies", of words that the report also has in lower case, is a division
+        employers = [found for found in employers if found.sure or found.name.text not in scope.common]
     if not scope.kind:
         # In general text "director of X" is as often a film's, and "president of X" a country's.
         is_civic = re.fullmatch(r"(?i)(?:vice )?president|secretary", post.role or "")

@@ -10,6 +10,7 @@ from hoptrail.extraction.fields import party_name
 from hoptrail.extraction.lexicon import POST
 from hoptrail.extraction.names import has_legal_form, is_generic, name_runs, person_name, tidy
 from hoptrail.extraction.roles import relations_of
+from hoptrail.extraction.stake_wording import cell_share
 from hoptrail.types import Name
 
 _COLUMNS = {
@@ -31,7 +32,6 @@ _COLUMNS = {
         r"|(?:stake|(?:share)?holding|ownership|(?:equity )?interest)(?: \(?%\)?| percentage)?",
     }.items()
 }
-_FIGURE = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(%?)")
 _DATE, _POST = re.compile(DATE), re.compile(POST)
 _ENDED = re.compile(r"(?i)former|resigned|retired|ceased|removed|past|sold|disposed|dissolved")
 _NOT_YET = re.compile(r"(?i)proposed|designate|nominee|pending|elect\b")
@@ -90,12 +90,12 @@ def _tenure(row: _Row) -> Details:
 
 
 def _read_holding(claims: Claims, row: _Row, quote: str, owner: Name | None) -> None:
-    figure = _FIGURE.fullmatch(row.get("stake", ""))
-    if not figure or not (1 if not figure[2] else 0) < float(figure[1]) <= 100:
+    figure = cell_share(row.get("stake", ""))
+    if not figure or not (0 if figure[1] else 1) < figure[0] <= 100:
         return  # a bare 0.6 may be 60%
     holder, company = _party(claims, row.get("holder", "")), _party(claims, row.get("company", ""), is_company=True)
     if holder and company:
-        claims.add(holder, "OWNS", company, "holds", quote, **_tenure(row) | {"percent": float(figure[1])})
+        claims.add(holder, "OWNS", company, "holds", quote, **_tenure(row) | {"percent": figure[0]})
 
 
 def _read_trade(claims: Claims, row: _Row, quote: str, owner: Name | None) -> None:

@@ -10,19 +10,21 @@ from typing import Literal
 from hoptrail.extraction.claims import FIELD_CONFIDENCE, INFERRED_CONFIDENCE, Claims
 from hoptrail.extraction.lexicon import POST
 from hoptrail.extraction.mentions import Found
-from hoptrail.extraction.names import is_department, name_runs, person_name, tidy
-from hoptrail.extraction.roles import relations_of
+from hoptrail.extraction.names import has_legal_form, is_department, name_runs, person_name, tidy
+from hoptrail.extraction.roles import relations_of, signing_relations
+from hoptrail.extraction.rules.contacts import read_notices, read_side_by_side
 from hoptrail.types import Name
 
 _SIGNED = re.compile(r"/[sS]/|\b(?:By|Name|Title|Its) ?:")
 # A line break inside a post ("Chief\nExecutive Officer") does not end its cell.
 _BREAK = re.compile(
     rf"(?<!Chief)(?<! and)(?<!Vice)(?<!,)(?<!\n)\n+|(?<! and)\n\n+|\n\n+(?!\n|{POST})"
-    r"|\||/[sS]/|\*|\b(?:By|Name|Title|Its|Dated?|Attention|Attn) ?:|\["
+    r"|\||/[sS]/|\*|\b(?:By|(?:Printed )?[Nn]ame|Title|Its|Position|Dated?|Attention|Attn) ?:|\[|-{4,}"
 )
 _POST = re.compile(POST)
 _ROLE_END = re.compile(
     r"(?i)\bsignature page\b|\b(?:address|e-?mail|telephone|fax)\b|_{3}|\d{4}|\b[a-z]+ \d\d?,|(?<!sr)(?<!exec)\. [A-Z]"
+    r"|(?-i:(?<=[a-zO] )[A-Z]{5,} [A-Z]{2,} )"
 )
 _PRINCIPAL = re.compile(r"(?i) ?\((?:principal|duly|on behalf)[^)]*\)?")
 _OFFICER_TABLE = re.compile(
@@ -50,6 +52,9 @@ def read_signatures(claims: Claims, names: list[Found]) -> None:
         _read_auditor(claims, names)
     if scope.speaker and scope.kind != "agreement" and _DIRECTOR_TABLE.match(text):
         _read_directors(claims, names, scope.speaker)
+    read_notices(claims, names)
+    if not scope.is_report and read_side_by_side(claims, names):
+        return
     is_listing = bool(_SIGNED.search(text) or ("|" in text and _OFFICER_TABLE.search(text)))
     if ("\n" not in text and not is_listing) or not _POST.search(text):
         return
@@ -72,6 +77,7 @@ def read_signatures(claims: Claims, names: list[Found]) -> None:
             and waiting
             and waiting.sort == "role"
             and is_listing
+            and "(Principal" not in waiting.role  # in a table of signatures the name comes first
             and "|" in text[waiting.start : cell.end + 2]
         ):
             pair, waiting = (cell, waiting), None
@@ -94,7 +100,8 @@ def _claim(
 ) -> None:
     text, scope = claims.text, claims.scope
     start, end = min(person.start, post.start), max(person.end, post.end)
-    employer, confidence = post.name, FIELD_CONFIDENCE
+    is_division = party and post.name and not has_legal_form(post.name.text)  # "President, Marine Solutions"
+    employer, confidence = None if is_division else post.name, FIELD_CONFIDENCE
     below = following[0] if following and following[0].sort == "party" else None
     if (
         not employer
@@ -115,7 +122,8 @@ def _claim(
     role = _PRINCIPAL.sub("", post.role).strip(" ,") or post.role
     role = role.strip("()") if role.startswith("(") else role
     role = re.sub(r",? (?:and|of|&)$", "", role)
-    relations = relations_of(role)
+    is_contract = scope.kind in ("agreement", "letter")
+    relations = signing_relations(role, employer.text) if is_contract else relations_of(role)
     if re.search(r"(?i)principal [a-z ]{0,30}officer", post.role):
         relations = [*(relation for relation in relations if relation != "EMPLOYED_BY"), "OFFICER_OF"]
     for relation in relations:

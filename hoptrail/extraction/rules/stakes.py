@@ -9,6 +9,7 @@ from hoptrail.extraction.figures import PERCENT, stated_share
 from hoptrail.extraction.grammar import event_date, holders, modality, objects, state_period
 from hoptrail.extraction.mentions import Found
 from hoptrail.extraction.sentence import Sentence, pattern
+from hoptrail.extraction.stake_wording import BOUND
 
 _CUE = re.compile(
     r"%|per ?cent|wholly|majority|minority|controlling|outstanding|issued|stake|interest in|half of|share capital"
@@ -17,13 +18,15 @@ _ABOUT = (
     r"(?:(?:approximately|about|roughly|around|nearly|some|only|just|an?|the|aggregate(?: of)?|total of|direct"
     r"|indirect|further|additional|remaining|combined|directly or indirectly,?),? ){0,4}"
 )
-_BOUND = r"(?P<bound>(?:more|less|greater) than |over |at least |up to |in excess of )?"
+_BOUND = rf"(?P<bound>{BOUND})?"
 _HOLDING = (
     r"(?:(?:of|in|the|all|total|issued|and|outstanding|then|voting|common|ordinary|capital|share|shares|stock"
     r"|equity|ownership"
     r"|membership|partnership|limited|general|partner|economic|beneficial|controlling|non-?controlling|minority"
     r"|majority|power|rights"
-    r"|interests?|stake|shareholding|holding|units|securities|[Cc]lass [A-C]|Common Stock)[ -]){1,12}"
+    r"|interests?|stake|shareholding|holding|units|securities|or more|or less"
+    r"|preference|preferred|non|deferred|redeemable|convertible"
+    r"|(?:[Cc]lass |[Ss]eries )?[A-D]|(?:Common|Preferred) Stock)[ -]){1,12}"
 )
 _SIZE = (
     rf"{_ABOUT}{_BOUND}(?P<size>{PERCENT}"
@@ -38,7 +41,7 @@ _OWNS = pattern(
     r"|(?:(?:registered|legal|beneficial) )?(?:owner|holder) of"
     r"|(?P<bought>acquir(?:e[sd]?|ing)|buy(?:s|ing)?|bought|purchas(?:e[sd]?|ing)|took"
     rf"|takes?)),? {_SHARES}{_SIZE} {_HOLDING}(?P<object><Ns>)"
-    r"(?P<theirs>'s (?:\w+ ){0,3}(?:stock|shares|equity|capital|securities))?"
+    r"(?P<theirs>'s (?:[\w-]+ ){0,3}(?:stock|shares|equity|capital|securities))?"
 )
 _FURTHER = pattern(rf",? (?:and )?{_SIZE} {_HOLDING}(?P<object><N>)")
 _POSSESSED = pattern(rf"(?P<holder><N>)'s {_SIZE} {_HOLDING}(?P<object><N>)")

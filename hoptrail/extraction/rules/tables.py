@@ -21,9 +21,9 @@ from hoptrail.extraction.names import (
 from hoptrail.extraction.places import JURISDICTION, STATES, jurisdiction
 from hoptrail.extraction.rules.schedules import read_schedule
 from hoptrail.extraction.sentence import Sentence, pattern
+from hoptrail.extraction.stake_wording import cell_share
 from hoptrail.types import DOCUMENT_SCOPE, Name
 
-_SHARE = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(%?)(?: ?\(\w\))?")
 _NUMBERED = re.compile(r"([^()]+) \((\d{1,2})\)")
 _LONGEST_NAME = 140
 _PLACE_AFTER = re.compile(
@@ -50,10 +50,11 @@ def read_tables(claims: Claims, text: str) -> None:
     if is_headed and read_schedule(claims, text, scope.captioned or scope.speaker):
         return
     owner = scope.captioned or scope.speaker or scope.subject
-    if owner is None or owner.type == "person":
-        return
+    owner = None if owner and owner.type == "person" else owner
     if claims.scope.topic == "subsidiaries":
         _read_subsidiaries(claims, _rows(text), owner)
+    elif owner is None:
+        return
     elif claims.scope.topic == "customers":
         for line, cells in _rows(text):
             written = tidy(cells[0])
@@ -76,7 +77,7 @@ def _place_in(cell: str) -> str | None:
     return jurisdiction(cell) or STATES.get(cell) or jurisdiction(re.split(r",| \(", cell)[0])
 
 
-def _read_subsidiaries(claims: Claims, rows: list[tuple[str, list[str]]], parent: Name) -> None:
+def _read_subsidiaries(claims: Claims, rows: list[tuple[str, list[str]]], parent: Name | None) -> None:
     header = next((cells for _, cells in rows[:2] if len(cells) > 1 and _CAPTION.search(" ".join(cells))), [])
     parent_column = next(
         (index for index, cell in enumerate(header) if re.search(r"(?i)^(?:\w+ )?parent|(?:owned|held) by$", cell)),
@@ -88,11 +89,11 @@ def _read_subsidiaries(claims: Claims, rows: list[tuple[str, list[str]]], parent
         if len(filled) > 1:
             written = next((cell for cell in filled if not _place_in(cell) and re.search(r"[^\W\d]{2}", cell)), "")
             place = next(filter(None, map(_place_in, filled)), None)
-            shares = [share for cell in filled if (share := _SHARE.fullmatch(cell)) and (share[2] or cell != filled[0])]
+            shares = [share for cell in filled if (share := cell_share(cell)) and (share[1] or cell != filled[0])]
             direct = cells[parent_column] if parent_column is not None and parent_column < len(cells) else ""
             owner = _company(claims, direct) if has_legal_form(tidy(direct)) else parent
             if place or shares or has_legal_form(tidy(written)):
-                size = float(shares[0][1]) if shares else None
+                size = shares[0][0] if shares else None
                 _subsidiary(claims, written, owner, line, place, size, numbered.get(written, ""))
         elif filled and not re.match(r"\(\w{1,2}\)|\*", line):
             entry = re.sub(r"^[•–-] ", "", filled[0])
@@ -137,7 +138,13 @@ def _company(claims: Claims, written: str) -> Name:
 
 
 def _subsidiary(
-    claims: Claims, written: str, parent: Name, quote: str, place: str | None, share: float | None, exact: str = ""
+    claims: Claims,
+    written: str,
+    parent: Name | None,
+    quote: str,
+    place: str | None,
+    share: float | None,
+    exact: str = "",
 ) -> None:
     if (
         not tidy(written)
@@ -151,9 +158,9 @@ def _subsidiary(
     company = claims.mention(Name(text=exact, type="organization"), exact) if exact else _company(claims, written)
     confidence = INFERRED_CONFIDENCE if claims.scope.is_inferred else FIELD_CONFIDENCE
     quote = quote.strip(" |")
-    if share is None or share > MAJORITY:
+    if parent and (share is None or share > MAJORITY):
         claims.add(company, "SUBSIDIARY_OF", parent, "listed as a subsidiary of", quote, confidence, percent=share)
-    if share:
+    if parent and share:
         claims.add(parent, "OWNS", company, "lists a stake in", quote, confidence, percent=share)
     if place:
         claims.add(company, "INCORPORATED_IN", claims.mention(Name(text=place, type="place")), "organized in", quote)
@@ -175,7 +182,7 @@ def read_notes(sentence: Sentence, claims: Claims) -> None:
 
 
 def _read_shareholders(claims: Claims, rows: list[tuple[str, list[str]]], issuer: Name) -> None:
-    header = [cells for _, cells in rows[:3] if not any(_SHARE.fullmatch(cell) for cell in cells)]
+    header = [cells for _, cells in rows[:3] if not any(map(cell_share, cells))]
     is_register = claims.scope.kind == "register" and any(re.match("(?i)name|member", cells[0]) for cells in header)
     if not is_register and not any(_HOLDER_COLUMN.search(cell) for cells in header for cell in cells):
         return
@@ -185,12 +192,12 @@ def _read_shareholders(claims: Claims, rows: list[tuple[str, list[str]]], issuer
     # A column headed "Holding" may count shares, so there a figure needs its sign.
     has_sizes = columns or any(re.search("(?i)holding|interest", cell) for cells in header for cell in cells[1:])
     for line, cells in rows[len(header) :]:
-        shares = [share for index in columns if index < len(cells) and (share := _SHARE.fullmatch(cells[index]))]
-        shares = [share for cell in cells[1:] if (share := _SHARE.fullmatch(cell)) and share[2]] or shares[-1:]
+        shares = [share for index in columns if index < len(cells) and (share := cell_share(cells[index]))]
+        shares = [share for cell in cells[1:] if (share := cell_share(cell)) and share[1]] or shares[-1:]
         first = next((cell for cell in cells if cell), "")
         first = re.sub(r"^(?:Entities|Funds) (?:affiliated|associated) with ", "", first)
         run = next(name_runs(first), None)
-        if not has_sizes or not shares or not run or _NOT_A_HOLDER.search(first) or not 0 < float(shares[0][1]) <= 100:
+        if not has_sizes or not shares or not run or _NOT_A_HOLDER.search(first) or not 0 < shares[0][0] <= 100:
             continue
         written = first[run[0] : run[1]]
         known = claims.scope.meaning(written)
@@ -201,4 +208,4 @@ def _read_shareholders(claims: Claims, rows: list[tuple[str, list[str]]], issuer
             or (written == tidy(first) and not is_generic(written))
         ):
             holder = claims.mention(known or party_name(written), written)
-            claims.add(holder, "OWNS", issuer, "holds", line.strip(" |"), percent=float(shares[0][1]))
+            claims.add(holder, "OWNS", issuer, "holds", line.strip(" |"), percent=shares[0][0])

@@ -43,7 +43,7 @@ def cypher(
     """Run a read-only Cypher query."""
     parameters = {name: _json_or_text(value) for name, value in pairs(param, "--param").items()}
     with open_kb(kb, graph=graph) as base:
-        table = base.cypher(query, parameters, timeout=timeout, max_rows=max_rows, nullable=True)
+        table = base.cypher(query, parameters, timeout=timeout, max_rows=max_rows)
     for place, (_, column) in enumerate(table.items()):
         if column.dtype == "Int64":  # so that its null is printed like any other
             table.isetitem(place, column.to_numpy(object, na_value=math.nan))

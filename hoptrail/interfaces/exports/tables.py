@@ -135,6 +135,12 @@ def _appendices(answer: Answer) -> Iterator[Grid]:
     asked = {"question": answer.question}
     sources = [{**asked, "source": number, **dict(one)} for number, one in enumerate(answer.citations, 1)]
     yield _cited("Sources", sources, "question source quote location document_id page document_hash", is_main=False)
+    if leads := [
+        {**asked, "lead": one.text, "reason": one.reason, **dict(cited)}
+        for one in answer.leads
+        for cited in one.citations
+    ]:
+        yield _cited("Leads", leads, "question lead reason quote location document_id page", is_main=False)
     hops = [
         {**asked, **dict(hop), "hop": number, "after": [parent + 1 for parent in hop.parents]}
         for number, hop in enumerate(answer.trail, 1)

@@ -34,6 +34,8 @@ def answer_card(answer: Answer) -> Card:
     blocks: list[Block] = [Text(lead, style="lead", has_markers=True), *(_line(line) for line in rest if line.strip())]
     blocks += [Text(f"Gap: {gap}", style="warning") for gap in answer.gaps if gap not in answer.text]
     blocks += section("Sources", Sources(answer.citations, answer.passages), answer.citations)
+    leads = [Text(one.text, one.citations) for one in answer.leads]
+    blocks += [Heading("The quotes of these leads"), *leads] if leads else []
     details = [f"confidence {answer.confidence:.2f}"] if answer.short is not None else []
     details += [f"{answer.reasoner} reasoner", f"{answer.usage.seconds:.1f} s", f"revision {answer.revision}"]
     blocks += [*_trail(answer.trail), *_usage(answer.usage)]

@@ -113,38 +113,6 @@ class Search:
 
 
 @dataclass(frozen=True)
-class SearchWithin:
-    """Hybrid search in the documents of some entities.
-
-    A company's name is in the context of every chunk of its filings, so there it only drowns out the rest of a query.
-    The graph picks the documents, and the query leaves the name out.
-    """
-
-    query: str
-    k: int
-    entity_ids: tuple[str, ...]
-    years: tuple[str, ...] = ()  # documents of these years, or the next, are preferred
-
-    name = "search"
-    _DOCUMENTS = "MATCH (a)<-[:ABOUT]-(c:Chunk) RETURN DISTINCT c.document_id AS id"
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        return {"k": self.k, "documents_about": list(self.entity_ids), "years": list(self.years)}
-
-    def run(self, snapshot: Snapshot, timeout: float) -> list[Hit]:
-        if sum(snapshot.catalog.chunk_counts(one)[1] for one in self.entity_ids) > 10 * VAST:
-            names = " ".join(entity.name for entity in snapshot.catalog.get(self.entity_ids))
-            return snapshot.searcher.search(" ".join([self.query, names, *self.years]), self.k)
-        union = from_entities(("ids", self.entity_ids, self._DOCUMENTS))
-        rows = snapshot.rows(*union, timeout=timeout, max_rows=MAX_ROWS) if self.entity_ids else []
-        manifests = snapshot.manifests_of({row["id"] for row in rows if snapshot.searcher.allows(row["id"])})
-        near = {str(int(year) + lag) for year in self.years for lag in (0, 1)}
-        timely = [one for one, manifest in manifests.items() if (manifest.date or "")[:4] in near]
-        return replace(snapshot.searcher, scope=frozenset(timely or manifests)).ranked(self.query, self.k)
-
-
-@dataclass(frozen=True)
 class Read:
     """Passages that earlier hops found, to be read for the answer."""
 

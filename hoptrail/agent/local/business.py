@@ -1,0 +1,149 @@
+"""The signals by which a span from a filing or a contract is graded, beside those that every span has."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+
+from hoptrail.agent.local.casefile import Casefile, Finding
+from hoptrail.agent.local.grader import Signals
+from hoptrail.agent.local.inquest import Inquest, document_terms, presence
+from hoptrail.agent.local.intents import find_intents
+from hoptrail.agent.local.nouns import focus_noun
+from hoptrail.agent.local.quantities import dates_in, figures_in, form_wanted
+from hoptrail.agent.local.vocabulary import FILLER, HEDGED, meanings
+from hoptrail.extraction.sentences import sentence_spans
+from hoptrail.retrieval.search import Hit
+from hoptrail.retrieval.terms import terms
+
+SURE = 0.85  # from this grade a span is an answer; benchmarks/fit_graders.py prints how often it is then right
+RANKED = 16
+READ = 5
+NEAR = 80  # characters
+REDACTION = re.compile(r"\[ ?(?:\*[* ]*|[●•]+|_{2,}|X{3,}|(?i:redacted|omitted)) ?\]|(?<![*\w])\*{3,}(?![*\w])|█+")
+
+
+def best_passages(case: Casefile, inquest: Inquest, pool: list[Hit], places: Mapping[str, int]) -> list[Hit]:
+    """The few to read: a fitted ranker picks some by their words, and again with the cross-encoder's say."""
+    case.snapshot.manifests_of({hit.chunk.document_id for hit in pool})  # in one read
+    wanted, chosen = frozenset(inquest.conditions), _chosen(case, inquest)
+    years = {date[:4] for date in dates_in(inquest.template)}
+    rows: list[tuple[Hit, Signals]] = []
+    for hit in pool:
+        text, around = hit.chunk.text, document_terms(case, hit)
+        sentences = [text[start:end] for start, end in sentence_spans(text)]
+        names = [
+            [presence(case, one, found) for one in inquest.anchors] or [0]
+            for found in (terms(text), hit.terms | around)
+        ]
+        signals = {
+            "searched": 1 / math.sqrt(places.get(hit.chunk.id, 100) + 1),
+            "similarity": 3 * case.similarity(inquest.text, hit),
+            "words": case.borne_out(wanted, meanings(f"{hit.chunk.section} {text}")),
+            "words_in_sentence": max((case.borne_out(wanted, meanings(one)) for one in sentences), default=0.0),
+            "names": sum(names[0]) / len(names[0]),
+            "names_around": min(names[1]),
+            "elsewhere": bool(chosen) and hit.chunk.document_id not in chosen,
+            "year": any(year in text for year in years),
+            "has_kind": _has_kind(case, inquest, hit),
+            "opening": hit.chunk.position < 3,
+        }
+        rows.append((hit, signals))
+    for count in (RANKED, READ):
+        grades = case.graders.business_passage.grade([signals for _, signals in rows])
+        rows = [row for _, row in sorted(zip(grades, rows, strict=True), key=lambda pair: -pair[0])[:count]]
+        if count == RANKED:
+            for (hit, signals), rank in zip(rows, case.rank([(inquest.text, hit) for hit, _ in rows]), strict=True):
+                signals["rank"] = rank / 5
+                case.ranked.append((hit, signals))
+    return [hit for hit, _ in rows]
+
+
+def _has_kind(case: Casefile, inquest: Inquest, hit: Hit) -> bool:
+    """Whether a passage has anything of the kind wanted that the question does not itself give."""
+    if inquest.kind == "number":
+        return any(form_wanted(inquest.template) in (None, form) for *_, form in figures_in(hit.chunk.text))
+    if inquest.kind in ("date", "year"):
+        return bool(dates_in(hit.chunk.text))
+    kinds = ("person", "organization") if inquest.kind in ("person", "any") else (inquest.kind,)
+    names = (one.name for one in hit.extraction.mentions if one.via == "name" and one.name.type in kinds)
+    return any(not terms(name.text) & case.terms for name in names)
+
+
+def _chosen(case: Casefile, inquest: Inquest) -> set[str]:
+    return {one.id for group in case.snapshot.searcher.choose(inquest.text).groups for one in group}
+
+
+def evidence_signals(case: Casefile, inquest: Inquest, hit: Hit, passage: str, sentence: str, answer: str) -> Signals:
+    wanted, around = frozenset(inquest.conditions), document_terms(case, hit)
+    at = max(sentence.find(answer), 0)
+    near = sentence[max(at - NEAR, 0) : at + len(answer) + NEAR]
+    in_sentence = meanings(f"{hit.chunk.section} {sentence}") | around
+    names = [
+        [presence(case, anchor, found) for anchor in inquest.anchors] or [0.5]
+        for found in (terms(near), terms(sentence), terms(passage) | around)
+    ]
+    asked = set(dates_in(inquest.template))
+    chosen = _chosen(case, inquest)
+    alike = len(dates_in(sentence)) if inquest.kind in ("date", "year") else len(figures_in(sentence))
+    return {
+        "words_near": case.borne_out(wanted, meanings(near)),
+        "words_in_sentence": case.borne_out(wanted, in_sentence),
+        "words_in_passage": case.borne_out(wanted, meanings(passage) | around),
+        "nouns_missing": min(len(wanted - case.verbs - in_sentence), 3) / 2,
+        "nouns_absent": min(len(wanted - case.verbs - meanings(passage) - around), 3) / 2,
+        "name_near": max(names[0]),
+        "names_in_sentence": sum(names[1]) / len(names[1]),
+        "names_in_passage": min(names[2]),
+        "date_in_sentence": any(one.startswith(date) for one in dates_in(sentence) for date in asked),
+        "elsewhere": bool(chosen) and hit.chunk.document_id not in chosen,
+        "alike": min(alike - 1, 3) / 2 if inquest.kind in ("date", "year", "number") else 0.0,
+        "hedged": bool(HEDGED.search(sentence[:at][-120:])),
+        "is_party": any(is_same(answer, name) for name in case.snapshot.manifest(hit.chunk.document_id).names),
+        "like_focus": 3 * case.likeness(focus, answer) if (focus := focus_noun(inquest.template)) else 0.8,
+        "focus_in_sentence": terms(focus) <= in_sentence | FILLER,
+        "owner": _nearest_company(case, inquest, passage, passage.find(sentence) + at, answer),
+        "of_the_graph": bool(find_intents(inquest.template, case.snapshot.published.settings.ontology)),
+        "in_table": " | " in sentence,
+        "sentence_rank": case.rank_texts([(inquest.text, sentence)])[0] / 5,
+        "in_graph": any(terms(answer) & terms(lead.text) for lead in case.leads if lead.by_rule),
+        "graph_differs": any(lead.by_rule and lead.goal == inquest.text for lead in case.leads),
+    }
+
+
+def _nearest_company(case: Casefile, inquest: Inquest, passage: str, at: int, answer: str) -> float:
+    """1 if the company last named before the answer, or next after it, is one of the question's; -1 if it is another."""
+    spots = [one for one in case.snapshot.catalog.spot(passage) if case.snapshot.catalog.has_facts(one.entities[0].id)]
+    spots = [one for one in spots if one.entities[0].type == "organization" and not at <= one.start < at + len(answer)]
+    nearest = min(
+        spots, key=lambda one: at - one.end if one.start < at else 2 * (one.start - at - len(answer)), default=None
+    )
+    if nearest is None or not inquest.anchors:
+        return 0.0
+    return 1.0 if presence(case, inquest.anchors[0], terms(passage[nearest.start : nearest.end])) > 0.6 else -1.0
+
+
+def compare(findings: Sequence[Finding]) -> None:
+    """Add what the other spans say of each: the same answer read elsewhere, and its rivals."""
+    odds = [
+        math.exp(4 * one.signals["margin"] + 2 * one.signals["rank"] + one.signals["sentence_rank"]) for one in findings
+    ]
+    best_rank = max((one.signals["rank"] for one in findings), default=0.0)
+    for finding in findings:
+        agree = [is_same(finding.text, other.text) for other in findings]
+        sure = [other.signals["margin"] > 0 and other.signals.get("top", 0) > 0 for other in findings]
+        quotes = {one.quotes[0].chunk.id for one, a, b in zip(findings, agree, sure, strict=True) if a and b}
+        finding.signals |= {
+            "votes": min(len(quotes), 3) / 2,
+            "odds": sum(one for one, same in zip(odds, agree, strict=True) if same) / sum(odds),
+            "rival": max(
+                (o.signals["margin"] for o, same in zip(findings, agree, strict=True) if not same), default=-1.5
+            ),
+            "rank_behind": best_rank - finding.signals["rank"],
+        }
+
+
+def is_same(first: str, second: str) -> bool:
+    a, b = terms(first), terms(second)
+    return a <= b or b <= a

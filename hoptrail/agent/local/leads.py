@@ -1,0 +1,34 @@
+"""The possible answers that did not pass, for a person to check."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hoptrail.agent.local.business import is_same
+from hoptrail.agent.local.casefile import Casefile, Finding
+from hoptrail.agent.moves import Quote
+from hoptrail.agent.wording import WEAK_EVIDENCE
+
+MOST_LEADS = 3
+OBJECTED = 0.5  # what is left of a score after an objection
+LEAST = 0.002
+
+
+def leads(case: Casefile, ranked: Sequence[tuple[Finding, float]]) -> list[tuple[str, str, Sequence[Quote]]]:
+    """`ranked` are the findings with no objection; the weakest of those that were read did not get that far."""
+    others = [(one, one.probability * OBJECTED) for one in (*case.findings, *case.leads) if one.is_final]
+    chosen: list[Finding] = []
+    for finding, score in sorted([*ranked, *others], key=lambda pair: -pair[1]):
+        is_new = not any(is_same(finding.text, one.text) for one in chosen)
+        if is_new and score >= LEAST and len(chosen) < MOST_LEADS:
+            chosen.append(finding)
+    return [
+        (one.text, _reason(one), list(dict.fromkeys(q for link in one.chain for q in link.quotes))) for one in chosen
+    ]
+
+
+def _reason(finding: Finding) -> str:
+    if finding.objection:
+        return f"{finding.objection[0].upper()}{finding.objection[1:]}."
+    weakest = min(finding.chain, key=lambda link: link.score)
+    return WEAK_EVIDENCE if weakest is finding else f"It rests on a doubtful step: {weakest.goal} {weakest.text}."
