@@ -13,6 +13,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from hoptrail.agent.local import intents
+from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
 from hoptrail.retrieval.terms import terms
 
 OWNER, OWNED = "SUBSIDIARY_OF> OWNS< ACQUIRED<", "SUBSIDIARY_OF< OWNS> ACQUIRED>"
@@ -22,7 +23,8 @@ POSTS, HELD = "OFFICER_OF< DIRECTOR_OF<", "OFFICER_OF> DIRECTOR_OF>"
 TOPICS = {
     "parent": (OWNER, "parent, parent company, direct parent, immediate parent, parent entity, holding company, "
                "controlling shareholder", "subsidiary",
-               "whose subsidiary is X; which group does X belong to; who is the parent of X within the Y group; which company is X a subsidiary of"),
+               "whose subsidiary is X; which group does X belong to; who is the parent of X within the Y group; "
+               "which company is X a subsidiary of"),
     "subsidiary": ("SUBSIDIARY_OF<", "subsidiary, sub", "parent", "what subsidiaries does X list"),
     "owner": (OWNER, "owner", "holding", "who has a stake in X; who holds shares in X; who holds an interest in X; "
               "what percentage of X does Y hold; what is Y's stake in X; how much of X does Y have"),
@@ -38,7 +40,8 @@ TOPICS = {
     "audit client": ("AUDITED_BY<", "audit client", "auditor", "since when has X been Y's auditor"),
     "director": ("DIRECTOR_OF<", "director, board member, member of the board, board director", "seat",
                  "who sits on the board of X; who is on X's board; who sat on X's board of directors; "
-                 "who serves on the board of X; who joined X's board; who makes up X's board; when did Y join X's board"),
+                 "who serves on the board of X; who joined X's board; who makes up X's board; when did Y join X's "
+                 "board"),
     "seat": ("DIRECTOR_OF>", "directorship, board seat", None, "on which boards does X sit; which board is X on; "
              "is X on the board of Y; does X sit on Y's board; on which outside board does X serve; "
              "was X sitting on Y's board; when did X join the board of Y; where is X a director"),
@@ -47,7 +50,8 @@ TOPICS = {
                          "who did X hire as its new POST; who was named POST of X; who became X's POST; "
                          "who holds the post of POST at X; who is acting as POST at X; who took over as POST of X; "
                          "who was elected POST of X; who led X as POST; who was running X as POST; X POST; "
-                         "who headed X as its POST; who was leading X as POST; who POST X; who POST X's board; who POST the board of X"),
+                         "who headed X as its POST; who was leading X as POST; who POST X; who POST X's board; who "
+                         "POST the board of X"),
     "post": (HELD, "position, title, role, job, post, job title", None, "what position does X hold at Y; "
              "what is X's title at Y; what job did X have at Y; in what capacity does X serve Y; "
              "when did X become POST of Y; since when has X been Y's POST; when was X appointed POST; "
@@ -59,7 +63,8 @@ TOPICS = {
                   "whose signature is on the Y for X; who signed X's report; who put their signature on it for X"),
     "signed for": ("OFFICER_OF>", "", None, "for whom did X sign; did X sign the agreement on behalf of Y"),
     "competitor": ("COMPETES_WITH> COMPETES_WITH<", "competitor, rival", "competitor", "who does X compete with; "
-                   "does X count Y as a competitor; who competes with X; who competes against X; who is X up against; who is X's competition"),
+                   "does X count Y as a competitor; who competes with X; who competes against X; who is X up "
+                   "against; who is X's competition"),
     "customer": ("CUSTOMER_OF< SUPPLIER_OF>", "customer, client", "supplier", "who does X sell to; who buys from X; "
                  "which customers accounted for X's revenue; who made up part of X's sales; who purchases from X"),
     "supplier": ("SUPPLIER_OF< CUSTOMER_OF>", "supplier, vendor", "customer", "who does X buy from; who sells to X; "
@@ -69,13 +74,15 @@ TOPICS = {
     "partnership": ("GENERAL_PARTNER_OF>", "", None, ""),
     "lender": ("LENDER_TO<", "lender, creditor", "borrower", "who did X borrow from; from whom does X borrow money; "
                "who lent money to X; which bank lends to X; who made a loan to X; which bank gave X a loan"),
-    "borrower": ("LENDER_TO>", "borrower", "lender", "who borrowed from X; to whom did X lend money; who does X lend to"),
+    "borrower": ("LENDER_TO>", "borrower", "lender", "who borrowed from X; to whom did X lend money; who does X "
+    "lend to"),
     "acquirer": ("ACQUIRED<", "acquirer, buyer, purchaser, bidder", "acquisition", "to whom was X sold; "
                  "who is bidding for X; who made an offer for X; when did Y complete its acquisition of X; "
                  "when did Y close the X deal; when did Y close its purchase of X; who is taking X private"),
     "acquisition": ("ACQUIRED>", "acquisition, takeover target, target", "acquirer", "what is X bidding for; "
                     "when did X complete its acquisition of Y; when did X close the Y deal; "
-                    "when did X's purchase of Y close; when was X's takeover of Y completed; when did X finish buying Y"),
+                    "when did X's purchase of Y close; when was X's takeover of Y completed; when did X finish "
+                    "buying Y"),
     "spin-off": ("SPUN_OFF>", "spin-off, spinoff", "former parent", ""),
     "former parent": ("SPUN_OFF<", "", None, "which company was X spun off from; from whom was X spun out"),
     "employer": ("EMPLOYED_BY> OFFICER_OF>", "employer", "employee", "who does X work for; where does X work"),
@@ -99,12 +106,14 @@ TOPICS = {
                     "earlier name", None, "what was X formerly called; what was X previously named; "
                     "what did X use to be called; what was X once known as; what was X called before; "
                     "under what name did X originally go"),
-    "present name": ("FORMERLY_KNOWN_AS>", "new name", None, "which company was formerly called X; what is X now called; "
+    "present name": ("FORMERLY_KNOWN_AS>", "new name", None, "which company was formerly called X; what is X now "
+    "called; "
                      "what is the company once known as X; what was X renamed; what did X change its name to; "
                      "which company was previously named X"),
     "party": ("PARTY_TO<", "party, counterparty", "agreement", "who are the parties to the X; who is party to the X; "
               "who is the X between; who entered into the X; list the parties to the X"),
-    "agreement": ("PARTY_TO>", "", None, "which agreements is X party to; what did X enter into; is X a party to the Y"),
+    "agreement": ("PARTY_TO>", "", None, "which agreements is X party to; what did X enter into; is X a party to "
+    "the Y"),
     "amended": ("AMENDS>", "", None, ""),
     "amendment": ("AMENDS<", "amendment", "amended", ""),
 }  # fmt: skip
@@ -179,9 +188,16 @@ def examples():
     yield from ((wording, "", "") for wording in listed(OFF_TOPIC) * 8)
 
 
+def kinds(routes):
+    """The types of name that these routes can lead from. A place's name is often taken for a company's."""
+    known = {relation.name: relation for relation in DEFAULT_ONTOLOGY}
+    ends = [known[one[:-1]].subject_types if one[-1] == ">" else known[one[:-1]].object_types for one in routes.split()]
+    return sorted({"organization" if kind == "place" else kind for end in ends for kind in end})
+
+
 def main():
-    chance, rows = random.Random(0), list(examples())
-    texts = [f"{text} {chance.choice(ASIDES)}" for text, _, _ in rows]
+    chance, rows = random.Random(0), list(examples()) * 2
+    texts = [f"{text.replace('POST', intents.ANY_OFFICE)} {chance.choice(ASIDES)}" for text, _, _ in rows]
     vectors = DictVectorizer()
     matrix = vectors.fit_transform([dict.fromkeys(intents.features(text), 1) for text in texts])
     matrix.indices, matrix.indptr = matrix.indices.astype("int32"), matrix.indptr.astype("int32")
@@ -193,7 +209,8 @@ def main():
         kept = np.flatnonzero(np.abs(weights) >= 0.1)
         topics[topic] = {
             "routes": TOPICS[topic][0] if topic else "",
-            "words": " ".join(sorted(terms(" ".join(own)) - {"x", "y"})),
+            "kinds": kinds(TOPICS[topic][0]) if topic else ["person", "organization", "agreement"],
+            "words": " ".join(sorted(terms(" ".join(own).replace("POST", intents.ANY_OFFICE)) - {"x", "y"})),
             "plurals": " ".join(sorted({noun.partition(" of ")[0].split()[-1] for noun in nouns} - {"headquarters"})),
             "bias": round(bias, 2),
             "weights": {vectors.feature_names_[at]: round(weights[at], 2) for at in kept},

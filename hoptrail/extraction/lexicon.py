@@ -112,7 +112,8 @@ ORGANIZATION_HEADS = words(
     "software solutions studios systems technologies therapeutics trust union university ventures"
 )
 TRADE_WORDS = (ORGANIZATION_HEADS - {"party"}) | words(
-    "annuity casualty chemical chemicals coke construction design development electric engineering equipment exploration "
+    "annuity casualty chemical chemicals coke construction design development electric engineering equipment "
+    "exploration "
     "finance gas guaranty iron leasing light loan logistics manufacturing marketing mining oil paper power production "
     "refining research savings security service services sons steel storage supply surety technology telegraph "
     "telephone tool trading transport water"

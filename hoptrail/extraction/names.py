@@ -44,7 +44,8 @@ _SURNAME = rf"(?!(?i:{any_of(FUNCTION_WORDS | GENERIC_WORDS | CALENDAR)}),)[A-Z]
 _PARTNERS = rf"(?=[A-Z]\w+, )(?:(?:{_SURNAME}){{2,4}}(?=[A-Z][a-z]+ & )|{_SURNAME}(?=[A-Z][a-z]+ & Co))"
 _RUN = re.compile(
     rf"(?<![\w&])(?!S/)(?:\d{{5,9}} |{_PARTNERS})?{_WORD}(?:{_FORMS}(?<!, Company)(?<!, Corporation)"
-    rf"|{_AND_TRADE}|(?<= N)['’]| {_PARTNERS}{_WORD}| (?:{_PARTICLE} ){{0,2}}{_WORD}|['’]s(?! Company)(?={_FORMS}| {_WORD}, Inc\b)"
+    rf"|{_AND_TRADE}|(?<= N)['’]| {_PARTNERS}{_WORD}| (?:{_PARTICLE} ){{0,2}}{_WORD}|['’]s(?! Company)(?={_FORMS}"
+    rf"| {_WORD}, Inc\b)"
     rf"|(?= (?:of|OF) )(?:{_OF}) (?:of|OF) (?:the )?{_WORD}|, (?:Jr|Sr)\b\.?"
     rf"|(?: \((?:{_WORD} ?){{1,3}}\)| \d{{1,4}}\b)(?=(?: {_WORD}){{0,3}}{_FORMS})){{0,14}}+"
 )

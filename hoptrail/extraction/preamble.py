@@ -12,7 +12,8 @@ from hoptrail.extraction.places import jurisdiction
 OPENING = re.compile(r"(?i)\b(?:between|among(?:st)?)\b:?|(?m:^parties:?$)")
 CLOSING = re.compile(
     r"(?i:\bwhereas\b|\bw ?i ?t ?n ?e ?s ?s ?e ?t ?h|\bnow,? therefore|table of contents)"
-    r"|\b(?:RECITALS?|Recitals?|BACKGROUND|Background|ARTICLE|Article)\b|(?m:^1\.[\d ])|[)”\"a-z]\.[\"”]? (?!Herein)[A-Z][a-z]+ "
+    r"|\b(?:RECITALS?|Recitals?|BACKGROUND|Background|ARTICLE|Article)\b|(?m:^1\.[\d ])"
+    r"|[)”\"a-z]\.[\"”]? (?!Herein)[A-Z][a-z]+ "
 )
 _ITEM = re.compile(
     r"(?:\A|[;\n]|\b(?:and|And|AND)\b:?|[)\"”],?|(?:INC|LLC|CORP|CORPORATION|Inc|LTD|Ltd|Limited|plc)\.?,?|ation,|pany,"

@@ -104,7 +104,9 @@ def evidence_signals(case: Casefile, inquest: Inquest, hit: Hit, passage: str, s
         "like_focus": 3 * case.likeness(focus, answer) if (focus := focus_noun(inquest.template)) else 0.8,
         "focus_in_sentence": terms(focus) <= in_sentence | FILLER,
         "owner": _nearest_company(case, inquest, passage, passage.find(sentence) + at, answer),
-        "of_the_graph": bool(find_intents(inquest.template, case.snapshot.published.settings.ontology)),
+        "of_the_graph": bool(
+            find_intents(inquest.template, inquest.anchors, case.snapshot.published.settings.ontology)
+        ),
         "in_table": " | " in sentence,
         "sentence_rank": case.rank_texts([(inquest.text, sentence)])[0] / 5,
         "in_graph": any(terms(answer) & terms(lead.text) for lead in case.leads if lead.by_rule),
@@ -113,7 +115,7 @@ def evidence_signals(case: Casefile, inquest: Inquest, hit: Hit, passage: str, s
 
 
 def _nearest_company(case: Casefile, inquest: Inquest, passage: str, at: int, answer: str) -> float:
-    """1 if the company last named before the answer, or next after it, is one of the question's; -1 if it is another."""
+    """1 if the company named nearest to the answer is the question's, and -1 if it is another."""
     spots = [one for one in case.snapshot.catalog.spot(passage) if case.snapshot.catalog.has_facts(one.entities[0].id)]
     spots = [one for one in spots if one.entities[0].type == "organization" and not at <= one.start < at + len(answer)]
     nearest = min(

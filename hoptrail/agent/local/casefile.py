@@ -106,7 +106,7 @@ class Casefile:
         best = max(
             (one for one in self.leads if one.goal == goal and not one.by_rule), key=lambda one: one.score, default=None
         )
-        return best and f"{best.text!r} was read, but {best.objection}"
+        return f"{best.text!r} was read, but {best.objection}" if best else None
 
     def rule_out(self, gap: str) -> None:
         self.gaps.insert(0, gap)

@@ -6,7 +6,7 @@ import re
 
 from hoptrail.agent.local.casefile import Casefile, Finding
 from hoptrail.agent.local.inquest import Inquest, document_terms, is_about, presence
-from hoptrail.agent.local.intents import OFFICE, find_intents
+from hoptrail.agent.local.intents import OFFICE, find_intents, offices_named
 from hoptrail.agent.local.quantities import QUARTER, dates_in, figures_missing, form_wanted
 from hoptrail.agent.local.vocabulary import HEDGED, meanings
 from hoptrail.extraction.dates import DATE
@@ -25,13 +25,13 @@ CHANGE = r"increas\w+|decreas\w+|declin\w+|grew|growth|rose|fell|change|up|down"
 def is_strict(case: Casefile, inquest: Inquest, hit: Hit) -> bool:
     """Whether a passage is read as a business document: it is one, or the question is about a company's affairs.
 
-    These repeat the same names and phrases on every page, so a reader finds something plausible for nearly any question.
+    These repeat the same names and phrases on every page, so a reader finds something plausible for any question.
     """
     if case.snapshot.manifest(hit.chunk.document_id).kind or hit.chunk.kind == "table":
         return True
     of_company = any(entity.type == "organization" for anchor in inquest.anchors for entity in anchor.entities[:1])
     is_money = inquest.kind == "number" and form_wanted(inquest.template) == "money"
-    intents = find_intents(inquest.template, case.snapshot.published.settings.ontology)
+    intents = find_intents(inquest.template, inquest.anchors, case.snapshot.published.settings.ontology)
     return (inquest.is_plain or of_company) and (
         not hit.extraction.about or (inquest.is_plain and of_company and (is_money or bool(intents)))
     )
@@ -86,7 +86,7 @@ def _of_another(case: Casefile, inquest: Inquest, hit: Hit, sentence: str, answe
         if inquest.anchors and not (is_asked or name & terms(answer) or inquest.premises or inquest.is_bridge):
             return f"its sentence is about {sentence[: opener.end]}"
     is_general = not case.snapshot.manifest(hit.chunk.document_id).kind
-    for intent in find_intents(inquest.template, case.snapshot.published.settings.ontology)[:1]:
+    for intent in find_intents(inquest.template, inquest.anchors, case.snapshot.published.settings.ontology)[:1]:
         anchor = inquest.anchors[intent.slot]
         if is_general and not is_about(case, hit, anchor) and presence(case, anchor, terms(sentence)) < NAME_PRESENT:
             return f"its sentence is not about {anchor.text}"
@@ -146,4 +146,4 @@ def _wrong_post_or_time(case: Casefile, inquest: Inquest, hit: Hit, sentence: st
     at = max(sentence.find(answer), 0)
     nearby = sentence[max(at - OFFICE_REACH, 0) : at + len(answer) + OFFICE_REACH]
     held = frozenset().union(*(role_keys(title[0]) for title in re.finditer(rf"\b{OFFICE}", nearby, re.I)))
-    return None if role_keys(office[0]) <= held else f"it does not stand beside the title {office[0]}"
+    return None if offices_named(office[0]) <= held else f"it does not stand beside the title {office[0]}"

@@ -148,13 +148,13 @@ class ClauseInquiry:
             return ranked[0][1], None, _LEAD
         readings = self._local.reader.read([(self._question.text, quote.text) for _, quote in ranked])
         # No answer runs from a heading on into its paragraph.
-        readings = [
+        read = [
             [span for span in reading.spans if "\n\n" not in quote.text[span.start : span.end]]
             for reading, (_, quote) in zip(readings, ranked, strict=True)
         ]
         options = [
             (span, logit, quote)
-            for spans, (logit, quote) in zip(readings, ranked, strict=True)
+            for spans, (logit, quote) in zip(read, ranked, strict=True)
             # A heading that only repeats the question is no answer to it.
             for span in [one for one in spans if not terms(quote.text[one.start : one.end]) <= wanted | _FRAME][:1]
             if figure.search(quote.text, span.start, span.end)

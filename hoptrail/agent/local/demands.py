@@ -117,7 +117,7 @@ def demand_of(case: Casefile, inquest: Inquest, *, yes_or_no: bool = False) -> D
 
 def _leading(case: Casefile, inquest: Inquest, may_intersect: bool) -> list[Intent]:
     """The intent to follow, and any by which another name narrows its results."""
-    found = find_intents(inquest.template, case.snapshot.published.settings.ontology)
+    found = find_intents(inquest.template, inquest.anchors, case.snapshot.published.settings.ontology)
     found = [one for one in found if meant_by(case, inquest.anchors[one.slot])]
 
     def has_facts(intent: Intent) -> bool:

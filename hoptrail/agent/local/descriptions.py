@@ -21,7 +21,8 @@ FRONTED = frozenset({"do", "does", "did", "has", "have", "had", "will", "would",
 ADJUNCTS = frozenset({"in", "at", "on", "as", "during", "according", "before", "after", "when", "until", "since"})
 COMPASS = frozenset({"north", "south", "east", "west"})
 IDENTIFIES = re.compile(
-    r"\b(?:who|what|^which (?:entity|company|firm|banks?)) (?:is|was|are|were|became|(?:is |was )?(?:serv|act)\w+ as|took over as)$"
+    r"\b(?:who|what|^which (?:entity|company|firm|banks?)) (?:is|was|are|were|became|(?:is |was )?(?:serv"
+    r"|act)\w+ as|took over as)$"
 )
 BE = frozenset({"is", "was", "are", "were"})
 

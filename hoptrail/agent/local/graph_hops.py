@@ -189,7 +189,7 @@ def _findings(case: Casefile, inquest: Inquest, demand: Demand, matches: list[Ma
     if not demand.plural and demand.wanted != "count":
         matches = [match for match in matches if match.fit > matches[0].fit - CLEAR_LEAD]
     found = list({one.text: one for match in matches[::-1] for one in _found(case, inquest, demand, match)}.values())
-    found.reverse()
+    found = [one for one in found[::-1] if not any(other.text.startswith(f"{one.text}, ") for other in found)]
     if not found or (len(found) == 1 and demand.wanted != "count" and not (demand.plural and demand.wanted == "name")):
         return found
     if demand.wanted == "name" and inquest.is_bridge:

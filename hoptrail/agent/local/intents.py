@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from importlib import resources
 from typing import Any
 
-from hoptrail.agent.local.plan import SLOT
+from hoptrail.agent.local.plan import SLOT, Anchor
 from hoptrail.agent.local.vocabulary import FILLER
 from hoptrail.extraction.lexicon import POST
 from hoptrail.graph.timeline import role_keys
@@ -20,6 +20,7 @@ from hoptrail.types import Relation
 
 Route = tuple[str, bool]  # a relation, and whether the name in the question is its subject
 LIKELY = 0.3  # it may be low, since a wrong topic leaves the question's words unaccounted for
+ANY_OFFICE = "officeholder"  # stands for an office in the ranker's features
 _OFFICE = rf"(?:{POST}|\bfinance chief|\bchair(?:s|ed|ing)\b)(?<!director)(?<!member)"
 OFFICE = rf"(?:{_OFFICE}|(?:managing|finance|lead(?: independent)?) director\b)(?:(?:,| and|, and| &) {_OFFICE})*"
 KIND_OF_POST = r"\b(?:acting(?! as)|interim|independent(?! reg| aud)|non-?executive|executive(?= chair| director))\b"
@@ -36,6 +37,10 @@ class Intent:
     words: frozenset[str]  # the question's terms that it accounts for
     offices: frozenset[str] = frozenset()
     plural: bool = False
+
+
+def offices_named(words: str) -> frozenset[str]:
+    return role_keys(re.sub(r"(?i)chair(?:s|ed|ing)\b", "chair", words))
 
 
 def features(text: str) -> Iterator[str]:
@@ -56,22 +61,24 @@ def _topics() -> dict[str, dict[str, Any]]:
     return dict(json.loads(resources.files(__package__).joinpath("relations.json").read_bytes()))
 
 
-def find_intents(template: str, added: Sequence[Relation]) -> list[Intent]:
+def find_intents(template: str, anchors: Sequence[Anchor], added: Sequence[Relation]) -> list[Intent]:
     """At most one for each name, the likeliest first. `added` is the user's part of the ontology."""
-    return list(_by_phrases(template, added)) or list(_ranked(template))
+    kinds = tuple(one.entities[0].type if one.entities else "" for one in anchors)
+    return list(_by_phrases(template, added)) or list(_ranked(template, kinds))
 
 
 @lru_cache(maxsize=256)
-def _ranked(template: str) -> tuple[Intent, ...]:
+def _ranked(template: str, kinds: tuple[str, ...]) -> tuple[Intent, ...]:
     office = re.search(OFFICE, template, re.IGNORECASE)
-    text = template.replace(office[0], "POST") if office else template
-    offices = role_keys(re.sub(r"(?i)chair(?:s|ed|ing)\b", "chair", office[0]) if office else "")
+    text = template.replace(office[0], ANY_OFFICE) if office else template
+    offices = offices_named(office[0] if office else "")
     parts, found = re.sub(rf"\b[XYxy]\b|{KIND_OF_POST}", "", text).split(SLOT), []
     for slot in range(len(parts) - 1):
         seen = set(features(" X ".join(" Y ".join(some) for some in (parts[: slot + 1], parts[slot + 1 :]))))
         odds = {
             name: math.exp(topic["bias"] + math.fsum(topic["weights"].get(one, 0) for one in seen))
             for name, topic in _topics().items()
+            if kinds[slot] not in ("person", "organization", "agreement") or kinds[slot] in topic["kinds"]
         }
         name = max(odds, key=lambda one: odds[one])
         topic, chance = _topics()[name], odds[name] / sum(odds.values())

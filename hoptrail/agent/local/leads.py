@@ -10,13 +10,14 @@ from hoptrail.agent.moves import Quote
 from hoptrail.agent.wording import WEAK_EVIDENCE
 
 MOST_LEADS = 3
-OBJECTED = 0.5  # what is left of a score after an objection
+OBJECTED = 0.3  # what is left of the score of a span that fails a test, or was not the best of its passage
 LEAST = 0.002
 
 
 def leads(case: Casefile, ranked: Sequence[tuple[Finding, float]]) -> list[tuple[str, str, Sequence[Quote]]]:
     """`ranked` are the findings with no objection; the weakest of those that were read did not get that far."""
-    others = [(one, one.probability * OBJECTED) for one in (*case.findings, *case.leads) if one.is_final]
+    final = [one for one in (*case.findings, *case.leads) if one.is_final]
+    others = [(one, one.probability * (1 if one.by_rule else OBJECTED)) for one in final]
     chosen: list[Finding] = []
     for finding, score in sorted([*ranked, *others], key=lambda pair: -pair[1]):
         is_new = not any(is_same(finding.text, one.text) for one in chosen)

@@ -74,7 +74,10 @@ DEMONYM_COUNTRIES = {
 }
 _COUNTRY_OF = {word: country for country, words in DEMONYM_COUNTRIES.items() for word in (country, *words.split())}
 
-MONEY = r"consideration|pay|paid|spend|spent|cost|price|fees?|revenues?|sales|income|profit|salary|bonus|worth|owed?|write off|charge"
+MONEY = (
+    r"consideration|pay|paid|spend|spent|cost|price|fees?|revenues?|sales|income|profit|salary|bonus|worth|owed?"
+    r"|write off|charge"
+)
 _ASKS_FOR: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("year", re.compile(r"\b(what|which) year\b|^what (is|was) the year\b")),
     ("date", re.compile(r"^(since )?when\b|\bwhen\W*$|\b(what|which) (date|day|month|decade|century)\b")),

@@ -12,7 +12,7 @@ from hoptrail.agent.local.nouns import countries
 from hoptrail.agent.local.plan import Anchor, Combination, Step
 from hoptrail.agent.local.quantities import amount_in, date_in, years
 from hoptrail.agent.local.rewording import NATIONALITY
-from hoptrail.agent.local.statements import judge_statements, shared_description
+from hoptrail.agent.local.statements import judge_statements
 from hoptrail.agent.local.steps import solve
 from hoptrail.agent.moves import Moves
 from hoptrail.retrieval.terms import terms
@@ -22,7 +22,7 @@ def combine(case: Casefile, plan: Combination) -> Moves[Finding | None]:
     if plan.operator in ("fits", "all"):
         return (yield from judge_statements(case, plan))
     if plan.operator == "common":
-        return (yield from _intersect(case, plan)) or (yield from shared_description(case, plan))
+        return (yield from _intersect(case, plan))
     results = []
     for branch in plan.branches:
         results.append((yield from solve(case, branch)))

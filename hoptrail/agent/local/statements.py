@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import dataclass
 
 from hoptrail.agent.local.casefile import Casefile, Finding
@@ -11,14 +10,13 @@ from hoptrail.agent.local.checks import is_strict
 from hoptrail.agent.local.exploration import best_sentence
 from hoptrail.agent.local.graph_hops import ask_graph
 from hoptrail.agent.local.inquest import Inquest, is_about, presence
-from hoptrail.agent.local.openings import definition
 from hoptrail.agent.local.plan import Anchor, Combination, Step
 from hoptrail.agent.local.steps import solve
 from hoptrail.agent.local.vocabulary import HEDGED, meanings
 from hoptrail.agent.lookups import Search
 from hoptrail.agent.moves import Act, Grade, Moves
 from hoptrail.retrieval.search import Hit
-from hoptrail.retrieval.terms import STOP_WORDS, terms
+from hoptrail.retrieval.terms import terms
 
 SEARCH_DEPTH = 4
 BORNE_OUT = 0.7  # the share of a statement's words that its passage must have
@@ -113,34 +111,3 @@ def judge_statements(case: Casefile, plan: Combination) -> Moves[Finding | None]
         return Finding("So:", "no", (), 0.6, premises=premises)
     case.gaps.append("The passages found neither state this nor deny it.")
     return None
-
-
-def shared_description(case: Casefile, plan: Combination) -> Moves[Finding | None]:
-    """What two profiles both say that their subjects are."""
-    if not re.search(r"\b(in common|shared?|profession|occupation|type|kind)\b", case.question.text):
-        return None
-    hits = [check.hit for check in (yield from _check_all(case, plan)) if check.hit and check.is_profile]
-    if len(hits) < len(plan.options):
-        return None
-    first, second = (definition(hit.chunk.text) for hit in hits)
-    shared = terms(first) & meanings(second) - terms("former professional")
-    wants_name = bool(re.search(r"\b(nationality|country|state|city)\b", case.question.text))
-    runs = re.findall(
-        r"\S+(?: \S+)*",
-        "".join(
-            word
-            if terms(word) and terms(word) <= shared and word.islower() != wants_name
-            else word
-            if word == " "
-            else "\n"
-            for word in re.split(r"(\W)", first)
-            if word
-        ),
-    )
-    if not (runs := [run for run in runs if run not in STOP_WORDS]):
-        return None
-    premises = [
-        Finding(f"What is {option}?", text, [best_sentence(case, hit, terms(text))], 1.0)
-        for option, hit, text in zip(plan.options, hits, (first, second), strict=True)
-    ]
-    return Finding("Both are:", runs[0], (), 0.55, premises=premises)

@@ -30,7 +30,7 @@ _CAPITALISED = r"(?:[A-Z\u00c0-\u00de\u0100-\u017f]|\d+[A-Z][a-z]{2})(?:[\w&]|[.
 _LEGAL_FORM = r"(?:,? (?:Inc|Corp|Co|Ltd|L\.?P|L\.?L\.?[CP]|plc)\b\.?)?(?:(?<= Co)\.|(?<= Inc)\.|(?<= Corp)\.)?"
 NAME_RUN = re.compile(
     rf"\"[^\"]{{2,80}}\"|“[^”]{{2,80}}”"
-    rf"|(?<![\w'’]){_CAPITALISED}(?: (?:& |de |van |von |da |del )?{_CAPITALISED})*{_LEGAL_FORM}"
+    rf"|(?<![\w'’])(?<!\d-){_CAPITALISED}(?: (?:& |de |van |von |da |del )?{_CAPITALISED})*{_LEGAL_FORM}"
 )
 NOT_A_NAME = re.compile(
     rf"(?:{MONTH}|C[A-Z]O|[ES]?VP|TV|I|The|R&D|IPO|Q[1-4]|GC|HQ|NDA|LOI"
