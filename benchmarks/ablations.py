@@ -7,7 +7,8 @@ from unittest.mock import patch
 import pandas as pd
 import sets
 
-from hoptrail.agent.local import reading, reasoner, steps, tools
+from hoptrail.agent import lookups
+from hoptrail.agent.local import reading, reasoner, steps
 from hoptrail.agent.local.grader import Grader, Graders
 from hoptrail.agent.local.plan import Step
 from hoptrail.agent.local.syntax import shape, slots_of
@@ -21,8 +22,8 @@ READER_COST = 3.2
 
 def no_graph():
     return [
-        patch.object(tools.ChunksOf, "run", lambda *_: tools.Linked()),
-        patch.object(tools.Edges, "run", lambda *_: []),
+        patch.object(lookups.ChunksOf, "run", lambda *_: lookups.Linked()),
+        patch.object(lookups.Edges, "run", lambda *_: []),
     ]
 
 
@@ -39,12 +40,12 @@ def no_grading():
     plain = Graders(
         span=by(margin=3),
         business=by(margin=3),
+        business_passage=by(searched=1, rank=1),
         passage=by(first=1, first_rank=1, step_rank=2, step_seen=2, hop2=1, hop2_rank=1, hop3_rank=1),
         answer=by(plan=2, whole=2),
     )
     return [
         patch.object(reasoner, "shipped_graders", lambda: plain),
-        patch.object(reading, "basic_objection", lambda *_: None),
         patch.object(reading, "objection", lambda *_: None),
     ]
 
@@ -53,12 +54,12 @@ def fixed_k(k):
     """Every sub-question gets one reranked search and has its best k passages read: no retry, no way back."""
 
     def answer(case, inquest):
-        hits, linked = yield Act(inquest.text, tools.Search(inquest.text, max(2 * k, 6), inquest.entity_ids))
+        hits, linked = yield Act(inquest.text, lookups.Search(inquest.text, max(2 * k, 6), inquest.entity_ids))
         pool = steps._most_promising(case, inquest, list(({hit.chunk.id: hit for hit in hits} | linked.hits).values()))
         pool = pool[: max(2 * k, 6)]
         ranks = dict(zip((hit.chunk.id for hit in pool), case.rank([(inquest.text, hit) for hit in pool]), strict=True))
         best = sorted(pool, key=lambda hit: -ranks[hit.chunk.id] / 3 - steps._promise(case, inquest, hit))[:k]
-        return (yield from steps.judged(case, reading.read(case, inquest, best), may_retry=False))
+        return (yield from steps.judged(case, inquest, reading.read(case, inquest, best), may_retry=False))
 
     def moves(inquiry):
         if isinstance(inquiry.agenda, Step):

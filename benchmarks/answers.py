@@ -9,7 +9,7 @@ RIGHT = 0.5  # the F1 from which an answer counts as right: "Pemberton & Vale" f
 
 
 def report(name, rows):
-    asked = rows[rows.method == AGENT].reindex(columns=[*rows.columns.union(["f1"])])
+    asked = rows[rows.method == AGENT].reindex(columns=[*rows.columns.union(["f1", "f1_with_lead"])])
     given = asked[asked.abstained == 0]
     right = given.f1 >= RIGHT  # an answer to an unanswerable question has no F1, and is wrong
     print(f"\n## {name}\n{summarise(rows).to_string(index=False, na_rep='-')}")
@@ -18,7 +18,9 @@ def report(name, rows):
         confidence = given.confidence[group.index].mean()
         print(f"  {status}: {len(group)} answers, {group.mean():.0%} right, mean confidence {confidence:.0%}")
     kinds = asked.groupby(asked.type.str.replace(r"(?<=hop)\d", "", regex=True))
-    print((kinds[["recall@5", "f1", "abstained"]].mean() * 100).round(1).to_string(na_rep="-"), flush=True)
+    print(
+        (kinds[["recall@5", "f1", "f1_with_lead", "abstained"]].mean() * 100).round(1).to_string(na_rep="-"), flush=True
+    )
 
 
 def main():

@@ -182,11 +182,11 @@ class Conversation:
 def _calls_in(text: str) -> list[ToolCall]:
     """A server passes a model's calls on as text if its chat template does not tell it how to read them."""
     calls = []
-    for written in re.findall(r"<tool_call>(.*?)</tool_call>", text, re.DOTALL):
+    for written in dict.fromkeys(re.findall(r"<tool_call>(.*?)</tool_call>", text, re.DOTALL)):
         try:
             calls.append(ToolCall(id="", **json.loads(written)))
         except (ValueError, TypeError):
-            return []  # it is then asked for its answer as JSON
+            break  # what a small model writes after a broken call is seldom worth running
     return calls
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 
 from hoptrail.agent.local.casefile import Casefile, Finding
@@ -17,11 +16,10 @@ from hoptrail.extraction.sentences import sentence_spans
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
 
-SURE = 0.85  # from this grade a span is an answer; benchmarks/fit_graders.py prints how often it is then right
+SURE = 0.9  # from this grade a span is an answer; benchmarks/fit_business.py prints how often it is then right
 RANKED = 16
 READ = 5
 NEAR = 80  # characters
-REDACTION = re.compile(r"\[ ?(?:\*[* ]*|[●•]+|_{2,}|X{3,}|(?i:redacted|omitted)) ?\]|(?<![*\w])\*{3,}(?![*\w])|█+")
 
 
 def best_passages(case: Casefile, inquest: Inquest, pool: list[Hit], places: Mapping[str, int]) -> list[Hit]:

@@ -19,7 +19,7 @@ from hoptrail.retrieval.terms import terms
 from hoptrail.types import Relation
 
 Route = tuple[str, bool]  # a relation, and whether the name in the question is its subject
-LIKELY = 0.3  # it may be low, since a wrong topic leaves the question's words unaccounted for
+LIKELY = 0.2  # it may be low, since a wrong topic leaves the question's words unaccounted for
 ANY_OFFICE = "officeholder"  # stands for an office in the ranker's features
 _OFFICE = rf"(?:{POST}|\bfinance chief|\bchair(?:s|ed|ing)\b)(?<!director)(?<!member)"
 OFFICE = rf"(?:{_OFFICE}|(?:managing|finance|lead(?: independent)?) director\b)(?:(?:,| and|, and| &) {_OFFICE})*"
@@ -78,9 +78,9 @@ def _ranked(template: str, kinds: tuple[str, ...]) -> tuple[Intent, ...]:
         odds = {
             name: math.exp(topic["bias"] + math.fsum(topic["weights"].get(one, 0) for one in seen))
             for name, topic in _topics().items()
-            if kinds[slot] not in ("person", "organization", "agreement") or kinds[slot] in topic["kinds"]
         }
-        name = max(odds, key=lambda one: odds[one])
+        is_typed = kinds[slot] in ("person", "organization", "agreement")
+        name = max(odds, key=lambda one: odds[one] * (not is_typed or kinds[slot] in _topics()[one]["kinds"]))
         topic, chance = _topics()[name], odds[name] / sum(odds.values())
         words = terms(text) & frozenset(topic["words"].split())
         if name and chance >= LIKELY and (words - FILLER or len(parts) > 2):

@@ -29,7 +29,7 @@ PEOPLE = (ANYONE | KIN | word_set(
 )) - {"parent"}  # fmt: skip
 ORGANIZATIONS = word_set(
     """acquirer affiliate agency airline army association auditor band bank brand business buyer church club college
-    company competitor conglomerate corporation customer developer distributor division employer entity firm foundry
+    company competitor conglomerate corporation customer developer distributor division employer entity firm
     fund group holder institution issuer label league lender maker manufacturer network operator organisation
     organization party publisher rival school shareholder stockholder studio subsidiary supplier target team unit
     university vendor channel newspaper bidder partnership depositary adviser advisor underwriter

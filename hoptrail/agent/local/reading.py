@@ -9,26 +9,24 @@ from collections.abc import Sequence
 from hoptrail.agent.local import business
 from hoptrail.agent.local.casefile import Casefile, Finding
 from hoptrail.agent.local.cells import find_cell
-from hoptrail.agent.local.checks import NAME_PRESENT, NAME_TRACE, is_strict, objection
+from hoptrail.agent.local.checks import NAME_PRESENT, is_strict, objection
 from hoptrail.agent.local.grader import Signals
-from hoptrail.agent.local.inquest import Inquest, document_terms, is_about, presence, subjects
+from hoptrail.agent.local.inquest import Inquest, is_about, presence, subjects
 from hoptrail.agent.local.nouns import NAMED_KINDS, Kind, focus_noun
 from hoptrail.agent.local.offers import offers, squash
 from hoptrail.agent.local.openings import definition, stated_in_opening
 from hoptrail.agent.local.quantities import MONTH, NUMBER_WORD, date_in, figures_missing
+from hoptrail.agent.local.redactions import note_redaction
 from hoptrail.agent.local.resolved import ResolvedText
 from hoptrail.agent.local.typed_offers import typed_offers
 from hoptrail.agent.local.vocabulary import meanings, spelled_out
 from hoptrail.agent.moves import Quote
 from hoptrail.extraction.names import name_runs
-from hoptrail.extraction.sentences import sentence_spans
 from hoptrail.models.span_reader import Span
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
 from hoptrail.types import Entity
 
-REDACTED_FIT = 0.6
-WORTH_MORE = 0.5
 CELL_TRUST = 0.85
 
 
@@ -71,52 +69,12 @@ def read(
     for finding in findings:
         grader = case.graders.business if finding.signals["business"] else case.graders.span
         finding.score = grader.grade([finding.signals])[0]
-    _note_redactions(case, inquest, strict, list(zip(hits, views, strict=True)))
+    if inquest.kind in ("number", "date", "year"):
+        note_redaction(case, inquest, strict, hits, views)
     case.leads += [finding for finding in findings if finding.objection]
     findings = [finding for finding in findings if not finding.objection]
     case.findings += findings
     return distinct(findings)
-
-
-def _note_redactions(
-    case: Casefile, inquest: Inquest, findings: list[Finding], passages: list[tuple[Hit, ResolvedText]]
-) -> None:
-    """Where the sentence that fits best has a mark in place of its value, what is read elsewhere is something else."""
-    if inquest.kind not in ("number", "date", "year") or not any(
-        business.REDACTION.search(hit.chunk.text) for hit, _ in passages
-    ):
-        return
-
-    def fit(text: str) -> float:
-        return case.borne_out(frozenset(inquest.conditions), meanings(text))
-
-    marked = [
-        (
-            fit(view.text[max(mark.start() - 2 * business.NEAR, start) : min(mark.end() + business.NEAR, end)]),
-            hit,
-            view,
-            mark,
-        )
-        for hit, view in passages
-        if all(
-            presence(case, one, terms(view.text) | document_terms(case, hit)) >= NAME_TRACE for one in inquest.anchors
-        )
-        for start, end in sentence_spans(view.text)
-        for mark in business.REDACTION.finditer(view.text, start, end)
-    ]
-    best, hit, view, mark = max(marked, key=lambda one: one[0], default=(0.0, *passages[0], None))
-    stated = [one for one in findings if not one.objection and not business.REDACTION.search(one.text)]
-    if (
-        not mark
-        or best < REDACTED_FIT
-        or any(one.score >= WORTH_MORE and one.signals["words_near"] >= best for one in stated)
-    ):
-        return
-    for finding in findings:
-        finding.objection = finding.objection or "the value that was asked for is redacted"
-    quote = Quote(hit.chunk, view.quote(*mark.span()))
-    case.leads.append(Finding(inquest.text, "Redacted", [quote], 1.0, objection="the document leaves the value out"))
-    case.rule_out(f"The value is redacted in the document: {inquest.text}")
 
 
 def read_tables(case: Casefile, inquest: Inquest, hits: Sequence[Hit]) -> list[Finding]:

@@ -32,11 +32,7 @@ NAME_RUN = re.compile(
     rf"\"[^\"]{{2,80}}\"|“[^”]{{2,80}}”"
     rf"|(?<![\w'’])(?<!\d-){_CAPITALISED}(?: (?:& |de |van |von |da |del )?{_CAPITALISED})*{_LEGAL_FORM}"
 )
-NOT_A_NAME = re.compile(
-    rf"(?:{MONTH}|C[A-Z]O|[ES]?VP|TV|I|The|R&D|IPO|Q[1-4]|GC|HQ|NDA|LOI"
-    r"|(?:(?:Chief|Executive|Financial|Operating|Technology|Officer|Senior|Vice|President|Chairman|Chair|Board|General"
-    r"|Counsel|Secretary|Treasurer|Directors?|C[A-Z]O) ?)+|\d+-[A-Z]|Form)"
-)
+NOT_A_NAME = re.compile(rf"{MONTH}|(?i:{OFFICE})|TV|I|The|R&D|IPO|Q[1-4]|HQ|NDA|LOI|Board|Directors?|\d+-[A-Z]|Form")
 ONE_WORD = re.compile(rf"\b(?i:{OFFICE})\b|(?<![\w-])[a-z]+(?:-[a-z]+)+\b")
 ADJECTIVE = re.compile(r" [A-Z][a-z]+(?:ican|ian|ish|ese|man|nch)")
 MAX_COMPLETIONS = 8
@@ -87,8 +83,7 @@ def find_anchors(question: str, catalog: Catalog) -> list[tuple[int, int, Anchor
             text[start:end],
         )
         end = start + len(name)
-        is_office = re.fullmatch(OFFICE, name, re.IGNORECASE) and name.endswith("Officer")
-        if NOT_A_NAME.fullmatch(name) or is_office or (anchors and start < anchors[-1][1]):
+        if NOT_A_NAME.fullmatch(name) or (anchors and start < anchors[-1][1]):
             continue
         inside = [spot for spot in spots if start <= spot.start and spot.end <= end]
         widest = max(inside, key=lambda spot: spot.end - spot.start, default=None)

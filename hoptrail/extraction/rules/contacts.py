@@ -13,7 +13,7 @@ from hoptrail.extraction.roles import signing_relations
 from hoptrail.types import Name
 
 _REACH = 260  # characters from a company's name to its signature or its addressee
-_SIGNED = re.compile(r"/[sS]/ ?")
+_SIGNED = re.compile(r"/[sS](?:/ ?| (?=[A-Z]))")
 _TITLE = re.compile(r"\b(?i:title|its|position) ?:\s*")
 _VALUE = re.compile(r"[^\n|:;(\[]*?(?=\s*(?:[\n|;(\[]|[-_]{3}|\d|\b(?:[A-Z][\w-]*) ?:|\b(?i:with a|with cop|if to)|$))")
 _ATTENTION = re.compile(r"\b(?i:attention|attn)\.?:\s*(?P<name>[^\n,:]{5,40}?)(?:, Esq\.)?[,.] (?=" + POST + ")")
@@ -65,7 +65,7 @@ def _companies(names: list[Found]) -> list[Found]:
 
 
 def _signer(claims: Claims, start: int) -> Name | None:
-    rest = re.split(r"/[sS]/|\b(?i:by|(?:printed )?name) ?:|\n", claims.text[start : start + 80])[0]
+    rest = re.split(r"/[sS]\b|\b(?i:by|(?:printed )?name) ?:|\n", claims.text[start : start + 80])[0]
     return next((_person(claims, rest[first:last]) for first, last in name_runs(rest)), None)
 
 

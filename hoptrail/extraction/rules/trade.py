@@ -40,7 +40,7 @@ _RIVALS = pattern(
     r"(?P<names><Ns>) (?P<words>are (?:[a-z]+ )?(?:competitors|rivals)|compete with each other)(?=[.,;]|$| in )"
 )
 _SUPPLY_WORDS = re.compile(
-    r"\b(?:suppl|manufactur|produc(?:e|tion)|foundr|fabricat|assembl|subcontract|vendor|wafer|component|raw material"
+    r"\b(?:suppl|manufactur|produc(?:e|tion)|fabricat|assembl|subcontract|vendor|component|raw material"
     r"|(?:sole|single|only)[ -]source)"
 )
 _SOURCED = pattern(

@@ -113,7 +113,8 @@ class Session:
                 f"{model.name}, which has {model.context_tokens:,}. {HOW_TO_RAISE_CONTEXT}"
             )
         reply = yield from self._persist(model, prompt, min(prompt.max_tokens, room), tally)
-        if reply.stop_reason == "max_tokens" and room > prompt.max_tokens and not prompt.web_search:
+        is_cut = reply.stop_reason == "max_tokens" and not _repeats_itself(reply)
+        if is_cut and room > prompt.max_tokens and not prompt.web_search:
             reply = yield from self._persist(model, prompt, min(MORE_ROOM * prompt.max_tokens, room), tally)
         if not self.models.is_anthropic(prompt.role) or model.is_local:  # Anthropic refuses what does not fit
             _check_read_whole(model, prompt, reply)
@@ -196,3 +197,10 @@ def _check_read_whole(model: ChatModel, prompt: Prompt, reply: Reply) -> None:
             f"The server of {model.name} read only {counted:,} tokens of a longer prompt, so its reply is not used. "
             + HOW_TO_RAISE_CONTEXT
         )
+
+
+def _repeats_itself(reply: Reply) -> bool:
+    """A model in a loop would only fill more room with more of it."""
+    lines = [line for line in reply.text.splitlines() if len(line) > 40]
+    lines += [f"{call.name} {call.arguments}" for call in reply.calls]
+    return len(lines) - len(set(lines)) > 1
