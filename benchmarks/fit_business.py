@@ -10,7 +10,9 @@ import numpy as np
 import sets
 from analyst import is_right
 from fit_graders import WEIGHTS, Recorder, fit
+from plain_statements import papers
 
+from hoptrail import KnowledgeBase
 from hoptrail.agent.local.business import SURE
 from hoptrail.agent.local.grader import Grader, Graders
 from hoptrail.agent.local.reasoner import LocalReasoner
@@ -43,18 +45,25 @@ def examples(inquiry, row):
     }
 
 
+def plain_examples(recorder, work):
+    documents, rows = papers()
+    with KnowledgeBase(work / "plain-statements", reasoner=recorder) as kb:
+        kb.ingest(documents)
+        return [(row, examples(recorder.last, row)) for row in rows if kb.ask(row["question"], may_pause=False)]
+
+
 def fitted(questions, name):
     return fit([example for _, found in questions for example in found[name]], *NETWORKS[name])
 
 
 def cross_validate(questions):
-    """How often a question's best span is right from each grade, by graders that have not seen its document."""
+    """How often the best span for a real question is right, by graders that have not seen its document."""
     best = []
     for fold in range(FOLDS):
         is_out = [zlib.crc32(row["evidence"][0]["file"].encode()) % FOLDS == fold for row, _ in questions]
         grader = Grader(fitted([one for one, out in zip(questions, is_out, strict=True) if not out], "business"))
-        for (_, found), out in zip(questions, is_out, strict=True):
-            if out and (spans := found["business"]):
+        for (row, found), out in zip(questions, is_out, strict=True):
+            if out and row["type"] != "plain" and (spans := found["business"]):
                 best.append(max(zip(grader.grade([one for one, _ in spans]), (one for _, one in spans), strict=True)))
     grades, labels = np.array(best).T
     for least in sorted({0.0, 0.5, 0.7, 0.8, 0.9, SURE}):
@@ -78,6 +87,7 @@ def main():
                 for row in sets.labels("analyst", "tuning", room):
                     kb.ask(row["question"], may_pause=False)
                     questions.append((row, examples(recorder.last, row)))
+        questions += plain_examples(recorder, options.work)
         cross_validate(questions)
         save(questions)
 

@@ -91,6 +91,8 @@ def evidence_signals(case: Casefile, inquest: Inquest, hit: Hit, passage: str, s
         "words_in_passage": case.borne_out(wanted, meanings(passage) | around),
         "nouns_missing": min(len(wanted - case.verbs - in_sentence), 3) / 2,
         "nouns_absent": min(len(wanted - case.verbs - meanings(passage) - around), 3) / 2,
+        "all_said": wanted <= in_sentence and min(names[1]) > 0.7,
+        "all_near": wanted - case.verbs <= meanings(near) and max(names[0]) > 0.7 and len(sentence) < 4 * NEAR,
         "name_near": max(names[0]),
         "names_in_sentence": sum(names[1]) / len(names[1]),
         "names_in_passage": min(names[2]),
