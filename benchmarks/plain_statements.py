@@ -45,7 +45,7 @@ HEADS = ["", "Dated March 4, 2022\n\n", "PRESS RELEASE\n\nLeeds, March 4, 2022 -
 SYLLABLES = ("bar", "cor", "dal", "fen", "gar", "hol", "kes", "lor", "mar", "nor", "pel", "quin", "ros", "tal", "ver")
 
 
-def papers(count=24, seed=0):
+def papers(count=56, seed=0):
     """The documents, and questions in the form of the analyst's."""
     chance = random.Random(seed)
     words = [f"{a}{b}{end}".title() for a in SYLLABLES for b in SYLLABLES if a != b for end in ("a", "ix", "on")]

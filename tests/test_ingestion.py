@@ -67,18 +67,18 @@ def test_a_moved_folder_keeps_its_ids(kb, room, tmp_path):
 
 @pytest.mark.parametrize("prune", [False, True])
 def test_another_deals_folder_of_the_same_name_replaces_and_removes_nothing(kb, room, prune):
-    def fill(terms, own):
+    def fill(room, terms, own):
         (room / "terms.txt").write_text(terms)
         (room / "notice.txt").write_text("All papers in this room are confidential.")
         (room / f"{own}.txt").write_text(f"Notes on {own}.")
         (room / "rows.jsonl").write_text(f'{{"id": "{own}", "text": "A row on {own}."}}')
 
-    fill(OWNS, "oak")
+    fill(room, OWNS, "oak")
     first = kb.ingest(room).added
     room.rename(room.with_name("closed"))
-    room.mkdir()
-    fill(AUDITS, "elm")
-    report = kb.ingest(room, prune=prune)
+    (other := room.with_name("elm") / "room").mkdir(parents=True)
+    fill(other, AUDITS, "elm")
+    report = kb.ingest(other, prune=prune)
     assert ([one.source for one in report.failed], report.updated, report.removed) == (["room/terms.txt"], [], [])
     assert set(kb.documents().id) == {*first, "room/elm.txt", "elm"}
     assert kb.read("room/terms.txt")[0].text == OWNS

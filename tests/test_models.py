@@ -35,9 +35,11 @@ def test_the_reader_returns_offsets_into_the_passage_and_can_decline():
     found, absent, empty = SpanReader().read(
         [("Where is Zoë Müller from?", passage), ("Who audits Zoë Müller?", passage), ("Who?", " ")]
     )
-    assert passage[found[0].start : found[0].end] == "Zürich"
-    assert found[0].margin > 0 > absent[0].margin
-    assert empty == []
+    best = found.spans[0]
+    assert passage[best.start : best.end] == "Zürich"
+    assert best.margin > 0 > absent.spans[0].margin
+    assert found.span(best.start, best.end) == pytest.approx(best, abs=1e-4) and found.span(0, 10).margin < best.margin
+    assert not empty.spans and empty.span(0, 1) is None
 
 
 def test_a_folder_that_is_no_checkpoint_is_refused(tmp_path, monkeypatch):

@@ -33,13 +33,15 @@ def find_faults(snapshot: Snapshot, ontology: Sequence[Relation]) -> Iterator[No
             yield Notice(source=name, reason=reason)
 
     fresh, _ = derive(record, documents, ontology)
-    differing = fresh.derived.projection.differences(snapshot.catalog.projection)
-    if stored := Generation.load(snapshot.generation):
-        differing += fresh.derived.workings.differences(stored.derived.workings)
-    for name in differing:
-        yield Notice(source="graph", reason=f"Its {name} differ from the record's. Repair it.")
+    stored, expected_graph = Generation.load(snapshot.generation), fresh.derived.projection
+    if snapshot.published.settings.format == 1 or (stored and stored.recipe != fresh.recipe):
+        expected_graph = snapshot.catalog.projection  # of earlier rules, until the next write derives it again
+    else:
+        differing = expected_graph.differences(snapshot.catalog.projection)
+        for name in differing + (fresh.derived.workings.differences(stored.derived.workings) if stored else []):
+            yield Notice(source="graph", reason=f"Its {name} differ from the record's. Repair it.")
     try:
-        yield from _store_faults(snapshot, fresh.derived.projection)
+        yield from _store_faults(snapshot, expected_graph)
     except (GraphError, QueryError) as error:
         yield Notice(source="graph", reason=f"It cannot be read: {error}")
 

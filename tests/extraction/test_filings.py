@@ -138,6 +138,7 @@ def test_a_merger_agreement(read):
         "Hooli, Inc. INCORPORATED_IN Delaware",
         "Anchor Merger Sub Inc. SUBSIDIARY_OF Globex Corporation 100%",
         "Gavin Bell OFFICER_OF Hooli, Inc. as Chief Executive Officer",
+        "Globex Corporation ACQUIRED Hooli, Inc. (planned)",
     }
     assert {fact.object.scope for fact in result.facts if fact.relation == "PARTY_TO"} == {"2021-04-02"}
     assert {mention.via for mention in result.mentions if mention.surface == "Parent"} == {"reference"}

@@ -89,7 +89,7 @@ class Casefile:
     candidates: dict[str, Candidate] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)  # every span that was graded
     held: list[Finding] = field(default_factory=list)  # the best finding of each sub-question that has one
-    ranked: list[tuple[Hit, Signals]] = field(default_factory=list)  # business passages, for fitting their ranker
+    ranked: list[tuple[Hit, Signals]] = field(default_factory=list)  # the best of each search in business documents
     gaps: list[str] = field(default_factory=list)
     doubt: Pause | None = None
     leads: list[Finding] = field(default_factory=list)  # those with an objection

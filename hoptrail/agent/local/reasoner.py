@@ -115,10 +115,14 @@ class LocalInquiry:
         is_nested = isinstance(self.agenda, Step) and self.agenda.size > 1
         if (case.question.steering.redirects and is_nested) or (case.ruled_out and not self._planned):
             return  # after a redirection, exploring would go back to the question as it was
-        if not is_of_business(case, whole):
-            yield from self._explore()
-        elif isinstance(self.agenda, Step) and (is_nested or not whole.is_plain):
-            self._direct = yield from search_and_read(case, whole, set(), is_business=True)
+        if is_of_business(case, whole):
+            if isinstance(self.agenda, Step) and (is_nested or not whole.is_plain):
+                self._direct = yield from search_and_read(case, whole, set(), is_business=True)
+            # Shared names lead from one article to the next, but in filings they lead everywhere.
+            kinds = [case.snapshot.manifest(hit.chunk.document_id).kind for hit, _ in case.ranked]
+            if all(kinds) or not is_nested or any(map(_stands, self._direct)):
+                return
+        yield from self._explore()
 
     def _explore(self) -> Moves[None]:
         case = self.case
