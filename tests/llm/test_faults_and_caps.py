@@ -81,6 +81,12 @@ def test_a_broken_stream_starts_again(claude, api, fault):
     assert events[-1].answer.short == AUDITOR and "Half" not in events[-1].answer.text
 
 
+def test_a_reply_that_loops_gets_no_more_room(claude, api):
+    api.queued["researcher"].append(text("I will now search the documents for the auditor.\n" * 50, "max_tokens"))
+    claude.ask(QUESTION)
+    assert {request.body["max_tokens"] for request in api.asked("researcher")} == {4000}
+
+
 def test_a_cut_reply_gets_more_room_and_a_malformed_one_a_second_try(claude, api):
     api.queued["researcher"].append(text('{"route": "mul', "max_tokens"))
     api.queued["checker"].append(text("Looks fine to me."))
