@@ -7,6 +7,10 @@ from typing import Any, Literal
 
 from hoptrail.types import Notice
 
+# The headings under which an e-mail has what others wrote start with these words.
+EARLIER_MESSAGE = "Earlier message"
+FORWARDED_MESSAGE = "Forwarded message"
+
 
 @dataclass
 class Block:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Literal
 
-from hoptrail.extraction.blocks import Block
+from hoptrail.extraction.blocks import EARLIER_MESSAGE, FORWARDED_MESSAGE, Block
 from hoptrail.extraction.captions import count_caption_blocks, lead_in, states_unit
 from hoptrail.extraction.sections import Outline, split_at_clauses
 from hoptrail.extraction.sentences import sentence_spans
@@ -102,6 +102,8 @@ class _Cutter:
                 self.part += 1
                 self.outline.restart()
             self.exhibit = number
+        if block.kind == "heading" and text.startswith((EARLIER_MESSAGE, FORWARDED_MESSAGE)):
+            self._close()  # another writer's words, however few
         self.outline.enter(index, block)
         if self.section != self.section_starts[-1][1]:
             if self.open_words >= SHORT_WORDS and not self.whole:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from hoptrail.extraction.blocks import EARLIER_MESSAGE
 from hoptrail.extraction.claims import Claims
 from hoptrail.extraction.clauses import read_clauses
 from hoptrail.extraction.mentions import find_names, longer_readings
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 # Raise this with any change to what the rules find, so that stored extractions are made again.
-RULES_VERSION = "7"
+RULES_VERSION = "8"
 _BATCH = 32
 _WORDY_CELL = 9  # words; a table with no longer cell has no sentence to parse
 
@@ -96,7 +97,12 @@ class LocalExtractor:
                 Mention(name=found.name, surface=text[found.start : found.end])
                 for found in longer_readings(text, names)
             ]
-        return claims.result()
+        return without_history(claims.result(), chunk)
+
+
+def without_history(extraction: Extraction, chunk: Chunk) -> Extraction:
+    """What a reply quotes may be the very thing that it corrects, so the graph takes no fact from it."""
+    return extraction.model_copy(update={"facts": []}) if chunk.section.startswith(EARLIER_MESSAGE) else extraction
 
 
 def _needs_parse(chunk: Chunk, scope: Scope) -> bool:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import get_args
 
 from hoptrail.errors import HoptrailError
 from hoptrail.extraction.dates import DATE, to_iso
 from hoptrail.extraction.names import person_name, type_by_shape
+from hoptrail.extraction.register_columns import NO_VALUE, Rows, find_columns, lacking, squashed
 from hoptrail.types import (
     OPEN_RELATION,
     Chunk,
@@ -24,24 +25,19 @@ from hoptrail.types import (
     digest,
 )
 
+Row = Mapping[str, str]
+Tables = Sequence[tuple[str, Rows]]  # each with the name of its sheet
+
 EXTRACTOR = "register"
-_HEADERS = {
-    "name": "name entity entityname legalname company companyname",
-    "type": "type entitytype kind",
-    "aliases": "aliases alias aka alsoknownas othernames shortname",
-    "identifier": "identifier id cik lei companynumber registrationnumber",
-    "subject": "subject source subjectname",
-    "relation": "relation relationship relationtype relationshiptype predicate",
-    "object": "object target objectname",
-    "subject_type": "subjecttype sourcetype",
-    "object_type": "objecttype targettype",
-    "percent": "percent percentage pct stake share ownership percentowned ownershippercent",
-    "role": "role title position",
-    "valid_from": "validfrom from start startdate since datefrom effectivedate",
-    "valid_to": "validto to end enddate until dateto",
-    "modality": "modality",
+_STATUSES: dict[str, Modality] = {
+    **{kind: kind for kind in get_args(Modality)},
+    **dict.fromkeys(("", "current", "active", "in post", "in force", "yes", "y", "true"), "asserted"),
+    **dict.fromkeys(("resigned", "former", "ceased", "retired", "inactive", "ended", "expired"), "terminated"),
+    **dict.fromkeys(("sold", "disposed", "removed", "no", "n", "false"), "terminated"),
+    **dict.fromkeys(("pending", "proposed"), "planned"),
 }
-_FIELD_OF = {header: field for field, headers in _HEADERS.items() for header in headers.split()}
+_TOTAL = re.compile(r"(?i)(?:grand |sub-? ?)?totals?:?|sum")
+_OPEN_END = re.compile(r"(?i)present|current|ongoing|to date|9999\D.*")
 _TYPE_OF: dict[str, EntityType] = {
     **{kind: kind for kind in get_args(EntityType)},
     **dict.fromkeys(("company", "organisation", "org", "corporation", "fund", "trust", "partnership"), "organization"),
@@ -50,7 +46,7 @@ _TYPE_OF: dict[str, EntityType] = {
     "location": "place",
     "country": "place",
 }
-_ISO_DATE = re.compile(r"(\d{4}(?:-\d\d){0,2})(?:[T ]\d\d:[\d:.+Z-]*)?")
+_ISO_DATE = re.compile(r"(\d{4}(?:[-/.]\d\d?){0,2})(?:[T ]\d\d:[\d:.+Z-]*)?")
 _NUMERIC_DATE = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4})")
 
 
@@ -58,30 +54,49 @@ class _RowError(Exception):
     """What is wrong with a row; the caller adds which row it is."""
 
 
-def read_register(
-    rows: list[dict[str, str]], document_id: str, ontology: Sequence[Relation]
-) -> tuple[Manifest, list[Chunk], list[Extraction]]:
-    """Read rows of entities (with a `name` column) or of relations (`subject`, `relation` and `object`).
+def _rows(tables: Tables, document_id: str, warnings: list[str]) -> Iterator[tuple[str, Row, Row]]:
+    """Each row's place, its cells by their headings, and the heading of each known field."""
+    found = [(sheet, rows, find_columns(rows, document_id)) for sheet, rows in tables]
+    if not any(columns for _, _, columns in found):
+        raise lacking(document_id, [heading for _, rows in tables[:1] for row in rows[:1] for heading in row])
+    for sheet, rows, columns in found:
+        if columns is None:
+            warnings.append(
+                f"A table{sheet and f' on the sheet {sheet!r}'} has no columns of a register, and was left out."
+            )
+            continue
+        for number, row in enumerate(rows, 2):
+            cells = {heading: " ".join(value.split()) for heading, value in row.items() if value.strip()}
+            words = [value for value in cells.values() if re.search(r"[^\W\d]", value)]
+            # A company may be called Total, but its row then says more than that.
+            is_total = len(words) == 1 and _TOTAL.match(words[0]) and "relation" in columns
+            is_total = is_total or (len(words) == 1 and _TOTAL.fullmatch(words[0]) and row is rows[-1])
+            if cells and not is_total:
+                yield f"row {number}" + (f" of {sheet}" if sheet and len(tables) > 1 else ""), cells, columns
 
-    Rows are numbered as a spreadsheet shows them, the header being row 1. Blank rows are skipped.
+
+def read_register(
+    tables: Tables, document_id: str, ontology: Sequence[Relation]
+) -> tuple[Manifest, list[Chunk], list[Extraction]]:
+    """Read tables of entities (with a `name` column) or of relations (`subject`, `relation` and `object`).
+
+    A table's header is its row 1. Blank rows and totals are skipped.
     """
-    columns = _columns(rows, document_id)
     relations = {relation.name: relation for relation in ontology}
     chunks: list[Chunk] = []
     extractions: list[Extraction] = []
+    warnings: list[str] = []
     repeats: Counter[str] = Counter()
     offset = 0
-    for number, row in enumerate(rows, 2):
-        cells = {header: " ".join(value.split()) for header, value in row.items() if value.strip()}
-        if not cells:
-            continue
+    for place, cells, columns in _rows(tables, document_id, warnings):
         text = "; ".join(f"{header}: {value}" for header, value in cells.items())
         values = {field: cells.get(header, "") for field, header in columns.items()}
+        values = {field: "" if NO_VALUE.fullmatch(value) else value for field, value in values.items()}
         try:
             is_relation = "relation" in columns
             extractions.append(_relation(values, text, relations) if is_relation else _entity(values, columns))
         except _RowError as error:
-            raise HoptrailError(f"Row {number} of the register {document_id}: {error}") from None
+            raise HoptrailError(f"R{place[1:]} of the register {document_id}: {error}") from None
         repeats[text] += 1
         chunks.append(
             Chunk(
@@ -89,7 +104,7 @@ def read_register(
                 document_id=document_id,
                 position=len(chunks),
                 text=text,
-                section=f"row {number}",
+                section=place,
                 kind="table",
                 start=offset,
                 end=offset + len(text),
@@ -97,36 +112,17 @@ def read_register(
         )
         offset += len(text) + 1
     content = digest(*(chunk.text for chunk in chunks))
-    manifest = Manifest(id=document_id, title=document_id, hash=content, kind=EXTRACTOR, chunks=len(chunks))
-    return manifest, chunks, extractions
-
-
-def _squashed(header: str) -> str:
-    return re.sub(r"[^a-z]", "", header.lower()) or ("percent" if "%" in header else "")
-
-
-def _columns(rows: list[dict[str, str]], document_id: str) -> dict[str, str]:
-    """The header under which each known field stands."""
-    headers = list(dict.fromkeys(header for row in rows for header in row))
-    columns: dict[str, str] = {}
-    for header in headers:
-        if field := _FIELD_OF.get(_squashed(header)):
-            columns.setdefault(field, header)
-    if {"subject", "relation", "object"} <= columns.keys():
-        return columns
-    if "name" in columns and not {"subject", "object"} & columns.keys():
-        return {field: header for field, header in columns.items() if field != "relation"}
-    raise HoptrailError(
-        f"The register {document_id} needs rows under a 'name' column (for entities) or under 'subject', 'relation' "
-        f"and 'object' columns (for relations). Its columns are: {', '.join(headers) or 'none'}."
+    manifest = Manifest(
+        id=document_id, title=document_id, hash=content, kind=EXTRACTOR, chunks=len(chunks), warnings=warnings
     )
+    return manifest, chunks, extractions
 
 
 def _entity(values: Mapping[str, str], columns: Mapping[str, str]) -> Extraction:
     name = _name(values["name"], "name", values.get("type", ""), ())
     if identifier := values.get("identifier"):
         scheme, _, value = identifier.rpartition(":")
-        scheme = scheme.strip().lower() or _squashed(columns["identifier"])
+        scheme = scheme.strip().lower() or squashed(columns["identifier"])
         value = value.strip().lstrip("0") if scheme == "cik" else value.strip()
         name = name.model_copy(update={"identifier": f"{scheme}:{value}"})
     aliases = filter(None, map(str.strip, re.split(r"[;|]", values.get("aliases", ""))))
@@ -149,7 +145,8 @@ def _relation(values: Mapping[str, str], text: str, relations: Mapping[str, Rela
         values["subject"], "subject", values.get("subject_type", ""), relation.subject_types if relation else ()
     )
     target = _name(values["object"], "object", values.get("object_type", ""), relation.object_types if relation else ())
-    start, end = _date(values.get("valid_from", "")), _date(values.get("valid_to", ""))
+    until = values.get("valid_to", "")
+    start, end = _date(values.get("valid_from", "")), None if _OPEN_END.fullmatch(until) else _date(until)
     if start and end and end < start[: len(end)]:
         raise _RowError(f"it ends ({end}) before it starts ({start}).")
     fact = Fact(
@@ -160,7 +157,7 @@ def _relation(values: Mapping[str, str], text: str, relations: Mapping[str, Rela
         quote=text,
         confidence=1.0,
         extractor=EXTRACTOR,
-        modality=_modality(values.get("modality", "")),
+        modality=_modality(values.get("modality") or values.get("is_current", ""), bool(end)),
         percent=_percent(values.get("percent", "")),
         role=values.get("role") or None,
         valid_from=start,
@@ -184,18 +181,16 @@ def _name(text: str, column: str, stated: str, allowed: tuple[EntityType, ...]) 
     return Name(text=text, type=type_by_shape(text) or ("organization" if is_company else "other"))
 
 
-def _modality(text: str) -> Modality:
-    choices: tuple[Modality, ...] = get_args(Modality)
-    for choice in choices:
-        if choice == (text.lower() or "asserted"):
-            return choice
-    raise _RowError(f"{text!r} is not a modality. Use one of {', '.join(choices)}.")
+def _modality(text: str, has_ended: bool) -> Modality:
+    if (modality := _STATUSES.get(text.lower())) is None:
+        raise _RowError(f"{text!r} is not a status. Use current, former or one of {', '.join(get_args(Modality))}.")
+    return "asserted" if modality == "terminated" and has_ended else modality  # it held until that date
 
 
 def _percent(text: str) -> float | None:
     if not text:
         return None
-    number = re.fullmatch(r"(\d{1,3}(?:[.,]\d+)?|\.\d+) ?%?", text)
+    number = re.fullmatch(r"((?:\d{1,3}(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d\d?)?) ?%?", text)
     if not number or (percent := float(number[1].replace(",", "."))) > 100:
         raise _RowError(f"{text!r} is not a percentage. Give a number from 0 to 100, such as 60 or 12.5%.")
     return percent
@@ -206,12 +201,12 @@ def _date(text: str) -> str | None:
         return None
     readings: set[str | None] = set()
     if iso := _ISO_DATE.fullmatch(text):
-        readings = {to_iso(iso[1])}
+        readings = {to_iso("-".join(part.zfill(2) for part in re.split(r"\D", iso[1])))}
     elif numeric := _NUMERIC_DATE.fullmatch(text):
         first, second, year = numeric.groups()
         readings = {to_iso(f"{year}-{first}-{second}"), to_iso(f"{year}-{second}-{first}")}
-    elif re.fullmatch(DATE, text):
-        readings = {to_iso(text)}
+    elif re.fullmatch(DATE, spelled := text.replace("-", " ")):
+        readings = {to_iso(spelled)}
     dates = sorted(filter(None, readings))
     if len(dates) > 1:
         raise _RowError(f"the date {text!r} could be {' or '.join(dates)}. Write it as YYYY-MM-DD.")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from hoptrail.errors import GraphError, HoptrailError
+from hoptrail.errors import GraphError
 from hoptrail.facade.parts import Parts
 from hoptrail.graph import decisions
 from hoptrail.graph.catalog import Catalog
@@ -79,11 +79,10 @@ class Changing(Parts):
         batch: bool = False,
         dry_run: bool = False,
     ) -> IngestReport:
-        """Have the extractor's model read every stored document that it has not. The files are not needed."""
+        """Read again what an older version stored, and have the extractor's model read what it has not."""
         from hoptrail.ingestion.runs import Run
 
-        if (purchases := self._purchases(dollars, batch)) is None:
-            raise HoptrailError("An upgrade needs a model. Choose one with extractor='claude' or 'PROVIDER:MODEL'.")
+        purchases = self._purchases(dollars, batch)
         return (
             self._estimate(None, purchases) if dry_run else Run(self._connection.writing, purchases, progress).upgrade()
         )

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from hoptrail.extraction.llm import ModelExtractor
+from hoptrail.extraction.local import without_history
 from hoptrail.ingestion.writer import Writer
 from hoptrail.retrieval.record import Entry, StoredDocument, glossed
 from hoptrail.types import Analysis, Chunk, Extraction, IngestReport, Notice, Paid
@@ -103,6 +104,7 @@ class Enrichment:
 
     def _laid_on(self, chunk: Chunk, extraction: Extraction, paid: Paid, key: str) -> Analysis:
         laid, gloss = self._extractor.lay_on(chunk, extraction, paid)
+        laid = without_history(laid, chunk)
         if laid.paid and laid.paid.dropped and self._purchases:
             reason = f"{laid.paid.dropped} of the model's facts were dropped: chunk {chunk.id} does not bear them out."
             self._report.warnings.append(Notice(source=chunk.document_id, reason=reason))

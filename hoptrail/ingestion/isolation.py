@@ -16,7 +16,7 @@ from pathlib import Path
 
 from hoptrail.errors import HoptrailError, ReadError
 from hoptrail.extraction.readers import ocr
-from hoptrail.extraction.readers.detection import is_pdf, is_zip, text_format
+from hoptrail.extraction.readers.detection import may_be_text, text_format
 from hoptrail.extraction.readers.files import load_text
 from hoptrail.extraction.readers.limits import MEGABYTE
 from hoptrail.ingestion.processes import children_deaf_to_ctrl_c, die_with
@@ -171,4 +171,4 @@ def _is_plain(path: Path) -> bool:
 def _may_need_ocr(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(1024)
-    return ocr.available() and (is_pdf(start) or is_zip(start) or path.suffix.lower() == ".eml")
+    return ocr.available() and (not may_be_text(start) or path.suffix.lower() in (".eml", ".mbox"))

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
+from hoptrail.extraction.readers import ocr
 from hoptrail.ingestion.sources import File, Sources
 from hoptrail.ingestion.stored import StoredDocuments
 from hoptrail.retrieval.record import StoredDocument
@@ -27,10 +28,15 @@ class Ledger:
         self._found_elsewhere: list[StoredDocument] = []
         self._contested: list[StoredDocument] = []
 
+    def is_current(self, document: StoredDocument) -> bool:
+        """Whether reading it again would give the same."""
+        awaits_ocr = any(ocr.INSTALL in warning for warning in document.manifest.warnings)
+        return document.recipe == self._recipe and not (awaits_ocr and ocr.available())
+
     def skips(self, file: File, file_hash: str) -> bool:
         """Whether this very file is already in, so that it need not be read."""
-        documents = [one for one in self._stored.from_source(file.id) if one.origin == str(file.path)]
-        if not documents or any((one.file_hash, one.recipe) != (file_hash, self._recipe) for one in documents):
+        documents = [one for one in self._stored.from_source(file.id) if one.origin == file.origin]
+        if not documents or any(one.file_hash != file_hash or not self.is_current(one) for one in documents):
             return False
         for document in documents:
             self._note(document, self.report.unchanged)
@@ -70,7 +76,7 @@ class Ledger:
             return True
         if old.origin != new.origin:
             self._found_elsewhere.append(old)
-        if _same_content(old, new) and old.recipe == new.recipe:
+        if _same_content(old, new) and self.is_current(old):
             self._note(new, self.report.unchanged)
             # A copy elsewhere does not take the id over while the first file stands.
             return old != new and (old.origin == new.origin or bool(old.origin and not Path(old.origin).exists()))
@@ -82,24 +88,28 @@ class Ledger:
 
     def vanished(self, sources: Sources, *, prune: bool) -> list[str]:
         """Documents that their file no longer holds and, with `prune`, those whose file has left its folder."""
-        paths = {item.id: str(item.path) for item in sources.items if isinstance(item, File)}
+        paths = {item.id: item.origin for item in sources.items if isinstance(item, File)}
         unlisted = [notice.source for notice in sources.failed]
 
         def former_place(document: StoredDocument) -> str:
             """The file or folder that it came from, if one of that name has been given now."""
             source = document.manifest.source
-            if source in self._read_whole:
+            if source in self._read_whole or (document.origin and document.manifest.id in self._read_whole):
                 return document.origin
             is_pruned = prune and source not in paths and source not in sources.held and not _is_under(source, unlisted)
             return _folder(document) if is_pruned and _is_under(source, [one.name for one in sources.folders]) else ""
 
-        suspects = self._stored.values() if prune else chain(*map(self._stored.from_source, sorted(self._read_whole)))
+        suspects = self._stored.values() if prune else chain(*map(self._read_from, sorted(self._read_whole)))
         missing: dict[str, list[str]] = defaultdict(list)
         for document in suspects:
             if document.manifest.id not in self._seen and (place := former_place(document)):
                 missing[place].append(document.manifest.id)
         given = {*paths.values(), *map(str, sources.folders)}
         return [one for place, ids in missing.items() if place in given or self._has_moved(place, ids) for one in ids]
+
+    def _read_from(self, file_id: str) -> list[StoredDocument]:
+        """A member of an archive may have been read again on its own."""
+        return self._stored.from_source(file_id) or list(filter(None, [self._stored.get(file_id)]))
 
     def _has_moved(self, place: str, missing: list[str]) -> bool:
         """Whether a file or folder is gone, and at least half of what it held has come again, with none changed."""

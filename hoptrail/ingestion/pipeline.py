@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from itertools import chain, islice, starmap
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
@@ -22,7 +24,8 @@ from hoptrail.ingestion.executor import Executor, LocalExecutor, default_workers
 from hoptrail.ingestion.ledger import Ledger
 from hoptrail.ingestion.progress import Progress
 from hoptrail.ingestion.reading import DOCUMENTS_PER_JOB, Harvest, cut_documents
-from hoptrail.ingestion.sources import File, Sources, size_of
+from hoptrail.ingestion.rereading import outdated_sources
+from hoptrail.ingestion.sources import Copy, File, Sources, size_of
 from hoptrail.ingestion.work import Task, analysis_key, extractor_for
 from hoptrail.ingestion.writer import Writer
 from hoptrail.models.language import pipeline_folder
@@ -83,6 +86,16 @@ class Ingestion:
         self._progress(1.0, "building the graph")
         return report
 
+    def upgrade(self) -> IngestReport:
+        """Read again what an older version stored, and have the model, if there is one, read what it has not."""
+        with TemporaryDirectory() as scratch:
+            sources = outdated_sources(self._writer, self._ledger, Path(scratch))
+            report = self.run(sources, prune=False, workers=None, cluster=None)
+        rest = sorted(self._writer.documents.keys() - {*report.added, *report.updated, *report.unchanged})
+        report.updated.extend(upgraded := self._enrichment.upgrade(rest))
+        report.unchanged.extend(sorted(set(rest) - set(upgraded)))
+        return report
+
     def _changed(self, items: Iterable[File | Document]) -> Iterator[Pending]:
         for item in items:
             if isinstance(item, Document):
@@ -132,7 +145,12 @@ class Ingestion:
     def _admit(
         self, source: File | Document, file_hash: str, documents: list[Prepared]
     ) -> tuple[list[tuple[StoredDocument, Prepared]], list[Notice]]:
-        origin, source_id = (str(source.path), source.id) if isinstance(source, File) else ("", "")
+        origin, source_id = (source.origin, source.id) if isinstance(source, File) else ("", "")
+        if isinstance(source, Copy):
+            source_id, stored = source.source, self._writer.documents
+            # What the user has removed stays out. New parts come in only for a document that has fallen into them.
+            if source.id not in stored or any(one.manifest.id == source.id for one in documents):
+                documents = [one for one in documents if one.manifest.id in stored]
         admitted, clashes = [], []
         for prepared in documents:
             known = self._writer.documents.get(prepared.manifest.id)

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from hoptrail.errors import HoptrailError
-from hoptrail.extraction.readers import read_table
+from hoptrail.extraction.readers import read_tables
 from hoptrail.extraction.registers import read_register
 from hoptrail.ingestion.ledger import Ledger
 from hoptrail.ingestion.writer import Writer
@@ -17,7 +17,7 @@ from hoptrail.types import Analysis, IngestReport, digest
 def load_register(writer: Writer, given: str | os.PathLike[str]) -> IngestReport:
     path = Path(given).expanduser().resolve()
     # Its own kind of id, so that ingesting the same file as a plain table does not replace it.
-    manifest, chunks, extractions = read_register(read_table(path), f"register:{path.name}", writer.ontology)
+    manifest, chunks, extractions = read_register(read_tables(path), f"register:{path.name}", writer.ontology)
     manifest = manifest.model_copy(update={"source": manifest.id})
     document = StoredDocument(manifest=manifest, origin=str(path), recipe=REGISTER)
     ledger = Ledger(writer.documents, REGISTER)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from hoptrail.errors import HoptrailError
 from hoptrail.ingestion.cluster import RayExecutor
-from hoptrail.ingestion.enrichment import Enrichment
 from hoptrail.ingestion.pipeline import Ingestion
 from hoptrail.ingestion.progress import Progress, showing
 from hoptrail.ingestion.sources import Sources
@@ -45,14 +44,7 @@ class Run:
         return report
 
     def upgrade(self) -> IngestReport:
-        def upgrade(writer: Writer, show: Progress) -> IngestReport:
-            report = IngestReport()
-            enrichment = Enrichment(writer, self.purchases, report, lambda label: show(0.0, label))
-            report.updated.extend(enrichment.upgrade(sorted(writer.documents)))
-            report.unchanged.extend(sorted(writer.documents.keys() - set(report.updated)))
-            return report
-
-        return self._run(upgrade)
+        return self._run(lambda writer, show: Ingestion(writer, {}, show, self.purchases).upgrade())
 
     def _run(self, change: Callable[[Writer, Progress], IngestReport]) -> IngestReport:
         started = time.perf_counter()

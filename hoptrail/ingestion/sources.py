@@ -26,9 +26,29 @@ class File:
     path: Path
     id: str
 
+    @property
+    def origin(self) -> str:
+        return str(self.path)
+
     def hash(self) -> str:
         with self.path.open("rb") as content:
             return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class Copy(File):
+    """Bytes that are read again. Their documents keep what was recorded of the file that they came from."""
+
+    first_path: str
+    source: str
+    file_hash: str
+
+    @property
+    def origin(self) -> str:
+        return self.first_path
+
+    def hash(self) -> str:
+        return self.file_hash
 
 
 @dataclass

@@ -1,4 +1,7 @@
 import io
+import os
+import shutil
+import subprocess
 import zipfile
 
 import pytest
@@ -32,6 +35,23 @@ def read(read_all):
     return only_document
 
 
+@pytest.fixture(scope="session")
+def convert(tmp_path_factory):
+    """A file as LibreOffice saves it in another format."""
+    if not shutil.which("soffice"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("LibreOffice is not installed")
+    folder = tmp_path_factory.mktemp("office")
+
+    def saved_as(name, content, suffix):
+        (source := folder / name).write_bytes(content)
+        profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+        command = ["soffice", profile, "--headless", "--convert-to", suffix, "--outdir", folder / "out", source]
+        subprocess.run(command, check=True, capture_output=True)
+        return (folder / "out" / f"{source.stem}.{suffix}").read_bytes()
+
+    return saved_as
+
+
 @pytest.fixture
 def zipped():
     def pack(members):
@@ -46,30 +66,35 @@ def zipped():
 
 @pytest.fixture
 def make_pdf():
-    """A PDF from pages of (x, y from the top, text) or (x, y, text, font, size). Fonts: R regular, B bold."""
+    """A PDF from pages of (x, y from the top, text) or (x, y, text, font, size). Fonts: R regular, B bold.
+
+    An item may also be operators as text. `annotations` are dictionaries, and go on every page.
+    """
 
     def line(x, y, text, font="R", size=10):
         escaped = text.replace("(", r"\(").replace(")", r"\)")
         return f"BT /{font} {size} Tf {x} {792 - y} Td ({escaped}) Tj ET"
 
-    def build(pages, trailer=""):
+    def build(pages, trailer="", annotations=()):
         fonts = (
             "/R <</Type/Font/Subtype/Type1/BaseFont/Helvetica>> /B <</Type/Font/Subtype/Type1/BaseFont/Helvetica-Bold>>"
         )
         kids = " ".join(f"{3 + 2 * index} 0 R" for index in range(len(pages)))
-        objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+        added = " ".join(f"{3 + 2 * len(pages) + index} 0 R" for index in range(len(annotations)))
+        form = f"/AcroForm<</Fields[{added}]>>" if any("Widget" in one for one in annotations) else ""
+        objects = [f"<</Type/Catalog/Pages 2 0 R{form}>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
         for page in pages:
-            stream = "\n".join(line(*item) for item in page)
+            stream = "\n".join(item if isinstance(item, str) else line(*item) for item in page)
             objects += [
                 f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<<{fonts}>>>>"
-                f"/Contents {len(objects) + 2} 0 R>>",
+                f"/Annots[{added}]/Contents {len(objects) + 2} 0 R>>",
                 f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
             ]
         body, table = "%PDF-1.4\n", "0000000000 65535 f \n"
-        for number, content in enumerate(objects, 1):
+        for number, content in enumerate([*objects, *annotations], 1):
             table += f"{len(body):010} 00000 n \n"
             body += f"{number} 0 obj\n{content}\nendobj\n"
-        size = len(objects) + 1
+        size = len(objects) + len(annotations) + 1
         end = f"trailer\n<</Size {size}/Root 1 0 R{trailer}>>\nstartxref\n{len(body)}\n%%EOF\n"
         return f"{body}xref\n0 {size}\n{table}{end}".encode("latin-1")
 

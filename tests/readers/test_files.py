@@ -3,11 +3,10 @@ from contextlib import suppress
 from email.message import EmailMessage
 
 import pytest
+from compound_files import compound_file
 
 from hoptrail.errors import ReadError
 from hoptrail.extraction.readers import files, limits, read_file
-
-OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100)
 
 
 @pytest.fixture
@@ -88,9 +87,10 @@ def test_sizes_are_limited_and_nested_archives_share_the_limit(read_all, zipped,
         (random.Random(1).randbytes(4000), "binary"),
         (b"\x89PNG\r\n", "image"),
         (b"PK\x03\x04cut", "truncated"),
-        (OLE + "WordDocument".encode("utf-16-le"), r"legacy Word \(.doc\)"),
-        (OLE + "Workbook".encode("utf-16-le"), r"legacy Excel \(.xls\)"),
-        (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+        (compound_file({"WordDocument": b"cut"})[:600], "damaged"),
+        (compound_file({"VisioDocument": b"shapes"}), "other than Word"),
+        (compound_file({"EncryptedPackage": b"secret"}), "encrypted"),
+        (rb"{\rtf1 The price is", "truncated"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,5 +1,6 @@
 import pytest
 
+from hoptrail import KnowledgeBase
 from hoptrail.errors import ReadError
 
 FORM = """<?xml version="1.0"?>
@@ -62,3 +63,27 @@ def test_a_submission_is_its_header_and_then_its_exhibits(read):
 
 def test_a_truncated_submission_warns(read):
     assert "truncated inside EX-24" in read("a.txt", SUBMISSION[: SUBMISSION.index("Reed.")]).warnings[0]
+
+
+SCHEDULE = """<edgarSubmission><submissionType>SCHEDULE 13G</submissionType>
+<eventDateRequiresFilingThisStatement>09/30/2024</eventDateRequiresFilingThisStatement>
+<issuerInfo><issuerName>Orlin Inc.</issuerName><issuerCik>42</issuerCik></issuerInfo>
+<coverPageHeaderReportingPersonDetails><reportingPersonName>Vell Fund Ltd</reportingPersonName>
+<citizenshipOrOrganization>E9</citizenshipOrOrganization><classPercent>7.5</classPercent>
+</coverPageHeaderReportingPersonDetails></edgarSubmission>"""
+
+
+def test_a_schedule_gives_its_event_date_and_a_foreign_place(save, tmp_path):
+    with KnowledgeBase(tmp_path / "kb") as kb:
+        kb.ingest(save("a.xml", SCHEDULE), progress=False)
+        assert kb.documents().period_end[0] == "2024-09-30"
+        assert list(kb.facts().query("relation == 'INCORPORATED_IN'").object) == ["Cayman Islands"]
+
+
+def test_a_value_keeps_the_mark_of_its_footnote(read):
+    marked = FORM.replace("</f:value>", '</f:value><f:footnoteId id="F2"/>').replace(
+        "<f:signatureDate>",
+        '<f:footnotes><f:footnote id="F2">Held by a trust.</f:footnote></f:footnotes><f:signatureDate>',
+    )
+    text = "\n".join(block.text for block in read("a.xml", marked).blocks)
+    assert "Shares: 10\nShares footnote: (F2)" in text and "Footnote: (F2) Held by a trust." in text

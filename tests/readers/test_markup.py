@@ -113,3 +113,25 @@ def test_a_director_signed_for_by_an_attorney_keeps_the_title(read):
     )
     (table,) = read("a.html", f"<table>{''.join(rows)}</table>").blocks
     assert table.rows == [["Ida Voss*", "Chair", "May 3, 2024"], ["Tom Reed*", "Director", "May 3, 2024"]]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<s>1</s>",
+        "<del><b>1</b></del>",
+        "<strike>1</strike>",
+        '<span style="text-decoration: underline line-through">1</span>',
+        "<style>@media print {.new {display: none}} "
+        'span.old, p {text-decoration-line: line-through}</style><span class="old">1</span>',
+    ],
+)
+def test_struck_text_is_left_out_and_reported(read, markup):
+    document = read("a.html", f'<html><p>Tarn owes ${markup}<span class="new">5</span> million.</p></html>')
+    assert [block.text for block in document.blocks] == ["Tarn owes $5 million."]
+    assert "struck-through" in document.warnings[0]
+
+
+def test_a_web_form_shows_its_ticks_and_values(read):
+    form = '<p><input type=checkbox checked>Listed, in <input value="Oslo"><input type=hidden value="7"></p>'
+    assert read("a.html", form).blocks[0].text == "☒ Listed, in Oslo"

@@ -5,7 +5,7 @@ import pytest
 from hoptrail.extraction.readers import parse_document
 from hoptrail.types import Document
 
-LETTER = "Société Vellard’s “Núñez” unit owns 60% of Tarn Ltd.\n\nIt is audited by Brück & Co.\n"
+LETTER = "Société Vellard’s “Hélène” unit owns 60% of Tarn Ltd.\n\nIt is audited by Brück & Co.\n"
 
 
 def texts(document):
@@ -16,6 +16,26 @@ def texts(document):
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends_read_alike(read, encoding, newline):
     assert texts(read("a.TXT", LETTER.replace("\n", newline).encode(encoding))) == LETTER.strip().split("\n\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Spółka Żuraw jest właścicielem 60% udziałów w spółce Łódź Stal.", "cp1250"),
+        ("Jiří Dvořák is a director of Škoda Příbram a.s., which is based in Plzeň.", "cp1250"),
+        ("The price is £500,000, or €580,000.", "cp1252"),
+        ("José Muñoz is a director of Peña Ltd.", "cp1252"),
+    ],
+)
+def test_a_short_file_in_a_windows_code_page_keeps_its_letters(read, text, encoding):
+    assert texts(read("a.txt", text.encode(encoding))) == [text]
+
+
+def test_another_language_gets_a_warning_and_foreign_names_do_not(read):
+    german = "Die Gesellschaft hält sechzig Prozent der Anteile und bestellt die Mehrheit der Mitglieder, " * 3
+    (warning,) = read("a.txt", german).warnings
+    assert "not in English (language code: de)" in warning and "local reasoner" in warning
+    assert not read("b.txt", "Société Générale de Belgique\n\nBanco de la Nación y del Sur\n\n" * 5).warnings
 
 
 def test_a_legacy_encoding_of_another_script_is_detected(read):

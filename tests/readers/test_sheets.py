@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from hoptrail.errors import ReadError
-from hoptrail.extraction.readers import read_table
+from hoptrail.extraction.readers import read_tables
 
 RECORDS = [
     {"Owner": "Orlin, Inc.", "Owned": "Tärn Ltd", "Percent": "60%"},
@@ -25,7 +25,7 @@ RECORDS = [
     ],
 )
 def test_a_register_reads_alike_however_it_was_saved(save, read, content):
-    assert read_table(save("a.CSV", content)) == RECORDS
+    assert read_tables(save("a.CSV", content)) == [("", RECORDS)]
     assert read("a.csv", content).blocks[-1].rows == [list(RECORDS[0]), *(list(row.values()) for row in RECORDS)]
 
 
@@ -47,7 +47,7 @@ def test_a_workbook_shows_dates_and_percentages_as_people_see_them(save, read):
         sheet.append(row)
     sheet["B4"].number_format = "0%"
     workbook.save(buffer := io.BytesIO())
-    assert read_table(save("a.xls", buffer.getvalue())) == [
+    assert read_tables(save("a.xls", buffer.getvalue()))[0][1] == [
         {"Owned": "Tarn", "Percent": "7%", "Since": "2021-03-09", "Shares": "1200"}
     ]
     assert [block.text or block.header_rows for block in read("a.xlsx", buffer.getvalue()).blocks] == [
@@ -62,4 +62,4 @@ def test_a_workbook_shows_dates_and_percentages_as_people_see_them(save, read):
 )
 def test_a_register_that_would_be_misread_is_refused(save, content, cause):
     with pytest.raises(ReadError, match=cause):
-        read_table(save("a.csv", content))
+        read_tables(save("a.csv", content))

@@ -9,6 +9,7 @@ from hoptrail.agent.local.inquest import Inquest, document_terms, is_about, pres
 from hoptrail.agent.local.intents import OFFICE, find_intents, offices_named
 from hoptrail.agent.local.quantities import QUARTER, dates_in, figures_missing, form_wanted
 from hoptrail.agent.local.vocabulary import HEDGED, meanings
+from hoptrail.extraction.blocks import EARLIER_MESSAGE
 from hoptrail.extraction.dates import DATE
 from hoptrail.extraction.names import is_placeholder, person_name
 from hoptrail.graph.timeline import is_before, role_keys
@@ -50,6 +51,8 @@ def objection(case: Casefile, inquest: Inquest, hit: Hit, passage: str, sentence
     manifest = case.snapshot.manifest(hit.chunk.document_id)
     if (as_of := case.question.as_of) and is_before(as_of, min(dates_in(sentence), default=manifest.date)):
         return f"the passage is about a time after {as_of}"
+    if hit.chunk.section.startswith(EARLIER_MESSAGE):
+        return "it is quoted from an earlier message, which the reply may correct"
     is_business = found.signals["business"]
     if not is_business and not (inquest.is_plain and inquest.anchors):
         return None

@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 import unicodedata
 from functools import cached_property
 
+import chardet
+
 from hoptrail.errors import ReadError
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+# Among all that chardet knows, a short Western file is too often taken for a DOS or a Baltic one.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "iso-8859-2", "koi8-r"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp932", "euc_jis_2004", "iso2022_jp_2", "gb18030", "big5hkscs", "cp949"),
 )
-_SAMPLE = 65_536
-_DECLARED = re.compile(rb"""<(?:\?xml|meta)\b[^<>]{0,200}?(?:encoding|charset)\s*=\s*["']?([\w.:-]{3,30})""", re.I)
-_BINARY = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f\ufffd]")
-_HIGH_RUN = re.compile(rb"[\xa1-\xff]{3,}")
-_UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 _UNPRINTABLE = re.compile(
     "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff\ufffe\uffff\ud800-\udfff]"
 )
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
+_POUND = re.compile(r"(?<!\w)Ł(?=\d)")  # one byte is both, in the Western and the Central European code page
 _C1_CONTROL = re.compile("[\x80-\x9f]")
 _MOJIBAKE = re.compile("[ÃÂ][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]|â[€\x80]")
 # Some mail gateways cut U+20xx punctuation to two bytes, of which the first is \x01.
@@ -35,49 +31,12 @@ _LAST_WORD = re.compile(r"[^\W\d_]{1,40}(?=-$)")
 _HYPHENATED_PREFIXES = frozenset({"non", "self", "co", "anti", "cross", "wholly", "well", "third", "vice"})
 
 
-def _codec(name: str | None) -> str | None:
-    """The codec for a declared charset, unless it is one that files claim whatever they hold."""
-    try:
-        codec = codecs.lookup(name or "").name
-        b"a".decode(codec, errors="replace")
-    except (LookupError, ValueError):
-        return None
-    return None if codec.startswith(("ascii", "utf")) else "cp1252" if codec == "iso8859-1" else codec
-
-
-def _encoding(data: bytes, declared: str | None) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    sample = data[:_SAMPLE]
-    even, odd = sample[::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > len(sample) / 4 and min(even, odd) < len(sample) / 40:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    found = _DECLARED.search(sample[:4096])
-    codec = _codec(declared or (found[1].decode() if found else None))
-    if codec and data.isascii():
-        return codec
-    faults = data.decode(errors="replace").count("\ufffd") - data.count("\ufffd".encode())
-    if not faults or len(_UTF8_SEQUENCE.findall(data)) > 3 * faults:
-        return "utf-8"
-    if codec:
-        return codec
-    # Western text has lone accented letters, on which statistical detection guesses badly; other scripts have runs.
-    if sum(map(len, _HIGH_RUN.findall(sample))) < len(sample) / 20:
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(sample).best()
-    return best.encoding if best else "ascii"
-
-
-def decode(data: bytes, declared: str | None = None) -> str:
+def decode(data: bytes) -> str:
     """The text of a file, with "\\n" for every kind of line end."""
-    text = data.decode(_encoding(data, declared), errors="replace").lstrip("\ufeff").rstrip("\x00\x1a")
-    sample = text[:_SAMPLE]
-    if len(_BINARY.findall(sample)) > max(2, len(sample) / 25):
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
         raise ReadError("The file is binary, in no format that hoptrail reads. Save it as PDF, DOCX or text.")
-    return unify_newlines(text)
+    return unify_newlines(data.decode(encoding, errors="replace").lstrip("\ufeff").rstrip("\x00\x1a"))
 
 
 def unify_newlines(text: str) -> str:
@@ -100,6 +59,7 @@ def repair(text: str) -> str:
 
             text = "\n".join(fix_encoding(line) if _MOJIBAKE.search(line) else line for line in text.split("\n"))
         text = _C1_CONTROL.sub(lambda found: found[0].encode("latin-1").decode("cp1252", errors="ignore"), text)
+        text = _POUND.sub("£", text)
         text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
         text = unicodedata.normalize("NFC", text).replace("\u2011", "-").replace("\u2010", "-")
     return printable(text)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,9 +11,13 @@ from typing import Any
 from hoptrail.extraction.blocks import Block
 
 NO_TEXT = "The document has no text."
+STRUCK = "The file has struck-through text, which was left out."
 
 # The spellings that EDGAR prescribes, where a date with slashes has the month first.
 _DATE_FORMATS = ("%Y-%m-%d", "%Y%m%d", "%m/%d/%Y", "%m-%d-%Y", "%B %d %Y", "%b %d %Y", "%d %B %Y")
+
+
+Member = tuple[str, Callable[[], bytes]]  # of an archive or a message: its name, and what loads it
 
 
 @dataclass

@@ -2,29 +2,40 @@
 
 from __future__ import annotations
 
+import io
 import re
 from typing import Literal
 
-from hoptrail.errors import ReadError
-from hoptrail.extraction.readers.sheets import looks_delimited
+from olefile import OleFileIO
 
+from hoptrail.errors import ReadError
+from hoptrail.extraction.readers.delimited import looks_delimited
+
+BinaryFormat = Literal["zip", "pdf", "image", "rtf", "doc", "xls", "ppt", "msg"]
+PackageFormat = Literal["docx", "xlsx", "pptx", "opendocument"]
 TextFormat = Literal["edgar", "html", "xml", "jsonl", "mail", "markdown", "delimited", "text"]
+
+ENCRYPTED = "The file is encrypted. Save a copy without the password, and ingest that."
+WORD_PART = re.compile(r"word/document\d*\.xml")
+WORKBOOK_PART = "xl/workbook.xml"
+OPENDOCUMENT_MANIFEST = "META-INF/manifest.xml"
 
 _SAMPLE = 20_000
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
-_OLE_STREAMS = {
-    "EncryptedPackage": "The Office file is encrypted. Save a copy without the password, and ingest that.",
-    "__substg1.0_": "This is an Outlook .msg file. Save the message as .eml.",
-    "WordDocument": "This is a legacy Word (.doc) file. Save it as .docx.",
-    "Workbook": "This is a legacy Excel (.xls) file. Save it as .xlsx.",
+_OLE_STREAMS: dict[str, BinaryFormat] = {
+    "__properties_version1.0": "msg",
+    "WordDocument": "doc",
+    "Workbook": "xls",
+    "Book": "xls",
+    "PowerPoint Document": "ppt",
 }
-_UNSUPPORTED = {
-    (b"{\\rtf",): "This is an RTF file. Save it as .docx.",
-    (b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!\x1a", b"\xfd7zXZ"): "ZIP is the only archive that is read. Unpack this one.",
-    (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*"): (
-        "The file is a binary image. If it is a scan, save it as a PDF, which the `ocr` extra can read."
-    ),
+_SIGNATURES: dict[BinaryFormat, re.Pattern[bytes]] = {
+    "zip": re.compile(rb"PK\x03\x04|PK\x05\x06"),
+    "image": re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}", re.S),
+    "rtf": re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf"),
+    "pdf": re.compile(rb"%PDF-|(?:.*[\r\n]|\xef\xbb\xbf)?\s*%PDF-\d\.\d\s*[\r\n%]", re.S),
 }
+_OTHER_ARCHIVES = (b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!\x1a", b"\xfd7zXZ")
 _EDGAR = re.compile(r"^<(?:SEC-DOCUMENT|SEC-HEADER|IMS-DOCUMENT|SUBMISSION)>|^<DOCUMENT>\s*<TYPE>", re.M)
 _PROLOGUE = re.compile(r"(?:\s|<\?[^>]*>|<!--.*?-->)*+", re.S)
 _FIRST_TAG = re.compile(r"<(!doctype\s+)?([A-Za-z_][\w.:-]*)(?=[\s/>\[])", re.I)
@@ -46,26 +57,44 @@ _BY_SUFFIX: dict[str, TextFormat] = {
 }
 
 
-def is_pdf(data: bytes) -> bool:
-    return data.startswith(b"%PDF-") or bool(
-        re.search(rb"(?:^|[\r\n]|\xef\xbb\xbf)\s*%PDF-\d\.\d\s*[\r\n%]", data[:1024])
-    )
+def _ole_format(data: bytes) -> BinaryFormat:
+    with OleFileIO(io.BytesIO(data)) as container:
+        if container.exists("EncryptedPackage"):
+            raise ReadError(ENCRYPTED)
+        for stream, kind in _OLE_STREAMS.items():
+            if container.exists(stream):
+                return kind
+    raise ReadError("The file is of an Office program other than Word, Excel, PowerPoint or Outlook. Save it as PDF.")
 
 
-def is_zip(data: bytes) -> bool:
-    return data.startswith((b"PK\x03\x04", b"PK\x05\x06"))
-
-
-def refuse_unreadable(data: bytes) -> None:
-    """Raise for an empty file, and for formats that are recognised but not read."""
+def binary_format(data: bytes) -> BinaryFormat | None:
+    """None for what may be text. Raises for an empty file, and for formats that are recognised but not read."""
     if not data:
         raise ReadError("The file is empty.")
+    if data.startswith(_OTHER_ARCHIVES):
+        raise ReadError("ZIP is the only archive that is read. Unpack this one.")
     if data.startswith(_OLE):
-        known = (message for stream, message in _OLE_STREAMS.items() if stream.encode("utf-16-le") in data)
-        raise ReadError(next(known, "This is a legacy Office file (.doc, .xls, .ppt). Save it as .docx, .xlsx or PDF."))
-    for marks, message in _UNSUPPORTED.items():
-        if data.startswith(marks):
-            raise ReadError(message)
+        return _ole_format(data)
+    return next((kind for kind, signature in _SIGNATURES.items() if signature.match(data[:1024])), None)
+
+
+def may_be_text(start: bytes) -> bool:
+    return not start.startswith(_OLE) and not any(signature.match(start[:1024]) for signature in _SIGNATURES.values())
+
+
+def package_format(names: list[str]) -> PackageFormat | None:
+    """From the names in a ZIP file. None for a plain archive."""
+    if any(map(WORD_PART.fullmatch, names)):
+        return "docx"
+    if WORKBOOK_PART in names:
+        return "xlsx"
+    if "ppt/presentation.xml" in names:
+        return "pptx"
+    if OPENDOCUMENT_MANIFEST in names:
+        return "opendocument"
+    if "[Content_Types].xml" in names or "META-INF/container.xml" in names:
+        raise ReadError("Binary workbooks (.xlsb), drawings and e-books are not read. Save it as PDF, DOCX or XLSX.")
+    return None
 
 
 def _is_mail(sample: str, suffix: str) -> bool:
@@ -76,7 +105,8 @@ def _is_mail(sample: str, suffix: str) -> bool:
         elif not line.startswith((" ", "\t", "From ")):
             break
     known = len(names & _MAIL_HEADERS)
-    return ("from" in names and known >= 2) or known >= 4 or (suffix == ".eml" and (known > 0 or "from" in names))
+    is_stated = suffix in (".eml", ".mbox") and (known > 0 or "from" in names)
+    return ("from" in names and known >= 2) or known >= 4 or {"mime-version", "content-type"} <= names or is_stated
 
 
 def text_format(text: str, suffix: str) -> TextFormat:

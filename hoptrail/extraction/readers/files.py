@@ -8,7 +8,7 @@ from __future__ import annotations
 import codecs
 import hashlib
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -16,22 +16,29 @@ from zipfile import ZipFile
 
 from hoptrail.errors import ReadError
 from hoptrail.extraction.blocks import ParsedDocument, Reading
-from hoptrail.extraction.readers import sheets
 from hoptrail.extraction.readers.characters import decode, printable
-from hoptrail.extraction.readers.content import NO_TEXT, Content
-from hoptrail.extraction.readers.detection import TextFormat, is_pdf, is_zip, refuse_unreadable, text_format
+from hoptrail.extraction.readers.content import NO_TEXT, Content, Member
+from hoptrail.extraction.readers.delimited import read_delimited
+from hoptrail.extraction.readers.detection import (
+    BinaryFormat,
+    TextFormat,
+    binary_format,
+    may_be_text,
+    package_format,
+    text_format,
+)
 from hoptrail.extraction.readers.given import read_jsonl
+from hoptrail.extraction.readers.language import language_warnings
 from hoptrail.extraction.readers.limits import MAX_FILE_BYTES, MAX_NESTING, Allowance, check_size
+from hoptrail.extraction.readers.opendocument import read_ods, read_opendocument
 from hoptrail.extraction.readers.packages import open_zip, unpack
 from hoptrail.extraction.readers.plain import read_text
-from hoptrail.extraction.readers.word import MAIN_PART, read_word
+from hoptrail.extraction.readers.sheets import Sheet, to_content, to_records
+from hoptrail.extraction.readers.word import read_word
 from hoptrail.types import Notice
 
-Member = tuple[str, Callable[[], bytes]]
-
-_OTHER_PACKAGES = ("[Content_Types].xml", "META-INF/manifest.xml", "META-INF/container.xml")
 _CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
-_BINARY_SUFFIXES = (".pdf", ".docx", ".xlsx", ".zip")
+_BINARY_SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".zip")
 
 
 @contextmanager
@@ -73,7 +80,7 @@ def _read_text_format(text: str, kind: TextFormat) -> Content:
         from hoptrail.extraction.readers.forms import read_xml
 
         return read_xml(text)
-    return sheets.to_content(sheets.delimited_sheets(text)) if kind == "delimited" else Content(read_text(text))
+    return to_content([read_delimited(text)]) if kind == "delimited" else Content(read_text(text))
 
 
 def _archive_members(archive: ZipFile) -> Iterator[Member]:
@@ -107,26 +114,59 @@ def _read_members(members: Iterable[Member], parent_id: str, depth: int, allowan
     return reading
 
 
-def _read(data: bytes, document_id: str, suffix: str, depth: int, allowance: Allowance) -> Reading:
-    refuse_unreadable(data)
-    reading = Reading()
-    if is_zip(data):
-        archive = open_zip(data, allowance)
-        names = archive.namelist()
-        if any(map(MAIN_PART.fullmatch, names)):
-            content = read_word(archive)
-        elif sheets.WORKBOOK_PART in names:
-            content = sheets.to_content(sheets.workbook_sheets(data))
-        elif any(name in names for name in _OTHER_PACKAGES):
-            raise ReadError("Presentations, OpenDocument files and e-books are not read. Save it as PDF, DOCX or XLSX.")
-        elif members := list(_archive_members(archive)):
-            return _read_members(members, document_id, depth, allowance)
-        else:
-            raise ReadError("The archive is empty.")
-    elif is_pdf(data):
-        from hoptrail.extraction.readers.pdf import read_pdf
+def _read_binary(data: bytes, kind: BinaryFormat, allowance: Allowance) -> tuple[Content | None, list[Member]]:
+    """A file's own text, which an archive lacks, and the files inside it."""
+    archive = open_zip(data, allowance) if kind == "zip" else None
+    match package_format(archive.namelist()) if archive else kind:
+        case "docx" if archive:
+            return read_word(archive), []
+        case "opendocument" if archive:
+            return read_opendocument(archive), []
+        case "xlsx" | "xls":
+            from hoptrail.extraction.readers.excel import read_xls, read_xlsx
 
-        content = read_pdf(data)
+            return to_content((read_xlsx if archive else read_xls)(data, exact=False)), []
+        case "doc" | "ppt" | "pptx" as name:
+            from hoptrail.extraction.readers.office import read_office
+
+            return read_office(data, name), []
+        case "pdf":
+            from hoptrail.extraction.readers.pdf import read_pdf
+
+            return read_pdf(data), []
+        case "image":
+            from hoptrail.extraction.readers.images import read_image
+
+            return read_image(data), []
+        case "rtf":
+            from hoptrail.extraction.readers.rtf import read_rtf
+
+            return read_rtf(data), []
+        case "msg":
+            from hoptrail.extraction.readers.outlook import read_outlook
+
+            content, members = read_outlook(data)
+            allowance.spend(0, len(members))
+            return content, members
+    if archive and (members := list(_archive_members(archive))):
+        return None, members
+    raise ReadError("The archive is empty.")
+
+
+def _read_mail(data: bytes, text: str, allowance: Allowance) -> tuple[Content | None, list[Member]]:
+    from hoptrail.extraction.readers.mail import mailbox_members, read_mail
+
+    # Each part has its own charset, so the bytes are kept unless an editor has saved the whole anew.
+    resaved = b"\x00" in data[:100] or b"\n" not in data
+    data = (text.encode() if resaved else data.removeprefix(codecs.BOM_UTF8)).lstrip()
+    content, members = (None, messages) if (messages := mailbox_members(data)) else read_mail(data)
+    allowance.spend(0, len(members))
+    return content, members
+
+
+def _read(data: bytes, document_id: str, suffix: str, depth: int, allowance: Allowance) -> Reading:
+    if binary := binary_format(data):
+        content, members = _read_binary(data, binary, allowance)
     else:
         text = decode(data)
         if not text.strip():
@@ -134,20 +174,14 @@ def _read(data: bytes, document_id: str, suffix: str, depth: int, allowance: All
         kind = text_format(text, suffix)
         if kind == "jsonl":
             return read_jsonl(text, document_id)
-        if kind == "mail":
-            from hoptrail.extraction.readers.mail import read_mail
-
-            # Each part has its own charset, so the bytes are kept unless an editor has saved the whole anew.
-            resaved = b"\x00" in data[:100] or b"\n" not in data
-            content, attached = read_mail((text.encode() if resaved else data.removeprefix(codecs.BOM_UTF8)).lstrip())
-            allowance.spend(0, len(attached))
-            attachments = [(name, partial(bytes, payload)) for name, payload in attached]
-            reading = _read_members(attachments, document_id, depth, allowance)
-        else:
-            content = _read_text_format(text, kind)
-        if suffix in _BINARY_SUFFIXES:
+        content, members = _read_mail(data, text, allowance) if kind == "mail" else (_read_text_format(text, kind), [])
+        if content and suffix in _BINARY_SUFFIXES:
             content.warnings.append(f"The file is named {suffix} but holds text, and was read as such.")
-    warnings = content.warnings or ([] if content.blocks else [NO_TEXT])
+    reading = _read_members(members, document_id, depth, allowance)
+    if content is None:
+        return reading
+    warnings = list(dict.fromkeys(content.warnings + language_warnings(content.blocks)))
+    warnings = warnings or ([] if content.blocks else [NO_TEXT])
     content_hash = hashlib.sha256(data).hexdigest()
     document = ParsedDocument(document_id, content_hash, content.blocks, content.title, content.metadata, warnings)
     document.file_title, document.original = content.file_title, data
@@ -163,26 +197,34 @@ def read_file(path: Path, document_id: str) -> Reading:
         return _read(data, document_id, path.suffix.lower(), 0, Allowance())
 
 
-def read_table(path: Path) -> list[dict[str, str]]:
-    """The rows of a CSV, TSV or XLSX file, keyed by its header."""
-    return sheets.to_records(read_sheets(path))
+def read_tables(path: Path) -> list[tuple[str, list[dict[str, str]]]]:
+    """Each table of a CSV file or a workbook: its sheet's name, and its rows by their headings."""
+    return to_records(read_sheets(path))
+
+
+def read_sheets(path: Path) -> list[Sheet]:
+    data = _load(path)
+    with _as_read_error():
+        return _read_sheets(data)
+
+
+def _read_sheets(data: bytes) -> list[Sheet]:
+    from hoptrail.extraction.readers.excel import read_xls, read_xlsx
+
+    kind = binary_format(data)
+    archive = open_zip(data, Allowance()) if kind == "zip" else None
+    match package_format(archive.namelist()) if archive else kind:
+        case None if not archive:
+            return [read_delimited(decode(data))]
+        case "xlsx" | "xls":
+            return (read_xlsx if archive else read_xls)(data, exact=True)
+        case "opendocument" if archive:
+            return read_ods(archive, exact=True)
+    raise ReadError("The file is not a table. Save it as CSV or XLSX.")
 
 
 def load_text(path: Path) -> str:
     data = _load(path)
-    if data:
-        refuse_unreadable(data)
-    if is_zip(data) or is_pdf(data):
+    if not may_be_text(data):
         raise ReadError("The file is not plain text.")
     return decode(data)
-
-
-def read_sheets(path: Path) -> list[sheets.Sheet]:
-    data = _load(path)
-    refuse_unreadable(data)
-    with _as_read_error():
-        if not is_zip(data) and not is_pdf(data):
-            return sheets.delimited_sheets(decode(data))
-        if is_zip(data) and sheets.WORKBOOK_PART in open_zip(data, Allowance()).namelist():
-            return sheets.workbook_sheets(data)
-    raise ReadError("The file is not a table. Save it as CSV or XLSX.")

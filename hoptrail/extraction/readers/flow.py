@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from hoptrail.extraction.blocks import Block
 from hoptrail.extraction.readers.characters import LineJoiner, tidy
-from hoptrail.extraction.readers.drafts import BULLETS, ITEM_START, Draft, with_bullet
+from hoptrail.extraction.readers.drafts import BULLETS, ITEM_START, Draft, to_blocks, with_bullet
 from hoptrail.extraction.readers.limits import MAX_COLUMNS, MAX_PAGES, check_count
 from hoptrail.extraction.readers.pages import MAX_JOINED_CHARACTERS, assemble, strip_furniture
 from hoptrail.extraction.readers.tables import Cell, build_table
 
 _LETTER = re.compile(r"[^\W_]")
-_NOTE_NUMBER = re.compile(r"\d{1,2}(?:, ?\d{1,2})*")
-_ANNOTATED = re.compile(r"(?:[^\W\d]{3}|[.,)%”])$")
+_NOTE_NUMBER = re.compile(r"(\d{1,2}(?:, ?\d{1,2})*)(\s*)")
+_ANNOTATED = re.compile(r"(?:[^\W\d]{3}|[\d.,)%”])$")
 PROSE_CELL_CHARACTERS = 400
 
 
@@ -24,6 +24,7 @@ class Look(NamedTuple):
     marked: bool = False
     size: float = 0.0
     raised: bool = False
+    struck: bool = False
 
 
 @dataclass
@@ -36,8 +37,10 @@ class Flow:
     bullet: str = ""  # waits for the next paragraph
 
     def add(self, text: str, look: Look) -> None:
-        if look.raised and self._runs and _NOTE_NUMBER.fullmatch(text) and _ANNOTATED.search(self._runs[-1][-3:]):
-            text = f" ({text})"  # or the footnote's number would become part of a name
+        if look.struck or not text:
+            return
+        if look.raised and (note := _NOTE_NUMBER.fullmatch(text)) and _ANNOTATED.search("".join(self._runs[-3:])[-3:]):
+            text = f" ({note[1]}){note[2]}"  # or the footnote's number would become part of a name or a figure
         elif look != self._look and not look.raised and _LETTER.search(text):
             old = self._look or look
             self._look = Look(old.bold and look.bold, old.marked and look.marked, max(old.size, look.size))
@@ -122,8 +125,17 @@ def _text_of(draft: Draft) -> str:
     return draft.text or " ".join(cell for row in draft.rows for cell in row if cell)
 
 
-def finish(pages: list[list[Draft]], *, numbered: bool) -> list[Block]:
+def finish_slides(slides: list[list[Draft]]) -> list[Block]:
+    """Each is a page, and stands alone: a short line at its edge is no page number, and no sentence runs on."""
+    check_count(len(slides), MAX_PAGES, "slides")
+    for number, slide in enumerate(slides, 1):
+        for draft in slide:
+            draft.page = number
+    return to_blocks([draft for slide in slides for draft in slide])
+
+
+def finish(pages: list[list[Draft]]) -> list[Block]:
     """Blocks from the pages of a marked-up document."""
     check_count(len(pages), MAX_PAGES, "pages")
     pages = strip_furniture(pages, _text_of, lambda page, index: len(page[index].rows) > 2)
-    return assemble(pages, LineJoiner(""), numbered=numbered and len(pages) > 1)
+    return assemble(pages, LineJoiner(""), numbered=len(pages) > 1)

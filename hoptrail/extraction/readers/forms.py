@@ -28,7 +28,7 @@ _METADATA = {
     "company": ("issuer name", "subject company name", "name of issuer", "registrant name", "entity name"),
     "cik": ("issuer cik", "subject company cik"),
     "date": ("filing date", "signature date", "notice date", "signature info date", "date"),
-    "period": ("period of report", "date of event"),
+    "period": ("period of report", "date of event", "event date requires filing this statement"),
 }
 SMALL_RECORD = 14  # fields; a larger element is divided among its parts
 
@@ -45,6 +45,9 @@ def _fields(element: Element, parent: str) -> Iterator[str]:
     name = local_name(element)
     label = readable(parent if name in _WRAPPERS and parent else f"{parent} {name}" if name.lower() in _VAGUE else name)
     text = squeeze(repair("".join(_own_text(element))))
+    if name in ("footnoteId", "footnote") and (note := element.get("id")):
+        yield f"{readable(parent)} footnote: ({note})" if name == "footnoteId" else f"Footnote: ({note}) {text}"
+        return
     for key, value in element.items():
         if not str(key).startswith("{") and str(value).strip() and key not in ("id", "version"):
             yield f"{readable(f'{name} {key!s}')}: {squeeze(repair(str(value)))}"

@@ -10,6 +10,7 @@ from hoptrail.errors import ReadError
 from hoptrail.extraction.blocks import ParsedDocument, Reading
 from hoptrail.extraction.readers.characters import printable, squeeze
 from hoptrail.extraction.readers.content import NO_TEXT
+from hoptrail.extraction.readers.language import language_warnings
 from hoptrail.extraction.readers.plain import read_given_text
 from hoptrail.types import Document, Notice, digest
 
@@ -19,7 +20,7 @@ _SHAPE = 'Each line must be an object such as {"id": "a1", "title": "...", "text
 def _parse(document_id: str, title: str, text: str, metadata: dict[str, Any]) -> ParsedDocument:
     blocks = read_given_text(text)
     stated = json.dumps(metadata, sort_keys=True, default=str, skipkeys=True) if metadata else ""
-    warnings = [] if blocks else [NO_TEXT]
+    warnings = language_warnings(blocks) if blocks else [NO_TEXT]
     return ParsedDocument(
         document_id, digest(title, text, stated), blocks, squeeze(printable(title)), metadata, warnings
     )

@@ -10,11 +10,11 @@ from typing import Any
 from lxml import etree
 
 from hoptrail.extraction.readers.characters import repair, squeeze
-from hoptrail.extraction.readers.content import Content, iso_date
+from hoptrail.extraction.readers.content import STRUCK, Content, iso_date
 from hoptrail.extraction.readers.drafts import Draft
 from hoptrail.extraction.readers.flow import Flow, Grid, Look, finish
 from hoptrail.extraction.readers.plain import read_text
-from hoptrail.extraction.readers.styles import Style, parse_style
+from hoptrail.extraction.readers.styles import Style, class_rules, parse_style
 
 _HIDDEN = frozenset({"script", "style", "title", "template", "noscript", "svg", "nav", "select", "ix:header", "xml"})
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -24,6 +24,7 @@ _BLOCKS = frozenset(
 )
 _BOLD = frozenset({"b", "strong", "th"})
 _MARKED = frozenset({"i", "em", "u"})
+_STRUCK = frozenset({"s", "del", "strike"})
 _FONT_SIZES = {"1": 7.5, "2": 10.0, "3": 12.0, "4": 13.5, "5": 18.0, "6": 24.0, "7": 36.0}
 _COVER_FACTS = {
     "dei:entityregistrantname": "company",
@@ -36,6 +37,7 @@ _COVER_FACTS = {
 # Filing software puts a file name or nothing useful in <title>.
 _NO_TITLE = re.compile(r"(?i:document|untitled.*|unassociated document)|\S*[\d_.]\S*")
 _NO_STYLE = Style()
+MAX_RULE_CHARACTERS = 2_000
 
 
 @dataclass(slots=True)
@@ -55,12 +57,23 @@ def _number(text: str | None) -> int:
     return int(text) if text and text.isdecimal() and len(text) < 7 else 1
 
 
+def _field(attributes: Mapping[str, str]) -> str:
+    """What a field of a form shows."""
+    kind = attributes.get("type", "text").lower()
+    if kind in ("checkbox", "radio"):
+        return " ☒ " if "checked" in attributes else " ☐ "
+    return f" {attributes.get('value', '')} " if kind in ("text", "number", "date", "email", "tel") else ""
+
+
 class _Reader:
     """A parser target for lxml."""
 
     def __init__(self) -> None:
         self.pages: list[list[Draft]] = []
         self.captured: dict[str, list[str]] = {}
+        self.has_struck = False
+        self._classes: dict[str, str] = {}
+        self._sheet: list[str] = []
         self._capturing: list[str] = []
         self._open = [_Element("", Look(size=12.0))]
         self._flows = [Flow()]  # the page, then the open cells
@@ -69,12 +82,13 @@ class _Reader:
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         parent = self._open[-1]
-        style = parse_style(attributes["style"]) if "style" in attributes else _NO_STYLE
+        style = self._style(tag, attributes)
         look = Look(
             parent.look.bold or tag in _BOLD if style.bold is None else style.bold,
             parent.look.marked or tag in _MARKED or bool(style.marked),
             style.size or (tag == "font" and _FONT_SIZES.get(attributes.get("size", ""))) or parent.look.size,
             parent.look.raised or tag == "sup" or (style.raised and tag not in _BLOCKS),
+            parent.look.struck or tag in _STRUCK or style.struck,
         )
         hidden = parent.hidden or style.hidden or tag in _HIDDEN or "hidden" in attributes
         element = _Element(tag, look, hidden, _HEADINGS.get(tag, parent.level), style=style)
@@ -91,12 +105,20 @@ class _Reader:
             self._flows[-1].end_paragraph(parent.level)
         elif tag == "br":
             self.data("\n", verbatim=True)
+        elif tag == "input":
+            self.data(_field(attributes))
         elif style.spaced:
             self.data(" ")
         if style.page_before:
             self._end_page()
         if element.block:
             self._start_block(element, parent, attributes)
+
+    def _style(self, tag: str, attributes: Mapping[str, str]) -> Style:
+        names = attributes.get("class", "").split()[:20] if self._classes else []
+        rules = [self._classes.get(f"{prefix}.{name}") for prefix in ("", tag) for name in names]
+        css = ";".join(filter(None, [*rules, attributes.get("style")]))
+        return parse_style(css) if css else _NO_STYLE
 
     def _start_block(self, element: _Element, parent: _Element, attributes: Mapping[str, str]) -> None:
         tag = element.tag
@@ -124,9 +146,13 @@ class _Reader:
         element = self._open[-1]
         for key in self._capturing:
             self.captured[key].append(text)
+        if element.tag == "style":
+            self._sheet.append(text)
         if element.hidden:
             return
-        if self._preformatted is not None:
+        if element.look.struck:
+            self.has_struck |= bool(text.strip())
+        elif self._preformatted is not None:
             self._preformatted.append(text)
         else:
             self._flows[-1].add(text if verbatim else text.replace("\n", " "), element.look)
@@ -135,6 +161,10 @@ class _Reader:
         element = self._open.pop()
         if element.capture:
             self._capturing.pop()
+        if element.tag == "style":
+            for selector, css in class_rules("".join(self._sheet)):
+                self._classes[selector] = f"{self._classes.get(selector, '')};{css}"[-MAX_RULE_CHARACTERS:]
+            self._sheet = []
         if element.hidden:
             return
         if element.block:
@@ -182,5 +212,7 @@ def read_html(markup: str) -> Content:
         metadata["period"] = iso_date(metadata["period"]) or metadata["period"]
     if "cik" in metadata:
         metadata["cik"] = metadata["cik"].lstrip("0")
-    blocks = finish(reader.pages, numbered=True)
-    return Content(blocks, metadata=metadata, file_title="" if _NO_TITLE.fullmatch(title) else title)
+    blocks = finish(reader.pages)
+    return Content(
+        blocks, "", metadata, [STRUCK] * reader.has_struck, file_title="" if _NO_TITLE.fullmatch(title) else title
+    )

@@ -11,6 +11,7 @@ from pathlib import Path
 from hoptrail.errors import HoptrailError, ReadError
 from hoptrail.extraction.readers.characters import unify_newlines
 from hoptrail.extraction.readers.files import load_text, read_sheets
+from hoptrail.extraction.readers.sheets import tables_of
 
 Listed = str | os.PathLike[str] | Iterable[str]
 _SUFFIXES = (".txt", ".md", ".csv", ".tsv", ".xlsx", ".jsonl")
@@ -33,8 +34,7 @@ def read_list(given: Listed, field: str) -> list[str]:
 
 def _from_file(path: Path, field: str) -> list[str]:
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
-        sheet = next((one for one in read_sheets(path) if one.rows), None)
-        rows = sheet.rows if sheet else []
+        rows = next((table.rows for sheet in read_sheets(path) for table in tables_of(sheet) if table.rows), [])
         header = [cell.strip().casefold().removesuffix("s") for cell in rows[0]] if rows else []
         fitting = [place for place, cell in enumerate(header) if cell.split()[-1:] == [field]]
         column = header.index(field) if field in header else fitting[0] if len(fitting) == 1 else None

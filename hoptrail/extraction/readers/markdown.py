@@ -33,4 +33,4 @@ def read_markdown(text: str) -> Content:
     opening = content.blocks[0].text if content.blocks and source.lstrip().startswith("# ") else ""
     if _AUTHORITY.match(opening):
         opening = ""
-    return Content(content.blocks, metadata.pop("title", opening), metadata)
+    return Content(content.blocks, metadata.pop("title", opening), metadata, content.warnings)

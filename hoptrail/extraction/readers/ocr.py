@@ -12,6 +12,7 @@ from hoptrail.extraction.readers.characters import tidy
 from hoptrail.extraction.readers.pdf_text import Segment
 
 INSTALL = "To read scans, install hoptrail with its `ocr` extra."
+OCR_PIXELS = 2_000  # on the longer side
 
 
 def available() -> bool:

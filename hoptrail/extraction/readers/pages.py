@@ -73,7 +73,7 @@ def strip_furniture(
                 elif not _NAVIGATION.fullmatch(text):
                     if not any(recurs(seen[at_top, signature], number) for signature in _signatures(text, number)):
                         break
-                    opens_text = not kept or not kept[-1] or not text_of(kept[-1][-1])[-1:].islower()
+                    opens_text = not kept or not kept[-1] or not text_of(kept[-1][-1]).removesuffix("-")[-1:].islower()
                     if at_top and opens_text and text not in introduced and len(seen[True, text]) > 1:
                         introduced.add(text)
                         dropped.discard(index)

@@ -69,7 +69,7 @@ def group_rows(segments: list[Segment], joiner: LineJoiner) -> list[Row]:
     rows: list[Row] = []
     for segment in _join_fragments(segments):
         row = rows[-1] if rows else []
-        last = row[-1] if row else None
+        last = row[-1] if row and not segment.opens_column else None
         if last and segment.left >= last.right - 1 and -TALLEST_ROW < (segment.y - last.y) / last.size < SAME_LINE:
             # The lines just read were this row's first cell, if the new cell starts level with them.
             while len(row) == 1 and len(rows) > 1 and len(rows[-2]) == 1:

@@ -1,176 +1,204 @@
-"""CSV, TSV and Excel workbooks: as documents, and as the rows of a register."""
+"""The tables in a sheet of cells: as a document, and as the rows of a register."""
 
 from __future__ import annotations
 
-import csv
-import io
 import re
-import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from datetime import date, datetime, time
-from decimal import Decimal
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hoptrail.errors import ReadError
 from hoptrail.extraction.blocks import Block
 from hoptrail.extraction.readers.characters import repair, squeeze
-from hoptrail.extraction.readers.content import Content
-from hoptrail.extraction.readers.drafts import ends_sentence
+from hoptrail.extraction.readers.content import STRUCK, Content
 from hoptrail.extraction.readers.limits import MAX_CELLS, MAX_COLUMNS, check_count
-from hoptrail.extraction.readers.tables import FIGURE
+from hoptrail.extraction.readers.tables import COLUMN_NAME, FIGURE
 
-WORKBOOK_PART = "xl/workbook.xml"
-_DELIMITERS = "\t;|,"  # the rarer in prose, the earlier: it wins a tie
-_SEPARATOR_LINE = re.compile(r'\A"?sep=(.)"?\n')
-_LITERAL_FORMAT = re.compile(r'"[^"]*"|\\.')
-_PADDED_FORMAT = re.compile(r"0{2,20}")
+UNSAVED = "[not calculated]"  # stands for a formula that was saved without its value
 SAMPLE_ROWS = 50
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?|\d\d?[/.]\d\d?[/.]\d{2,4}")
+_NO_VALUE = re.compile(r"(?i)n/?a|n\.a\.|nil|none|tb[cd]|unknown|present|current|[-–—?]+|#.*|\[.*")
+
+Row = list[str]
 
 
-class Sheet(NamedTuple):
+class Span(NamedTuple):
+    """Merged cells. Positions count from 0, and the ends are excluded."""
+
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+
+@dataclass
+class Sheet:
     name: str
+    rows: list[Row]  # empty ones too
+    merged: list[Span] = field(default_factory=list)
+    has_struck: bool = False
+
+
+class Table(NamedTuple):
     titles: list[str]  # the lines above the header
-    rows: list[list[str]]  # the header first
+    rows: list[Row]  # the header first; none for the notes below a sheet's last table
 
 
-def _csv_rows(text: str, delimiter: str, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+def _filled(row: Row) -> int:
+    return len(row) - row.count("")
 
 
-def _fit(sample: str, delimiter: str) -> tuple[float, int]:
-    """The share of rows that have the usual number of cells, and that number."""
-    widths = Counter(len(row) for row in islice(_csv_rows(sample, delimiter), SAMPLE_ROWS) if any(row))
-    count, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
-    return count / max(widths.total(), 1), width
+def _is_amount(cell: str) -> bool:
+    return bool(FIGURE.fullmatch(cell)) and not _YEAR.fullmatch(cell)
 
 
-def _delimiter(sample: str) -> str:
-    def merit(delimiter: str) -> tuple[float, bool]:
-        share, width = _fit(sample, delimiter)
-        return share, width > 2
-
-    return max(_DELIMITERS, key=merit)
+def _kind(cell: str) -> str:
+    if not cell or _NO_VALUE.fullmatch(cell):
+        return ""
+    return "amount" if _is_amount(cell) else "time" if _YEAR.fullmatch(cell) or _DATE.fullmatch(cell) else "text"
 
 
-def looks_delimited(sample: str, *, sure: bool) -> bool:
-    """Whether text is a table. With `sure`, only if it cannot well be prose that happens to have commas."""
-    if _SEPARATOR_LINE.match(sample):
-        return True
-    delimiter = _delimiter(sample)
-    share, width = _fit(sample, delimiter)
-    rows = [row for row in islice(_csv_rows(sample, delimiter), SAMPLE_ROWS) if len(row) == width]
-    if not width or (ends_sentence(rows[0][-1]) and max(len(cell.split()) for cell in rows[0]) > 5):
+def _fill_down(rows: list[Row], merged: Sequence[Span]) -> None:
+    """A merged cell belongs to each row beside it that has anything else. An amount would then count twice."""
+    counts = [_filled(row) for row in rows]
+    check_count(sum(min(span.bottom, len(rows)) - span.top for span in merged), MAX_CELLS, "merged cells")
+    for top, bottom, left, _ in merged:
+        if top < len(rows) and left < len(rows[top]) and not _is_amount(text := rows[top][left]):
+            for index in range(top + 1, min(bottom, len(rows))):
+                if counts[index]:
+                    rows[index] += [""] * (left + 1 - len(rows[index]))
+                    rows[index][left] = text
+
+
+def _opens_table(row: Row, above: list[Row], is_apart: bool, is_titled: bool) -> bool:
+    """Whether a row is a header. `above` is the table so far, of which empty rows or a title may set it apart."""
+    cells = list(filter(None, row))
+    is_years = all(map(_YEAR.fullmatch, cells[1:])) and len(set(cells[1:])) > 1
+    if len(above) < 2 or not (is_apart or is_years) or any(map(_is_amount, cells)):
         return False
-    if not sure:
-        return share >= 0.3
-    if len(rows) < 4 and any(ends_sentence(row[-1]) and row[0].count(". ") for row in rows):
-        return False
-    spaced = sample.count(f"{delimiter} ") > sample.count(delimiter) / 2 and delimiter in ",;"
-    return (
-        share >= 0.7 and len(rows) > 1 and not spaced and all(len(cell) < 60 for cell in rows[0]) and any(rows[0][:-1])
-    )
+    if row == above[0]:
+        return is_titled  # or else it is only repeated for a printed page
+    body = [one for one in above[1:][-SAMPLE_ROWS:] if _filled(one) > 1]
+    changes = []
+    for index, kind in enumerate(map(_kind, row)):
+        kinds = Counter(filter(None, (_kind(one[index]) for one in body if index < len(one))))
+        if kind and kinds and (usual := kinds.most_common(1)[0][0]) != "text":
+            changes.append(kind != usual and not kinds[kind])
+    names = sum(bool(COLUMN_NAME.search(cell)) and len(cell.split()) < 5 for cell in cells)
+    return all(changes) if changes else is_apart and 2 * names > len(cells) and bool(COLUMN_NAME.match(cells[0]))
 
 
-def _sheet(name: str, raw_rows: Iterable[list[str]]) -> Sheet:
-    rows = [cells for row in raw_rows if any(cells := [squeeze(repair(cell)) for cell in row])]
-    filled = [sum(map(bool, row)) for row in rows[:SAMPLE_ROWS]]
-    # The header is the first row that is about as full as the fullest. "Exported:, 3 May" above it is not.
+def _split(rows: list[Row]) -> Iterator[list[int]]:
+    """The numbers of the rows of each table, with its titles. Notes below the last one come on their own."""
+    numbers: list[int] = []
+    table: list[Row] = []
+    between: list[int] = []  # rows with less than two cells
+    for number, row in enumerate(rows):
+        if _filled(row) < 2:
+            between.append(number)
+            continue
+        lines = [one for one in between if any(rows[one])]
+        if _opens_table(row, table[:1] + table[1:][-SAMPLE_ROWS:], bool(between), bool(lines)):
+            yield numbers
+            numbers, table = [], []
+        numbers += [*lines, number]
+        if table or not any(cell.endswith(":") for cell in row[:1]):
+            table.append(row)
+        del table[1:-SAMPLE_ROWS]
+        between = []
+    gap = next((one for one in between if not any(rows[one])), len(rows)) if len(table) > 1 else len(rows)
+    yield numbers + [one for one in between if one < gap and any(rows[one])]
+    yield [one for one in between if one > gap and any(rows[one])]
+
+
+def _spread(row: Row, spans: Sequence[Span], width: int) -> Row:
+    """A header's row with each cell over all its columns: those that it is merged with, or else the empty ones."""
+    cells = row + [""] * (width - len(row))
+    for span in spans:
+        cells[span.left : span.right] = cells[span.left : span.left + 1] * len(cells[span.left : span.right])
+    for index in () if spans else range(2, width):
+        cells[index] = cells[index] or cells[index - 1]
+    return cells
+
+
+def _table(rows: list[Row], spans: list[list[Span]]) -> Table:
+    filled = [_filled(row) for row in rows[:SAMPLE_ROWS]]
     most = max(filled, default=0)
-    start = next(
-        (
-            index
-            for index, count in enumerate(filled)
-            if count >= min(most, 2) and count > 0.6 * most and not any(cell.endswith(":") for cell in rows[index][:1])
-        ),
-        0,
-    )
-    body = rows[start:]
+    # The header is the first row that is about as full as the fullest. "Exported:, 3 May" above it is not.
+    enough = (at for at, count in enumerate(filled) if count >= min(most, 2) and count > 0.6 * most)
+    start = next((at for at in enough if not rows[at][0].endswith(":")), 0)
+    if start + 2 < len(rows) and spans[start] and not any(map(_is_amount, rows[start + 1])):
+        start += all(_filled(rows[start + 1][span.left : span.right]) > 1 for span in spans[start])
+    titles, body = rows[:start], rows[start:]
     used = sorted({index for row in body for index, cell in enumerate(row) if cell})
     check_count(len(used), MAX_COLUMNS, "columns in a table")
     check_count(len(used) * len(body), MAX_CELLS, "cells")
     table = [[row[index] if index < len(row) else "" for index in used] for row in body]
     table[1:] = [row for row in table[1:] if row != table[0]]  # the header, repeated for each printed page
-    return Sheet(name, [" ".join(filter(None, row)) for row in rows[:start]], table)
+    while titles and any(titles[-1][used[0] + 1 :]) and not any(cell.endswith(":") for cell in titles[-1]):
+        over = spans[len(titles) - 1]
+        is_merged = _filled(titles[-1]) > 1 and over
+        if not is_merged and len(set(filter(None, table[0]))) == _filled(table[0]):
+            break
+        upper = _spread(titles.pop(), over, used[-1] + 1)
+        pairs = ((upper[index], cell) for index, cell in zip(used, table[0], strict=True))
+        table[0] = [cell if cell.startswith(top) else f"{top} {cell}".strip() for top, cell in pairs]
+    return Table([" ".join(filter(None, row)) for row in titles], table)
 
 
-def delimited_sheets(text: str) -> list[Sheet]:
-    if text.startswith("```"):  # pasted from a chat
-        text = text.partition("\n")[2].rstrip().removesuffix("```")
-    stated = _SEPARATOR_LINE.match(text)
-    text = text[stated.end() :] if stated else text
-    delimiter = stated[1] if stated else _delimiter(text[:50_000])
-    check_count(text.count(delimiter) + text.count("\n"), 2 * MAX_CELLS, "cells and separators")
-    try:
-        rows = list(_csv_rows(text, delimiter, strict=True))
-    except csv.Error as error:
-        if "expected after" not in str(error):
-            raise ReadError(
-                f"The table is truncated, or a cell opens a quotation mark and never closes it ({error}). Correct it."
-            ) from None
-        rows = list(_csv_rows(text, delimiter))  # text after a closing quote loses nothing
-    return [_sheet("", rows)]
+def tables_of(sheet: Sheet) -> list[Table]:
+    rows = [[squeeze(repair(cell)) if cell else "" for cell in row] for row in sheet.rows]
+    _fill_down(rows, sheet.merged)
+    across: dict[int, list[Span]] = {}
+    for span in sheet.merged:
+        if span.right - span.left > 1:
+            across.setdefault(span.top, []).append(span)
+    *parts, notes = _split(rows)
+    tables = [_table([rows[at] for at in part], [across.get(at, []) for at in part]) for part in parts if part]
+    return tables + [Table(["".join(rows[at]) for at in notes], [])] * bool(notes)
 
 
-def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, datetime):
-        return value.date().isoformat() if value.time() == time() else value.isoformat(" ", "seconds")
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, int | float):
-        number = Decimal(f"{value:.15g}" if isinstance(value, float) else value)  # Excel keeps 15 digits
-        shown = _LITERAL_FORMAT.sub("", cell.number_format or "")
-        if "%" in shown:
-            return f"{(number * 100).normalize():f}%"
-        text = f"{number:f}" + "%" * ("%" in (cell.number_format or ""))
-        return text.zfill(len(shown)) if _PADDED_FORMAT.fullmatch(shown) else text
-    return "" if value is None else str(value)
+def _unsaved(sheets: Sequence[Sheet]) -> str:
+    from openpyxl.utils import get_column_letter
+
+    cells = [
+        f"{sheet.name}!{get_column_letter(row.index(UNSAVED) + 1)}{number}"
+        for sheet in sheets
+        for number, row in enumerate(sheet.rows, 1)
+        if sheet.name and UNSAVED in row
+    ]
+    where = ", ".join(cells[:5]) + (" and more" if len(cells) > 5 else "")
+    return where and f"Formulas have no saved value ({where}). Open the file in Excel or LibreOffice, and save it."
 
 
-def workbook_sheets(data: bytes) -> list[Sheet]:
-    """The visible sheets, with the values that Excel last computed."""
-    from openpyxl import load_workbook
-
-    sheets = []
-    cells = 0
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which are not read
-        workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-        for worksheet in workbook.worksheets:
-            if worksheet.sheet_state != "visible":
-                continue
-            worksheet.reset_dimensions()  # the stated size is often wrong
-            rows = []
-            for row in worksheet.iter_rows():
-                check_count(cells := cells + max(len(row), 1), MAX_CELLS, "cells")
-                rows.append([_cell_text(cell) for cell in row])
-            sheets.append(_sheet(worksheet.title, rows))
-    return [sheet for sheet in sheets if sheet.rows]
-
-
-def to_content(sheets: list[Sheet]) -> Content:
+def to_content(sheets: Sequence[Sheet]) -> Content:
     blocks = []
-    for name, titles, rows in sheets:
-        if name and not re.fullmatch(r"Sheet ?\d*", name):
-            blocks.append(Block("heading", name))
-        blocks += [Block("paragraph", title) for title in titles]
-        if rows:
-            is_data = any(FIGURE.fullmatch(cell) and not re.fullmatch(r"(?:19|20)\d\d", cell) for cell in rows[0])
-            blocks.append(Block("table", rows=rows, header_rows=int(len(rows) > 1 and not is_data)))
-    return Content(blocks)
+    for sheet in sheets:
+        tables = tables_of(sheet)
+        if tables and sheet.name and not re.fullmatch(r"Sheet ?\d*", sheet.name):
+            blocks.append(Block("heading", sheet.name))
+        for titles, rows in tables:
+            blocks += [Block("paragraph", title) for title in titles]
+            if rows:
+                has_header = len(rows) > 1 and not any(map(_is_amount, rows[0]))
+                blocks.append(Block("table", rows=rows, header_rows=int(has_header)))
+    warnings = [_unsaved(sheets), STRUCK * any(sheet.has_struck for sheet in sheets)]
+    return Content(blocks, warnings=list(filter(None, warnings)))
 
 
-def to_records(sheets: list[Sheet]) -> list[dict[str, str]]:
-    """The rows of the first table, and of later sheets that have the same header."""
-    tables = [sheet.rows for sheet in sheets if sheet.rows]
+def to_records(sheets: Sequence[Sheet]) -> list[tuple[str, list[dict[str, str]]]]:
+    """Each table's sheet, and its rows by their headings."""
+    if problem := _unsaved(sheets):
+        raise ReadError(problem)
+    tables = [(sheet.name, table.rows) for sheet in sheets for table in tables_of(sheet) if table.rows]
     if not tables:
         raise ReadError("The table is empty.")
-    header = next((rows for rows in tables if len(rows[0]) > 1), tables[0])[0]  # a sheet of notes may come first
-    names = [name or f"column {index}" for index, name in enumerate(header, 1)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ReadError(f"The header has the column {repeated[0]!r} more than once. Give each column its own name.")
-    return [dict(zip(names, row, strict=True)) for rows in tables if rows[0] == header for row in rows[1:]]
+    found = []
+    for name, (header, *rows) in tables:
+        names = [cell or f"column {index}" for index, cell in enumerate(header, 1)]
+        if repeated := [one for one, count in Counter(names).items() if count > 1]:
+            raise ReadError(f"The header has the column {repeated[0]!r} more than once. Give each column its own name.")
+        found.append((name, [dict(zip(names, row, strict=True)) for row in rows]))
+    return found

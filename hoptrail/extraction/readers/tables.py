@@ -14,7 +14,7 @@ _SUFFIX = re.compile(r"\)?\s?%\)?|\)")
 _NOTE_MARK = re.compile(r"(?:\((?:[a-z]|\d{1,2})\),? ?){1,4}")
 FIGURE = re.compile(r"[-+(<$€£¥ ]{0,4}\d[\d,.]{0,24}[ %)]{0,4}|[—–]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_COLUMN_NAME = re.compile(
+COLUMN_NAME = re.compile(
     r"\b(?:names?|title|jurisdiction|subsidiar(?:y|ies)|entity|position|age|date|signature|description|percent(?:age)?"
     r"|country|state|location|owner|number|amount|type|role|director|officer|company|parent|incorporat\w+)\b",
     re.I,
@@ -83,7 +83,7 @@ def _count_header_rows(rows: list[list[Cell]]) -> int:
             break
         if len(row) == 1 and count and row[0].left <= left:
             break  # the label of the first group of rows
-        named = [bool(_COLUMN_NAME.search(cell.text)) and not _NOT_A_COLUMN_NAME.search(cell.text) for cell in row]
+        named = [bool(COLUMN_NAME.search(cell.text)) and not _NOT_A_COLUMN_NAME.search(cell.text) for cell in row]
         is_dated = len(row) > 1 and all(_YEAR.search(cell.text[-5:]) for cell in row[1:])
         if (
             (all(cell.bold for cell in row[len(row) > 2 :]) and not body_is_bold)

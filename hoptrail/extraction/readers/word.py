@@ -9,34 +9,22 @@ from zipfile import ZipFile
 from lxml.etree import _Element as Element
 
 from hoptrail.extraction.readers.characters import tidy
-from hoptrail.extraction.readers.content import Content
+from hoptrail.extraction.readers.content import STRUCK, Content
+from hoptrail.extraction.readers.detection import WORD_PART
 from hoptrail.extraction.readers.drafts import Draft
 from hoptrail.extraction.readers.flow import Flow, Grid, Look, finish
 from hoptrail.extraction.readers.limits import MAX_PART_BYTES
+from hoptrail.extraction.readers.numerals import spell
 from hoptrail.extraction.readers.packages import local_name, parse_xml, unpack
+from hoptrail.extraction.readers.word_numbering import Numbering
+from hoptrail.extraction.readers.word_properties import OFF, Properties, attribute, integer, properties
 
-MAIN_PART = re.compile(r"word/document\d*\.xml")
 _HEADING_STYLE = re.compile(r"heading ([1-9])|title", re.I)
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Text that was deleted or moved away, properties, and the second copy of a drawing.
 _SKIPPED = frozenset({"del", "moveFrom", "Fallback", "pPr", "sdtPr", "tblPr", "tcPr", "trPr", "sectPr"})
-_OFF = ("0", "false", "off", "none")
-_ROMAN = (("x", 10), ("ix", 9), ("v", 5), ("iv", 4), ("i", 1))
-
-Properties = dict[str, str]
-
-
-def _attribute(element: Element, name: str) -> str:
-    return element.get(element.tag[: element.tag.find("}") + 1] + name, "")
-
-
-def _properties(element: Element | None) -> Properties:
-    """The settings below a properties element, by name, however they are nested."""
-    return {} if element is None else {local_name(child): _attribute(child, "val") for child in element.iter("{*}*")}
-
-
-def _integer(text: str, default: int) -> int:
-    return int(text) if text.isdecimal() else default
+_TICK_BOXES = {"F0A8": "☐", "F06F": "☐", "F071": "☐", "F0FE": "☒", "F0FD": "☒", "F078": "☒", "F0FC": "✓"}  # Wingdings
+_TICK_BOXES_2 = {"F0A3": "☐", "F02A": "☐", "F052": "☒", "F053": "☒", "F054": "☒", "F051": "☒", "F050": "✓"}
 
 
 def _children(element: Element, *names: str) -> Iterator[Element]:
@@ -49,57 +37,34 @@ def _children(element: Element, *names: str) -> Iterator[Element]:
             yield from _children(child, *names)
 
 
-def _spell(number: int, style: str) -> str:
-    text = str(number)
-    if style.endswith("Letter"):
-        text = chr(ord("a") + (number - 1) % 26)
-    elif style.endswith("Roman") and number < 40:
-        text = ""
-        for letters, value in _ROMAN:
-            count, number = divmod(number, value)
-            text += letters * count
-    return text.upper() if style.startswith("upper") else text
+def _symbol(element: Element) -> str:
+    """A character of a symbol font. Only tick boxes change what a text says."""
+    boxes = {"wingdings": _TICK_BOXES, "wingdings 2": _TICK_BOXES_2}.get(attribute(element, "font").lower(), {})
+    return boxes.get("F0" + attribute(element, "char")[-2:].upper(), "")
 
 
-class _Numbering:
-    """The labels of numbered clauses, which Word computes and does not store."""
-
-    def __init__(self, root: Element | None) -> None:
-        self._levels: dict[str, list[Properties]] = {}
-        self._counts: dict[str, list[int]] = {}
-        if root is not None:
-            abstract = {
-                _attribute(scheme, "abstractNumId"): [_properties(level) for level in scheme.iterfind("{*}lvl")][:9]
-                for scheme in root.iterfind("{*}abstractNum")
-            }
-            for instance in root.iterfind("{*}num"):
-                scheme_id = _properties(instance).get("abstractNumId", "")
-                self._levels[_attribute(instance, "numId")] = abstract.get(scheme_id, [])
-
-    def next_label(self, paragraph: Properties) -> str:
-        list_id, depth = paragraph.get("numId", ""), _integer(paragraph.get("ilvl", ""), 0)
-        levels = self._levels.get(list_id, [])
-        if depth >= len(levels):
-            return ""
-        if levels[depth].get("numFmt") == "bullet":
-            return "• "
-        counts = self._counts.setdefault(list_id, [0] * len(levels))
-        counts[depth:] = [counts[depth] + 1] + [0] * (len(levels) - depth - 1)
-        label = levels[depth].get("lvlText", "")[:40]
-        for index, level in enumerate(levels[: depth + 1]):
-            number = max(counts[index], 1) + _integer(level.get("start", ""), 1) - 1
-            label = label.replace(f"%{index + 1}", _spell(number, level.get("numFmt", "")))
-        return f"{label} " if label.strip() else ""
+def _form_field(element: Element) -> str:
+    """What a tick box or a list of Word's older forms shows. Neither has any text."""
+    if (box := element.find("{*}ffData/{*}checkBox")) is not None:
+        state = properties(box)
+        return " ☐ " if state.get("checked", state.get("default", "0")) in OFF else " ☒ "
+    if (choices := element.find("{*}ffData/{*}ddList")) is not None:
+        entries = [attribute(entry, "val") for entry in choices.iterfind("{*}listEntry")]
+        state = properties(choices)
+        return "".join(entries[integer(state.get("result", state.get("default", "")), 0) :][:1])
+    return ""
 
 
 class _Reader:
     def __init__(self, styles: Element | None, numbering: Element | None) -> None:
-        self._numbering = _Numbering(numbering)
+        self.has_struck = False
         self._styles: dict[str, Properties] = {}
         self._defaults: Properties = {}
         if styles is not None:
-            self._defaults = _properties(styles.find("{*}docDefaults"))
-            self._styles = {_attribute(style, "styleId"): _properties(style) for style in styles.iterfind("{*}style")}
+            self._defaults = properties(styles.find("{*}docDefaults"))
+            self._styles = {attribute(style, "styleId"): properties(style) for style in styles.iterfind("{*}style")}
+        self._numbering = Numbering(numbering)
+        self._notes: dict[str, dict[str, str]] = {"footnote": {}, "endnote": {}}  # the label for each id, in order
 
     def _style(self, style_id: str) -> Properties:
         merged: Properties = {}
@@ -116,33 +81,54 @@ class _Reader:
             if local_name(child) == "p":
                 self._paragraph(child, flow)
             else:
+                flow.end_paragraph()
                 flow.drafts += self._table(child)
+        flow.end_paragraph()
         return flow.drafts
+
+    def _note_label(self, reference: Element) -> str:
+        kind = local_name(reference).removesuffix("Reference")
+        labels = self._notes[kind]
+        label = spell(len(labels) + 1, "decimal" if kind == "footnote" else "lowerRoman")
+        return labels.setdefault(attribute(reference, "id"), label)
+
+    def read_notes(self, root: Element) -> Iterator[Draft]:
+        """Those that the text still refers to."""
+        for note in root:
+            label = self._notes.get(local_name(note), {}).get(attribute(note, "id"))
+            if label and (text := " ".join(draft.text for draft in self.read(note)).strip()):
+                yield Draft("paragraph", f"({label}) {text}")
 
     def _paragraph(self, paragraph: Element, flow: Flow) -> None:
         runs = list(_children(paragraph, "r"))
-        if not runs:
-            return
-        own = _properties(paragraph.find("{*}pPr"))
+        own = properties(paragraph.find("{*}pPr"))
         style = self._defaults | self._style(own.get("pStyle", "Normal"))
+        is_removed = "del" in own or "moveFrom" in own  # its mark is, so what is left of it joins the next paragraph
         boxes: list[Element] = []
         for run in runs:
-            direct = _properties(run.find("{*}rPr"))
+            direct = properties(run.find("{*}rPr"))
             settings = style | self._style(direct.get("rStyle", "")) | direct
-            bold, italic, underlined, hidden = (settings.get(key, "0") not in _OFF for key in ("b", "i", "u", "vanish"))
-            size = _integer(settings.get("sz", ""), 20) / 2
+            bold, italic, underlined, hidden = (settings.get(key, "0") not in OFF for key in ("b", "i", "u", "vanish"))
+            size = integer(settings.get("sz", ""), 20) / 2
+            struck = any(settings.get(key, "0") not in OFF for key in ("strike", "dstrike"))
             look = Look(bold, italic or underlined, size, settings.get("vertAlign") == "superscript")
-            for part in () if hidden else run:
+            self.has_struck |= struck and not hidden and bool((run.findtext("{*}t") or "").strip())
+            for part in () if hidden or struck else run:
                 name = local_name(part)
                 if name == "t" or name in _CHARACTERS:
                     flow.add(_CHARACTERS.get(name) or part.text or "", look)
-                elif name == "footnoteReference":
-                    flow.add(f" ({_attribute(part, 'id')})", look._replace(raised=True))
+                elif name in ("footnoteReference", "endnoteReference"):
+                    flow.add(f" ({self._note_label(part)})", look._replace(raised=True))
+                elif name in ("sym", "fldChar"):
+                    flow.add(_symbol(part) if name == "sym" else _form_field(part), look)
                 elif name != "rPr":
                     boxes += _children(part, "txbxContent")
-        flow.bullet = self._numbering.next_label(style | own) or flow.bullet
-        heading = _HEADING_STYLE.fullmatch(style.get("name", ""))
-        flow.end_paragraph(int(heading[1] or 1) if heading else 0)
+        if not is_removed:
+            label = self._numbering.next_label(style | own, own.get("pStyle", ""))
+            flow.bullet = label or flow.bullet
+            heading = _HEADING_STYLE.fullmatch(style.get("name", ""))
+            flow.end_paragraph(int(heading[1] or 1) if heading else 0)
+            flow.bullet = "" if label else flow.bullet  # an empty clause keeps its number to itself
         for box in boxes:
             flow.drafts += self.read(box)
 
@@ -150,18 +136,20 @@ class _Reader:
         grid = Grid()
         above: list[Draft] = []
         for row in _children(table, "tr"):
+            settings = properties(row.find("{*}trPr"))
+            if "del" in settings:
+                continue
             grid.start_row()
-            settings = _properties(row.find("{*}trPr"))
-            if settings.get("tblHeader", "0") not in _OFF and grid.header_rows == len(grid.rows) - 1:
+            if settings.get("tblHeader", "0") not in OFF and grid.header_rows == len(grid.rows) - 1:
                 grid.header_rows += 1
-            if skipped := _integer(settings.get("gridBefore", ""), 0):
+            if skipped := integer(settings.get("gridBefore", ""), 0):
                 grid.add_cell([], skipped)
             for index, cell in enumerate(_children(row, "tc")):
-                settings, content = _properties(cell.find("{*}tcPr")), self.read(cell)
+                settings, content = properties(cell.find("{*}tcPr")), self.read(cell)
                 if index == 0:  # a merged first cell is the subject of each row that it spans
                     merged = settings.get("vMerge") in ("", "continue") and len(above) == 1 and len(above[0].text) < 100
                     content = above = above if merged else content
-                grid.add_cell(content, _integer(settings.get("gridSpan", ""), 1))
+                grid.add_cell(content, integer(settings.get("gridSpan", ""), 1))
         return grid.to_drafts()
 
 
@@ -172,12 +160,10 @@ def read_word(archive: ZipFile) -> Content:
         return parse_xml(unpack(archive, archive.getinfo(name), MAX_PART_BYTES)) if name in names else None
 
     reader = _Reader(part("word/styles.xml"), part("word/numbering.xml"))
-    body = part(next(filter(MAIN_PART.fullmatch, names)))
+    body = part(next(filter(WORD_PART.fullmatch, names)))
     drafts = [] if body is None else reader.read(body)
     for notes in (part("word/footnotes.xml"), part("word/endnotes.xml")):
-        for note in () if notes is None else notes:
-            if text := " ".join(draft.text for draft in reader.read(note)).strip():
-                drafts.append(Draft("paragraph", f"({_attribute(note, 'id')}) {text}"))
+        drafts += () if notes is None else reader.read_notes(notes)
     core = part("docProps/core.xml")
     title = "" if core is None else tidy(core.findtext("{*}title") or "")
-    return Content(finish([drafts], numbered=False), file_title=title)
+    return Content(finish([drafts]), warnings=[STRUCK] * reader.has_struck, file_title=title)

@@ -8,6 +8,7 @@ from hoptrail.extraction.claims import Claims
 from hoptrail.extraction.dates import first_date
 from hoptrail.extraction.fields import Record, direct_holders, party_name, records, registered_name, reporting_persons
 from hoptrail.extraction.names import type_by_shape
+from hoptrail.extraction.place_codes import PLACE_CODES
 from hoptrail.extraction.places import JURISDICTION, STATES, jurisdiction, town_of
 from hoptrail.types import Name
 
@@ -96,7 +97,7 @@ def _read_party(claims: Claims, record: Record, label: str, party: Name, issuer:
     if party.type != "organization":
         return
     for field in ("state of incorporation", "citizenship or organization"):
-        if state := STATES.get(record.get(field)):
+        if state := STATES.get(record.get(field)) or PLACE_CODES.get(record.get(field)):
             add("INCORPORATED_IN", claims.mention(_place(state), record.get(field)), field)
     for index, line in enumerate(record.fields):
         if line["label"] == "Former conformed name":

@@ -107,7 +107,9 @@ def ingest(
 @app.command()
 def upgrade(
     kb: Kb,
-    extractor: Annotated[str, typer.Option(help="'claude' or PROVIDER:MODEL, which is sent the stored text.")],
+    extractor: Annotated[
+        str, typer.Option(help="'claude' or PROVIDER:MODEL, which is sent the stored text.")
+    ] = "local",
     dollars: Dollars = JOB_DOLLARS,
     batch: Batch = False,
     dry_run: DryRun = False,
@@ -116,7 +118,7 @@ def upgrade(
     context: Context = None,
     as_json: AsJson = False,
 ) -> None:
-    """Have a model read the stored documents that it has not. Their files are not needed."""
+    """Read again what an older version stored and, with --extractor, have a model read what it has not."""
     with open_kb(kb, extractor=extractor, models=model_options(model, price, context)) as base:
         report = base.upgrade(dollars=dollars, batch=batch, dry_run=dry_run)
     terminal.print_json(report) if as_json else terminal.print_report(report, is_estimate=dry_run)
