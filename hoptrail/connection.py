@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import threading
 import time
@@ -81,7 +82,7 @@ class Connection:
         from hoptrail.ingestion.writer import writing
 
         self._check_open()
-        return writing(self.folder, self._choose_settings, self._connect_graph)
+        return writing(self.folder, self._choose_settings, self._connect_graph, self._release)
 
     def read(self, action: Callable[[Snapshot], Result]) -> Result:
         return next(self.read_stream(lambda snapshot: iter([action(snapshot)])))
@@ -108,6 +109,13 @@ class Connection:
         self._snapshot = None
         for close in self._closers:
             close()
+
+    def _release(self) -> None:
+        """Let go of the snapshot, so that its files are closed unless a question is being answered from it."""
+        with self._lock:
+            self._snapshot = None
+        if any(close.alive for close in self._closers):
+            gc.collect()
 
     def _latest(self) -> Snapshot:
         self._check_open()

@@ -1,9 +1,12 @@
 """Editing and removing documents, and users' rulings."""
 
 import random
+import shutil
+import sys
 from datetime import datetime, timedelta
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from lancedb.table import LanceTable
 
@@ -152,3 +155,35 @@ def test_giving_up_the_chair_or_another_seat_leaves_a_seat(kb):
     assert set(kb.facts(as_of="2023").query("relation == 'DIRECTOR_OF'").object.str.rstrip(".")) == {"Acme Ltd"}
     assert kb.ask("Who is on the board of Acme?").short == ["Jane Roe"]
     assert kb.ask("Who chairs Acme?").short is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="psutil lists a process's maps only on some systems")
+def test_no_file_of_a_generation_is_open_when_it_is_deleted(kb, monkeypatch):
+    held, delete = [], shutil.rmtree
+
+    def checked(folder, *others, **options):
+        files = [*psutil.Process().memory_maps(), *psutil.Process().open_files()]
+        held.append([one.path for one in files if one.path.startswith(str(folder))])
+        delete(folder, *others, **options)
+
+    monkeypatch.setattr(shutil, "rmtree", checked)
+    for name, owner in (("a", "Orlin"), ("b", "Vell"), ("c", "Hemp"), ("a", "Gorse")):
+        kb.ingest(Document(id=name, text=f"{owner} Ltd owns 20% of Tarn Ltd."))
+        kb.ask("Who owns Tarn Ltd?")
+        kb.facts(), kb.entities(), kb.cypher("MATCH (n) RETURN count(n)"), kb.audit()
+    kb.remove(["b"])
+    assert len(held) >= 4 and not any(held)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "UNWIND range(1, 100000000) AS n RETURN count(n)",
+        "UNWIND range($top, 0, -1) AS n RETURN count(n)",
+        "WITH 10000 AS n RETURN size(range(1, n * n))",
+        "RETURN size(repeat('rope', $top))",
+    ],
+)
+def test_a_value_that_no_timeout_could_stop_is_refused(kb, query):
+    with pytest.raises(HoptrailError, match="Ask for fewer"):
+        kb.cypher(query, {"top": 10**8})

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hoptrail.errors import GraphError, QueryError
+from hoptrail.graph.bounds import MARK, TOO_LONG, bounded
 from hoptrail.graph.embedded_file import FILE_NAME, open_database, write
 from hoptrail.graph.store import (
     DEFAULT_MAX_ROWS,
@@ -136,7 +137,7 @@ class _Reader:
 def _run(connection: ladybug.Connection, request: Request) -> Result:
     connection.set_query_timeout(min(math.ceil(request.timeout * 1000), 2**31))
     try:
-        result = connection.execute(request.query.cypher, request.parameters)
+        result = connection.execute(bounded(request.query.cypher), request.parameters)
         assert not isinstance(result, list)  # the guard lets one statement through
         with result:
             if result.get_num_tuples() > request.max_rows:
@@ -146,6 +147,8 @@ def _run(connection: ladybug.Connection, request: Request) -> Result:
     except (RuntimeError, ValueError, TypeError, IndexError, OverflowError, MemoryError) as error:
         if str(error).startswith("Interrupted"):
             raise request.timed_out() from None
+        if MARK in str(error):
+            raise QueryError(TOO_LONG) from None
         if "buffer pool is full" in str(error):
             raise QueryError("The query needs more memory than the graph may use. Narrow it, or add a LIMIT.") from None
         raise QueryError(f"The query failed: {error}") from None

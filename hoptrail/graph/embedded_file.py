@@ -48,7 +48,9 @@ def write(projection: Projection, folder: Path, patch: Patch | None) -> None:
                 _create(connection, projection)
             connection.execute("CHECKPOINT")
     except RuntimeError as error:
-        raise GraphError(f"The graph could not be written in {folder}: {error}") from error
+        # Ladybug may open with "Transaction committed successfully", which is of no use to a draft.
+        cause = str(error).rpartition("recovered on restart: ")[2]
+        raise GraphError(f"The graph could not be written in {folder}: {cause}") from error
     draft.replace(folder / FILE_NAME)
 
 

@@ -89,7 +89,7 @@ def check_query(cypher: str) -> Checked:
 
 @lru_cache(maxsize=512)
 def _check(cypher: str) -> Checked:
-    tokens = _tokens(cypher)
+    tokens = tokenize(cypher)
     if tokens and tokens[-1].text == ";":
         tokens.pop()
     if not tokens:
@@ -129,7 +129,7 @@ def _is_name(tokens: list[_Token], at: int) -> bool:
     return before.text in _BEFORE_A_NAME and after.text in _AFTER_A_NAME
 
 
-def _tokens(cypher: str) -> list[_Token]:
+def tokenize(cypher: str) -> list[_Token]:
     for escape in _UNICODE_ESCAPE.finditer(cypher):
         # Past Latin-1's controls there are only letters and signs, which cannot close a string or a comment.
         if len(escape[1]) < 4 or int(escape[1], 16) < 0xA1 or escape[1] in ("2028", "2029"):

@@ -103,16 +103,18 @@ class Neo4jStore:
         timeout: float = DEFAULT_TIMEOUT,
         max_rows: int = DEFAULT_MAX_ROWS,
     ) -> Result:
-        from neo4j import Query
+        from neo4j import unit_of_work
         from neo4j.exceptions import AuthError, ClientError, Neo4jError
 
         request = admit(cypher, parameters, timeout, max_rows)
         if (revision := self._revision) is None:
             raise GraphError("The graph is not open. Open the knowledge base again.")
-        with self._session("READ") as session:
+
+        @unit_of_work(timeout=max(timeout, 0.001))
+        def fetch(transaction: neo4j.ManagedTransaction) -> Result:
             deadline = time.monotonic() + timeout
             try:
-                result = session.run(Query(request.query.cypher, timeout=max(timeout, 0.001)), request.parameters)
+                result = transaction.run(request.query.cypher, request.parameters)
                 columns, rows = request.columns(result.keys()), []
                 for record in result:
                     rows.append([_plain(value) for value in record])
@@ -120,18 +122,28 @@ class Neo4jStore:
                         raise request.too_many_rows()
                     if time.monotonic() > deadline:  # the server looks at its clock only every few seconds
                         raise request.timed_out()
-            except Neo4jError as error:
+            except Neo4jError as error:  # the driver would try these again, to no purpose
                 code = error.code or ""
                 if "TimedOut" in code or (".Transaction." in code and time.monotonic() > deadline):
                     raise request.timed_out() from None
-                if ".Statement." in code or "Memory" in code:
+                if "Memory" in code:
+                    raise QueryError(f"The query failed: {error.message}") from None
+                raise
+            return columns, rows
+
+        with self._session("READ") as session:
+            try:
+                found = session.execute_read(fetch)
+            except Neo4jError as error:
+                code = error.code or ""
+                if ".Statement." in code:
                     self._require(session, revision)  # a node may have been deleted under the query
                 elif isinstance(error, AuthError) or not isinstance(error, ClientError) or ".Database." in code:
                     raise
                 raise QueryError(f"The query failed: {error.message}") from None
             # Neo4j has no snapshots. But an update marks the owner first, so if it is unmarked now, none had begun.
             self._require(session, revision)
-        return columns, rows
+        return found
 
     def close(self) -> None:
         with self._lock:
@@ -149,7 +161,7 @@ class Neo4jStore:
             synchronise(lambda cypher, values: _write(session, cypher, values), after, before)
 
     def _own_state(self, session: neo4j.Session) -> neo4j.Record | None:
-        state = session.run(f"MATCH {_OWNER} {_STATE}").single()
+        state = session.execute_read(lambda transaction: transaction.run(f"MATCH {_OWNER} {_STATE}").single())
         if state:
             self._refuse_other(state["kb_id"])
         return state

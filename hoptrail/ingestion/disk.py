@@ -46,6 +46,6 @@ def _cause(error: BaseException, folder: Path) -> str | None:
     with suppress(OSError):
         if "or disk is full" in str(error) or shutil.disk_usage(folder).free < _NEARLY_NOTHING:
             return _CAUSES[errno.ENOSPC]
-    if "IO exception: Cannot write to file" in str(error):  # all that Ladybug says of such a write
+    if "Cannot write to file" in str(error):  # all that Ladybug says of such a write
         return f"the disk or its quota is full, or {_CAUSES[errno.EFBIG]}"
     return None

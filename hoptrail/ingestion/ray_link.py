@@ -15,7 +15,9 @@ from hoptrail.errors import HoptrailError
 
 CONNECT_SECONDS = 5.0
 _ONE_ATTEMPT = "RAY_gcs_server_port_wait_time_s"  # or Ray tries twenty times
-_REMEDY = "Check the address with `ray status`, and that this machine is a node (`ray start --address=HOST:PORT`)."
+_REMEDY = (
+    "Check the address with `ray status`, and that this machine is a node (`hoptrail ray-start --address=HOST:PORT`)."
+)
 
 
 @contextmanager

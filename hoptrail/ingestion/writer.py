@@ -103,14 +103,30 @@ class Writer:
         """Make `publish` start from the record alone."""
         self._begin(Pending(erases=True, rebuilds=True))
 
-    def publish(self, graph: GraphStore) -> None:
-        """Derive the next generation and show it to readers, if anything has changed or the last one is damaged."""
+    def publish(self, graph: GraphStore, release: Callable[[], None]) -> None:
+        """Show readers the next generation, if anything has changed or the last one is damaged, and delete the old."""
+        if (revision := self._show_next(graph)) is None:
+            return
+        pending = self._pending or Pending()
+        if pending.erases:
+            self.record.drop_old_versions()
+        if pending.erases or self._follows_failure:
+            # An e-mail's bytes hold its attachments, so they go with any of those.
+            whole = (one for one in self.documents.values() if all(part in self.documents for part in one.attachments))
+            self.folder.keep_originals({one.manifest.hash for one in whole})
+        release()  # Windows deletes no file that is mapped
+        # Readers may finish on the generation before, unless it holds text that has to go.
+        self.folder.keep_generations([revision] if pending.erases else [revision - 1, revision])
+        self.folder.clear_pending()
+
+    def _show_next(self, graph: GraphStore) -> int | None:
+        """The new revision, if one is needed. The tables that this maps are let go when it returns."""
         last = self.folder.published()
         shown = self.folder.generation(last.revision) if last else None
         previous = Generation.load(shown) if shown and not (self._pending and self._pending.rebuilds) else None
         is_shown = bool(last and shown and previous and graph.shows(shown, last.revision))
         if is_shown and last and last.settings == self.settings and not self._pending:
-            return
+            return None
         pending = self._begin(Pending())
         indexes.tend(self.record.table, erase=pending.erases, published=last.record_version if last else None)
         revision = last.revision + 1 if last else 0
@@ -129,16 +145,7 @@ class Writer:
         )
         self.folder.desk.erase(self._erased)  # again, since readers have gone on answering from the old text
         self.folder.save(Published(revision=revision, record_version=self.record.version, settings=self.settings))
-
-        # Readers may finish on the generation before, unless it holds text that has to go.
-        self.folder.keep_generations([revision] if pending.erases else [revision - 1, revision])
-        if pending.erases:
-            self.record.drop_old_versions()
-        if pending.erases or self._follows_failure:
-            # An e-mail's bytes hold its attachments, so they go with any of those.
-            whole = (one for one in self.documents.values() if all(part in self.documents for part in one.attachments))
-            self.folder.keep_originals({one.manifest.hash for one in whole})
-        self.folder.clear_pending()
+        return revision
 
     def upgrade_format(self) -> None:
         """Format 1 could not look documents up by their source, and format 2 did not know their periods."""
@@ -160,7 +167,10 @@ class Writer:
 
 @contextmanager
 def writing(
-    folder: Folder, choose_settings: Callable[[Settings | None], Settings], connect: Callable[[Settings], GraphStore]
+    folder: Folder,
+    choose_settings: Callable[[Settings | None], Settings],
+    connect: Callable[[Settings], GraphStore],
+    release: Callable[[], None],
 ) -> Iterator[Writer]:
     """Hold the writer lock, and publish at the end. After a failure, the next writer publishes what was committed."""
     with naming_a_full_disk(folder.generations.parent):  # for a bucket, its cache
@@ -175,7 +185,7 @@ def writing(
                     writer = Writer(folder, settings)
                     writer.upgrade_format()
                     yield writer
-                    writer.publish(graph)
+                    writer.publish(graph, release)
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else error
             raise HoptrailError(f"Cannot write to {folder.path}: {cause}.") from error

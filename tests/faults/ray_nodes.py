@@ -16,12 +16,11 @@ ENVIRONMENT = {
 
 if __name__ == "__main__":
     os.environ.update(ENVIRONMENT, HF_HUB_OFFLINE="1", RAY_TMPDIR=sys.argv[1])
-    from ray._private.node import Node
     from ray.cluster_utils import Cluster
 
-    # Even with the dashboard and statistics off, this server asks cloud metadata addresses and reports that they are.
-    assert hasattr(Node, "start_api_server")
-    Node.start_api_server = lambda *_, **__: None
+    from hoptrail.ingestion.ray_node import silence_ray
+
+    silence_ray()
     cluster = Cluster()
 
     def add_node(name, **options):

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import docx
+import psutil
 import pytest
 from faults import ray_nodes
 from faults.states import clean_state, stake, stakes, state
@@ -137,3 +138,21 @@ def test_a_missing_extra_is_named(kb, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(HoptrailError, match="`ray` extra"):
         kb.ingest([], ray="auto")
+
+
+def test_our_command_starts_a_head_without_the_server_that_reports(monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        options = ["--head", "--block", "--node-ip-address=127.0.0.1", f"--port={port}", f"--temp-dir={folder}"]
+        command = [Path(sys.executable).with_name("hoptrail"), "ray-start", "--num-cpus=0", *options]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as head:
+            try:
+                assert any("Ray runtime started" in line for line in head.stdout)
+                started = psutil.Process(head.pid).children(recursive=True)
+                programs = " ".join(part for process in started for part in process.cmdline()[:3])
+            finally:
+                for process in [*psutil.Process(head.pid).children(recursive=True), head]:
+                    process.kill()
+    assert "gcs_server" in programs and "raylet" in programs and "dashboard.py" not in programs

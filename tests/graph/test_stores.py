@@ -166,6 +166,7 @@ def test_threads_share_a_store(graph):
 
 
 def test_limits_raise_rather_than_cut_short(graph):
+    assert graph.query("WITH 2 AS n RETURN range(0, n * 2, n)") == (["range(0, n * 2, n)"], [[[0, 2, 4]]])
     assert len(graph.query("UNWIND range(1, 10) AS n RETURN n", max_rows=10)[1]) == 10
     with pytest.raises(QueryError, match="more than 9 rows"):
         graph.query("UNWIND range(1, 10) AS n RETURN n", max_rows=9)

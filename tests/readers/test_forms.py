@@ -76,7 +76,7 @@ SCHEDULE = """<edgarSubmission><submissionType>SCHEDULE 13G</submissionType>
 def test_a_schedule_gives_its_event_date_and_a_foreign_place(save, tmp_path):
     with KnowledgeBase(tmp_path / "kb") as kb:
         kb.ingest(save("a.xml", SCHEDULE), progress=False)
-        assert kb.documents().period_end[0] == "2024-09-30"
+        assert kb.documents().metadata[0]["period"] == "2024-09-30"
         assert list(kb.facts().query("relation == 'INCORPORATED_IN'").object) == ["Cayman Islands"]
 
 

@@ -124,6 +124,14 @@ def upgrade(
     terminal.print_json(report) if as_json else terminal.print_report(report, is_estimate=dry_run)
 
 
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def ray_start(context: typer.Context) -> None:
+    """Start a Ray node that sends no usage report. It takes the options of `ray start`, such as --head."""
+    from hoptrail.ingestion.ray_node import start_node
+
+    start_node(context.args)
+
+
 @app.command()
 def remove(kb: Kb, document_ids: list[str], as_json: AsJson = False) -> None:
     """Remove documents, and erase their text."""
