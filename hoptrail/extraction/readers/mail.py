@@ -65,10 +65,6 @@ def _people(field: str) -> str:
 
 
 def _bytes(part: Message) -> bytes:
-    encoded = part.get_payload()
-    if isinstance(encoded, str) and encoded.isascii() and "quoted" in _raw(part, "Content-Transfer-Encoding").lower():
-        # Spaces that were added in transit would hide the "=" that marks a soft line break.
-        part.set_payload(re.sub(r"=[ \t]+(?=\r?\n)", "=", encoded))
     payload = part.get_payload(decode=True)
     return payload if isinstance(payload, bytes) else b""
 
@@ -128,6 +124,8 @@ def mailbox_members(data: bytes) -> list[Member]:
 
 def read_mail(data: bytes) -> tuple[Content, list[Member]]:
     """The message, and its attachments."""
+    if b"quoted-printable" in data.lower():  # spaces added in transit would hide the "=" of a soft line break
+        data = re.sub(rb"=[ \t]+(?=\r?\n)", b"=", data)
     message = message_from_bytes(data)
     if message.get_content_type() == "multipart/related" and "@" not in _raw(message, "From") + _raw(message, "To"):
         page = next(_leaves(message))  # the other parts are its images and style sheets (RFC 2557)
