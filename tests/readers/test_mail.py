@@ -107,3 +107,11 @@ def test_an_outlook_message_is_read_with_its_attachments(read_all):
     assert texts(message)[:2] == ["From: Ida Voss <ida@orlin.example>\nTo: Tom Reed <tom@tarn.example>", NEW]
     assert (attachment.id, texts(attachment)) == ("a.msg/terms.txt", ["Pay in May."])
     assert [failure.source for failure in reading.failed] == ["a.msg/Older"]
+
+
+def test_the_header_says_who_sent_a_message_and_when(save, tmp_path):
+    with KnowledgeBase(tmp_path / "kb") as kb:
+        kb.ingest(save("a.eml", reply("above")), progress=False)
+        assert kb.ask("Who wrote the email about rope?").short == "Ida Voss"
+        assert kb.ask("When was the message about rope sent?").short == "2024-05-07"
+        assert kb.ask("Who wrote the email about rope on 3 May 2024?").short is None

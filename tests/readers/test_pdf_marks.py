@@ -6,6 +6,7 @@ import pypdfium2
 import pytest
 from PIL import Image
 
+from hoptrail import KnowledgeBase
 from hoptrail.extraction.readers import ocr
 from hoptrail.extraction.readers.content import STRUCK
 
@@ -106,3 +107,11 @@ def test_without_ocr_each_unread_page_is_named(read, scan, stamped_scan, monkeyp
     for content in (stamped_scan, png.getvalue()):
         (warning,) = read("a", content).warnings
         assert "page 1" in warning and "`ocr` extra" in warning
+
+
+def test_a_form_s_fields_are_facts_of_the_company_in_its_title(save, make_pdf, tmp_path):
+    page = [(72, 100, "Vendor questionnaire: Tarn Nets Ltd"), (72, 140, "Parent company:")]
+    field = "<</Type/Annot/Subtype/Widget/T(a)/Rect[160 648 300 664]/FT/Tx/V(Orlin Marine plc)>>"
+    with KnowledgeBase(tmp_path / "kb") as kb:
+        kb.ingest(save("a.pdf", make_pdf([page], annotations=[field])), progress=False)
+        assert kb.ask("Who is the parent of Tarn Nets?").short == "Orlin Marine plc"

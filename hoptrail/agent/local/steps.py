@@ -11,6 +11,7 @@ from hoptrail.agent.local import business
 from hoptrail.agent.local.casefile import Casefile, Finding
 from hoptrail.agent.local.graph_hops import ask_graph
 from hoptrail.agent.local.inquest import Inquest, is_about, presence
+from hoptrail.agent.local.mail_header import read_header
 from hoptrail.agent.local.plan import Anchor, Step
 from hoptrail.agent.local.planner import make_plan
 from hoptrail.agent.local.reading import distinct, read, read_tables
@@ -113,7 +114,7 @@ def search_and_read(case: Casefile, inquest: Inquest, seen: Set[str], *, is_busi
     search = Search(spelled_out(inquest.text), BUSINESS_SEARCH_DEPTH if is_business else SEARCH_DEPTH, about, rare)
     hits, linked = yield Act(inquest.text, search, inquest.parents)
     pool = [hit for hit in ({hit.chunk.id: hit for hit in hits} | linked.hits).values() if hit.chunk.id not in seen]
-    if not (found := read_tables(case, inquest, pool)):
+    if not (found := read_tables(case, inquest, pool) or read_header(case, inquest, pool)):
         places = {hit.chunk.id: place for place, hit in enumerate(hits)}
         best = (
             business.best_passages(case, inquest, pool, places) if is_business else _best_passages(case, inquest, pool)
@@ -178,7 +179,7 @@ def judged(case: Casefile, inquest: Inquest, findings: list[Finding], *, may_ret
 def _reason(finding: Finding) -> str:
     signals = finding.signals
     if finding.by_rule:
-        return "the row, the column and the company all fit"
+        return "the row and column, or the field, fit all of the question"
     if signals.get("about_anchor"):
         passage = "the passage is about the entity asked for"
     else:

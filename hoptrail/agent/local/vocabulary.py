@@ -23,7 +23,7 @@ SYNONYMS = [
     employees, headcount, workforce, staff, employ, employed
     acquisition, acquire, acquired, acquiring, buy, bought, purchase, purchased, takeover, merger, buyout
     sale, sell, sold, disposed, divested
-    consideration, pay, paid, price, payable, owe, owed, cost
+    consideration, pay, paid, price, purchase price, payable, owe, owed, cost
     expenses, expense, spend, spent, spending, expenditure
     terminated, termination, terminate, collapsed, fell through, fallen through, called off, abandoned, breakup, break
     agreement, deal, contract, transaction

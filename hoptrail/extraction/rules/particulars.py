@@ -16,14 +16,17 @@ _LABEL = (
     rf"(?i:(?P<SUBSIDIARY_OF>{_RANK}(?:parent(?: company| undertaking| entity)?|holding company))"
     rf"|(?P<OWNS>{_RANK}(?:controlling party|beneficial owner|sole (?:shareholder|member)))"
     rf"|(?P<AUDITED_BY>(?=.*auditor){AUDITOR})"
-    r"|(?P<INCORPORATED_IN>(?:country|place|state|jurisdiction) of (?:incorporation|registration|formation)))"
+    r"|(?P<INCORPORATED_IN>(?:country|place|state|jurisdiction|^<X>) of (?:incorporation|registration|formation)))"
 )
 _FIELD = pattern(rf"(?:• )?(?:{_LABEL}|(?P<post>{POST}))(?::| \|) (?P<value><X>)(?:, (?:an? )?[^;:]{{1,60}})?\.?")
 _STATEMENT = pattern(rf"The {_LABEL}(?: and (?:ultimate )?controlling party)? (?:is|are) (?P<value><X>)(?=[,.]|$)")
 _REGARDED = pattern(
     rf"The directors (?:regard|consider) (?P<value><N>)(?:, [^;]{{1,90}},)? (?:as|to be) (?:the|<N>'s) {_LABEL}"
 )
-_HEADING = pattern(r"(?:\d[\d.]* )?(?:(?i:(?:company|entity|registered|legal)(?: name)?|name)(?::| \|) )?(<N>)")
+_FORM = r"(?:[\w -]|<X>){0,40}(?:declaration|form|questionnaire|profile|particulars|details)"
+_HEADING = pattern(
+    rf"(?:\d[\d.]* )?(?:(?i:(?:company|entity|registered|legal)(?: name)?|name|{_FORM})(?::| [|–—-]) )?(<N>)"
+)
 _OWN_PAPERS = ("", "accounts", "annual report", *RECORDS)
 
 
