@@ -12,7 +12,7 @@ from hoptrail.agent.local import reading, reasoner, steps
 from hoptrail.agent.local.grader import Grader, Graders
 from hoptrail.agent.local.plan import Step
 from hoptrail.agent.local.syntax import shape, slots_of
-from hoptrail.agent.moves import Act
+from hoptrail.agent.protocol import ToolStep
 from hoptrail.evaluation.runner import evaluate
 from hoptrail.models.network import Network
 
@@ -53,24 +53,30 @@ def no_grading():
 def fixed_k(k):
     """Every sub-question gets one reranked search and has its best k passages read: no retry, no way back."""
 
-    def answer(case, inquest):
-        hits, linked = yield Act(inquest.text, lookups.Search(inquest.text, max(2 * k, 6), inquest.entity_ids))
-        pool = steps._most_promising(case, inquest, list(({hit.chunk.id: hit for hit in hits} | linked.hits).values()))
+    def answer(case, sub_question):
+        hits, linked = yield ToolStep(
+            sub_question.text, lookups.Search(sub_question.text, max(2 * k, 6), sub_question.entity_ids)
+        )
+        pool = steps._most_promising(
+            case, sub_question, list(({hit.chunk.id: hit for hit in hits} | linked.hits).values())
+        )
         pool = pool[: max(2 * k, 6)]
-        ranks = dict(zip((hit.chunk.id for hit in pool), case.rank([(inquest.text, hit) for hit in pool]), strict=True))
-        best = sorted(pool, key=lambda hit: -ranks[hit.chunk.id] / 3 - steps._promise(case, inquest, hit))[:k]
-        return (yield from steps.judged(case, inquest, reading.read(case, inquest, best), may_retry=False))
+        ranks = dict(
+            zip((hit.chunk.id for hit in pool), case.rank([(sub_question.text, hit) for hit in pool]), strict=True)
+        )
+        best = sorted(pool, key=lambda hit: -ranks[hit.chunk.id] / 3 - steps._promise(case, sub_question, hit))[:k]
+        return (yield from steps.judged(case, sub_question, reading.read(case, sub_question, best), may_retry=False))
 
-    def moves(inquiry):
-        if isinstance(inquiry.agenda, Step):
-            inquiry._planned = yield from steps.solve(inquiry.case, inquiry.agenda)
-        elif result := (yield from reasoner.combine(inquiry.case, inquiry.agenda)):
-            inquiry._planned = [result]
+    def moves(reasoning):
+        if isinstance(reasoning.agenda, Step):
+            reasoning._planned = yield from steps.solve(reasoning.case, reasoning.agenda)
+        elif result := (yield from reasoner.combine(reasoning.case, reasoning.agenda)):
+            reasoning._planned = [result]
 
     return [
         patch.object(steps, "_answer", answer),
         patch.object(steps, "ALTERNATIVES", 1),
-        patch.object(reasoner.LocalInquiry, "moves", moves),
+        patch.object(reasoner.LocalRun, "moves", moves),
     ]
 
 

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 import sets
 
-from hoptrail.extraction.dates import DATE, to_iso
+from hoptrail.extraction.text.dates import DATE, to_iso
 from hoptrail.graph.names import parse
 
 ROUGHLY = {"approximately", "about", "the", "a", "and", "of", "per", "share", "mr", "ms", "dr"}

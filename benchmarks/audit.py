@@ -22,10 +22,10 @@ from hoptrail.audit.findings import run_checks
 from hoptrail.audit.holdings import Holdings
 from hoptrail.audit.ownership import trace
 from hoptrail.audit.reading import open_case
-from hoptrail.desk import Desk
-from hoptrail.graph.tables import Projection, table
-from hoptrail.results import Audit
-from hoptrail.types import Citation
+from hoptrail.core.findings import Audit
+from hoptrail.core.passages import Citation
+from hoptrail.graph.tables.schemas import Projection, table
+from hoptrail.storage.state_db import StateDB
 
 LABELS = Path(__file__).parent / "questions" / "filings_findings.jsonl"
 SYLLABLES = [a + b for a in "bcdfghklmnprstvz" for b in "aeiou"]
@@ -82,7 +82,7 @@ def scale(size):
     case = open_case(projection)
     audit = Audit(open=run_checks(case, BUILT_IN, cite, lambda _: {}), checks=list(BUILT_IN))
     with tempfile.TemporaryDirectory() as folder:
-        history.compare(Desk(Path(folder) / "desk.sqlite"), audit, "", remember=True)
+        history.compare(StateDB(Path(folder) / "desk.sqlite"), audit, "", remember=True)
     audited = time.process_time()
     holdings = Holdings(case.holding("OWNS"))
     owners = trace(holdings, holdings.stakes[0].held, "").owners

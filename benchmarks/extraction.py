@@ -18,9 +18,9 @@ from typing import Any
 import pandas as pd
 
 from hoptrail import KnowledgeBase
-from hoptrail.errors import AmbiguousEntityError
+from hoptrail.core.entities import AmbiguousEntityError
+from hoptrail.core.facts import OPEN_RELATION
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
-from hoptrail.types import OPEN_RELATION
 
 SYMMETRIC = {relation.name for relation in DEFAULT_ONTOLOGY if relation.symmetric}
 DETAILS = {"percent": "percent", "from": "valid_from", "to": "valid_to"}

@@ -13,7 +13,7 @@ from fit_graders import WEIGHTS, Recorder, fit
 from plain_statements import papers
 
 from hoptrail import KnowledgeBase
-from hoptrail.agent.local.business import SURE
+from hoptrail.agent.local.business_signals import SURE
 from hoptrail.agent.local.grader import Grader, Graders
 from hoptrail.agent.local.reasoner import LocalReasoner
 from hoptrail.models.span_reader import SpanReader
@@ -30,14 +30,14 @@ def own(signals):
     return {name: value for name, value in signals.items() if name not in UNUSED}
 
 
-def examples(inquiry, row):
+def examples(reasoning, row):
     """For each grader, (signals, label). The labels give no steps, so only what answers the whole question counts."""
     forms = [one for one in (row["answer"], *row.get("aliases", [])) if isinstance(one, str)]
     files = tuple(one["file"] for one in row["evidence"])
-    spans = [one for one in inquiry.case.findings if one.signals["business"] and one.is_final]
+    spans = [one for one in reasoning.case.findings if one.signals["business"] and one.is_final]
     passages = [
         (signals, float(hit.chunk.document_id.endswith(files) and any(one in hit.chunk.text for one in forms)))
-        for hit, signals in (inquiry.case.ranked if row["type"] == "single" else [])
+        for hit, signals in (reasoning.case.ranked if row["type"] == "single" else [])
     ]
     return {
         "business": [(own(one.signals), float(is_right(one.text, row))) for one in spans if row["type"] != "yesno"],

@@ -21,7 +21,7 @@ from hoptrail.agent.local.grader import Grader, Graders
 from hoptrail.agent.local.plan import Combination
 from hoptrail.agent.local.reasoner import LocalReasoner
 from hoptrail.evaluation.metrics import f1
-from hoptrail.evaluation.runner import Case
+from hoptrail.evaluation.runner import LabelledQuestion
 from hoptrail.models.span_reader import SpanReader
 
 FITTED_ON = ("2wiki", "2wiki-untitled", "musique", "hotpotqa", "multihoprag", "simple")
@@ -61,10 +61,10 @@ class Recorder:
         return self.last
 
 
-def span_labels(inquiry, case, is_gold, texts):
+def span_labels(reasoning, case, is_gold, texts):
     """The sets do not give sub-answers, so a bridge counts as right when it leads from one gold passage to another."""
     by_goal = defaultdict(list)
-    for finding in inquiry.case.findings:
+    for finding in reasoning.case.findings:
         if not finding.is_checked and (
             all(is_gold(quote.chunk) for link in finding.chain[:-1] for quote in link.quotes)
             or finding.signals["whole"]
@@ -90,7 +90,7 @@ def span_labels(inquiry, case, is_gold, texts):
             labels = [
                 float(a and b and one.signals["echo"] < 1) for a, b, one in zip(gold, right, findings, strict=True)
             ]
-        elif not isinstance(inquiry.agenda, Combination):
+        elif not isinstance(reasoning.agenda, Combination):
             labels = [
                 f1(one.text, case.accepted or [""]) * (1 if ok else 0.5) for one, ok in zip(findings, gold, strict=True)
             ]
@@ -114,15 +114,15 @@ def simple_questions(kb, data):
         subject, relation, value = row["triples"][-1]
         gold = [one for one in row["supporting_ids"] if titles[one].startswith(subject)]
         if gold and relation in SIMPLE_WORDINGS:
-            cases.append(Case(SIMPLE_WORDINGS[relation].format(subject), [value], gold, "simple"))
+            cases.append(LabelledQuestion(SIMPLE_WORDINGS[relation].format(subject), [value], gold, "simple"))
     chance = random.Random(0)
     strangers = kb.cypher(
         "MATCH (e:Entity {type: 'person'}) WHERE NOT (e)<-[:ABOUT]-(:Chunk) AND e.name CONTAINS ' ' "
         "RETURN e.name AS name ORDER BY e.id LIMIT 60"
     )
-    cases += [Case(chance.choice(UNSAID[:4]).format(name), [], [], "simple") for name in strangers.name]
+    cases += [LabelledQuestion(chance.choice(UNSAID[:4]).format(name), [], [], "simple") for name in strangers.name]
     subjects = chance.sample(sorted(set(titles.values())), 40)
-    return cases + [Case(chance.choice(UNSAID[4:]).format(name), [], [], "simple") for name in subjects]
+    return cases + [LabelledQuestion(chance.choice(UNSAID[4:]).format(name), [], [], "simple") for name in subjects]
 
 
 def collect(name, data, work, graders):
@@ -138,19 +138,19 @@ def collect(name, data, work, graders):
     with sets.knowledge_base(name, data, work, reasoner=recorder) as kb:
         for case in simple_questions(kb, data) if is_simple else sets.questions(name, data, "fitted"):
             kb.ask(case.question)
-            inquiry = recorder.last
+            reasoning = recorder.last
 
             def is_gold(chunk, case=case):
                 return chunk.document_id.removeprefix("docs/") in case.supporting
 
             texts = {one: passages[one] for one in case.supporting if one in passages}
-            examples["span"] += span_labels(inquiry, case, is_gold, texts)
+            examples["span"] += span_labels(reasoning, case, is_gold, texts)
             examples["answer"] += [
-                (one.signals, f1(one.finding.text, case.accepted or [""])) for one in inquiry.contenders
+                (one.signals, f1(one.finding.text, case.accepted or [""])) for one in reasoning.contenders
             ]
             if case.supporting:
                 examples["passage"] += [
-                    (one.signals, float(is_gold(one.hit.chunk))) for one in inquiry.case.candidates.values()
+                    (one.signals, float(is_gold(one.hit.chunk))) for one in reasoning.case.candidates.values()
                 ]
     return examples
 

@@ -8,8 +8,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from hoptrail.retrieval.record import Entry, StoredDocument
-from hoptrail.types import Analysis, Chunk, Extraction, Fact, Manifest, Mention, Name, digest
+from hoptrail.core.documents import Chunk, Manifest
+from hoptrail.core.facts import Analysis, Extraction, Fact, Mention, Name
+from hoptrail.core.values import digest
+from hoptrail.storage.record import Entry, StoredDocument
 
 CHUNKS_A_DOCUMENT = 10
 BANK, STATE = Name(text="Meridian Bank plc", type="organization"), Name(text="Delaware", type="place")

@@ -10,11 +10,11 @@ from pathlib import Path
 import psutil
 
 from hoptrail import KnowledgeBase
-from hoptrail.ingestion.executor import LocalExecutor, default_workers
 from hoptrail.ingestion.pipeline import CHUNKS_PER_JOB
+from hoptrail.ingestion.workers.executor import LocalExecutor, default_workers
 from hoptrail.models.encoders import Embedder
 from hoptrail.models.language import load_language
-from hoptrail.retrieval.record import Record
+from hoptrail.storage.record import Record
 
 
 def models_alone(rows):

@@ -21,10 +21,11 @@ import ladybug  # noqa: F401
 import pandas  # noqa: F401
 
 from hoptrail import KnowledgeBase
-from hoptrail.ingestion import enrichment, integrity, pipeline, runs  # noqa: F401
+from hoptrail.ingestion import pipeline
+from hoptrail.ingestion.llm import enrichment
 from hoptrail.models.encoders import Embedder
 from hoptrail.models.language import load_language
-from hoptrail.retrieval.record import Record
+from hoptrail.storage.record import Record
 
 FORK = multiprocessing.get_context("fork")
 REMOVED = ["room/1.txt", "line2"]

@@ -20,7 +20,7 @@ from pathlib import Path
 from generated import BANK, CHUNKS_A_DOCUMENT, Archive, auditor, company
 
 from hoptrail import Document, KnowledgeBase
-from hoptrail.graph.embedded_file import FILE_NAME
+from hoptrail.graph.stores.embedded_file import FILE_NAME
 
 
 def timed(action, *arguments):

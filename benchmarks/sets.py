@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from hoptrail import Document, KnowledgeBase
-from hoptrail.evaluation.runner import Case, load_questions
+from hoptrail.evaluation.runner import LabelledQuestion, load_questions
 
 WIKIPEDIA = ("2wiki", "musique", "hotpotqa", "2wiki-untitled")
 FILINGS = ("filings", "filings-tuning", "filings-further")
@@ -20,7 +20,7 @@ def arguments(description: str) -> argparse.ArgumentParser:
     return parser
 
 
-def questions(name: str, data: Path, half: str = "all") -> list[Case]:
+def questions(name: str, data: Path, half: str = "all") -> list[LabelledQuestion]:
     """Of a public set, the graders see every other question ("fitted"), and are scored on the rest ("held-out")."""
     if name == "filings":
         return load_questions(data / "filings" / "questions.jsonl")

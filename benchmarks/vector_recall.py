@@ -13,10 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from hoptrail.folder import Folder
 from hoptrail.models.encoders import Embedder, Reranker
-from hoptrail.retrieval import indexes, search
-from hoptrail.retrieval.record import Record, vectors_of
+from hoptrail.retrieval import search
+from hoptrail.storage import indexes
+from hoptrail.storage.folder import Folder
+from hoptrail.storage.record import Record, vectors_of
 
 QUESTIONS_A_FILE = 100
 

@@ -2,41 +2,22 @@
 
 from typing import TYPE_CHECKING, Any
 
-from hoptrail.agent.sources.functions import Function
-from hoptrail.agent.sources.mcp import McpServer
-from hoptrail.agent.sources.sql import SqlDatabase
-from hoptrail.agent.sources.web import WebSearch
-from hoptrail.display import export
-from hoptrail.errors import (
-    AmbiguousEntityError,
-    ClaudeError,
-    GraphError,
-    HoptrailError,
-    ModelError,
-    QueryError,
-    ReadError,
-)
+from hoptrail.agent.external.functions import Function
+from hoptrail.agent.external.mcp import McpServer
+from hoptrail.agent.external.sql import SqlDatabase
+from hoptrail.agent.external.web import WebSearch
+from hoptrail.core.answers import Answer, Calculation, Event, Hop, Lead, Pause
+from hoptrail.core.documents import Document, IngestReport, Notice
+from hoptrail.core.entities import AmbiguousEntityError, Entity
+from hoptrail.core.errors import ClaudeError, GraphError, HoptrailError, ModelError, QueryError, ReadError
+from hoptrail.core.facts import Relation
+from hoptrail.core.passages import Citation, Passage
+from hoptrail.core.usage import Budget, Usage
 from hoptrail.models.chat.options import ClaudeOptions, ModelOptions, Price
-from hoptrail.types import (
-    Answer,
-    Budget,
-    Calculation,
-    Citation,
-    Document,
-    Entity,
-    Event,
-    Hop,
-    IngestReport,
-    Lead,
-    Notice,
-    Passage,
-    Pause,
-    Relation,
-    Usage,
-)
+from hoptrail.reporting import export
 
 if TYPE_CHECKING:
-    from hoptrail.knowledge_base import KnowledgeBase
+    from hoptrail.api.knowledge_base import KnowledgeBase
 
 __all__ = [
     "AmbiguousEntityError",
@@ -76,7 +57,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # The databases take seconds to import, which `hoptrail --help` and ingestion workers should not pay.
     if name == "KnowledgeBase":
-        from hoptrail.knowledge_base import KnowledgeBase
+        from hoptrail.api.knowledge_base import KnowledgeBase
 
         return KnowledgeBase
     raise AttributeError(f"module 'hoptrail' has no attribute {name!r}")

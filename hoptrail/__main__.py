@@ -1,4 +1,4 @@
-from hoptrail.interfaces.cli import main
+from hoptrail.interfaces.cli.main import main
 
 if __name__ == "__main__":
     main()

@@ -96,7 +96,7 @@ def clock(monkeypatch):
     """A budget's seconds pass only when a test adds to `clock.now`, so a slow machine spends none of them."""
     clock = SimpleNamespace(now=0.0, perf_counter=lambda: clock.now)
     monkeypatch.setattr("hoptrail.models.chat.meter.time", clock)
-    monkeypatch.setattr("hoptrail.agent.llm.outside.CONNECTING_SHARE", 10)
+    monkeypatch.setattr("hoptrail.agent.llm.external_tools.CONNECTING_SHARE", 10)
     return clock
 
 

@@ -24,21 +24,21 @@ from openpyxl.writer.excel import ExcelWriter
 from hoptrail import Document, HoptrailError, KnowledgeBase
 from hoptrail.agent.local.clauses import ClauseReasoner
 from hoptrail.agent.memory import follow_ups
-from hoptrail.agent.moves import Question, Spending
+from hoptrail.agent.protocol import Question, Spending
+from hoptrail.core.quoting import find_quote
+from hoptrail.core.usage import Budget
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
 from hoptrail.extraction.preparation import prepare
 from hoptrail.extraction.readers import parse_document, read_file
 from hoptrail.extraction.readers.lists import read_list
-from hoptrail.graph.guard import check_query
-from hoptrail.graph.projection import project
+from hoptrail.graph.projection.update import project
+from hoptrail.graph.stores.guard import check_query
 from hoptrail.graph.timeline import parse_date
-from hoptrail.ingestion.work import extractor_for
+from hoptrail.ingestion.workers.analysis import extractor_for
 from hoptrail.interfaces.demo import CORPUS
 from hoptrail.interfaces.terminal import parse_conditions
 from hoptrail.models.chat.meter import Meter
-from hoptrail.quoting import find_quote
 from hoptrail.retrieval.filters import select_documents
-from hoptrail.types import Budget
 
 ODD = [
     *"()[]{}<>'\"`\\/*;:,.%$&|-–\n\r\t\x00\u00a0\u200b\u2028\ufeff\ufffcİß²٣Ⅳ😀",

@@ -1,7 +1,7 @@
 import fuzzing
 import pytest
 
-from hoptrail.graph.guard import Checked
+from hoptrail.graph.stores.guard import CheckedQuery
 
 
 @pytest.mark.parametrize(
@@ -13,7 +13,7 @@ def test_no_input_breaks_a_parser(target, inputs):
 
 
 def test_the_guards_fuzzer_notices_when_there_is_no_guard(monkeypatch):
-    monkeypatch.setattr(fuzzing, "check_query", lambda query: Checked(query, (), frozenset()))
+    monkeypatch.setattr(fuzzing, "check_query", lambda query: CheckedQuery(query, (), frozenset()))
     with pytest.raises(AssertionError):
         for seed in range(50_000):
             fuzzing.attempt("guard", seed)

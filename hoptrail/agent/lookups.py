@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from hoptrail.graph.lookups import Union, from_entities
+from hoptrail.graph.query.lookups import Union, from_entities
+from hoptrail.retrieval import document_first
 from hoptrail.retrieval.search import Hit
-from hoptrail.snapshot import Snapshot
+from hoptrail.retrieval.snapshot import Snapshot
 
 MAX_ROWS = 100_000
 LINKED_CHUNKS = 120  # the most that one hop fetches; past it, full-text search picks among them
@@ -109,7 +110,7 @@ class Search:
 
     def run(self, snapshot: Snapshot, timeout: float) -> tuple[list[Hit], Linked]:
         linked = ChunksOf(self.about, self.mentioning, self.query, self.k).run(snapshot, timeout)
-        return snapshot.searcher.search(self.query, self.k), linked
+        return document_first.search(snapshot.searcher, self.query, self.k), linked
 
 
 @dataclass(frozen=True)

@@ -8,27 +8,26 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
-from hoptrail.agent.moves import (
-    Act,
+from hoptrail.agent.answer_text import compose_text
+from hoptrail.agent.protocol import (
+    ChunkQuote,
     Conclusion,
+    ExternalPassage,
     Grade,
-    Inquiry,
     Moves,
-    Outside,
+    ParallelSteps,
     Question,
-    Quote,
     Reasoner,
     Spending,
-    Together,
+    ToolStep,
 )
 from hoptrail.agent.steering import Paused, Steering, approve_hop, approve_plan
-from hoptrail.agent.wording import compose_text
-from hoptrail.errors import QueryError
+from hoptrail.core.answers import Answer, Calculation, Event, Hop, Lead, Status
+from hoptrail.core.errors import QueryError
+from hoptrail.core.passages import Citation
+from hoptrail.core.usage import Budget
 from hoptrail.models.chat.meter import BudgetSpent, Meter
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import Answer, Budget, Calculation, Citation, Event, Hop, Lead, Status
-
-__all__ = ["Act", "Conclusion", "Grade", "Inquiry", "Moves", "Question", "Quote", "Reasoner", "Spending", "run"]
+from hoptrail.retrieval.snapshot import Snapshot
 
 PARALLEL_HOPS = 4
 
@@ -39,19 +38,19 @@ def run(
     steering = question.steering
     snapshot = snapshot.without({one.chunk_id for hop in steering.pruned for one in hop.evidence})
     loop = _Loop(snapshot, meter or Meter(budget), steering)
-    inquiry = reasoner.begin(question, snapshot, Spending(budget, loop.trail, loop.meter))
+    reasoning = reasoner.begin(question, snapshot, Spending(budget, loop.trail, loop.meter))
     spent = None
     try:
-        yield Event(kind="plan", message=(plan := inquiry.plan()))
+        yield Event(kind="plan", message=(plan := reasoning.plan()))
         if steering.review == "plan" and not steering.allows(approve_plan(plan)):
             conclusion = Conclusion([], gaps=["The plan was not approved."])
         else:
-            yield from loop.drive(inquiry.moves())
-            conclusion = inquiry.conclude()
+            yield from loop.drive(reasoning.moves())
+            conclusion = reasoning.conclude()
     except BudgetSpent as cut:
         spent = str(cut)
         yield from loop.abandon("the budget ran out before it was graded")
-        conclusion = inquiry.conclude()
+        conclusion = reasoning.conclude()
     except Paused as paused:
         conclusion = Conclusion([], doubt=paused.pause)
     answer = loop.answer(question, reasoner.name, conclusion, spent)
@@ -80,7 +79,7 @@ class _Loop:
         self.trail = list(steering.pruned)
         self._steering = steering
         self._snapshot = snapshot
-        self._ungraded: deque[tuple[Act, float]] = deque()
+        self._ungraded: deque[tuple[ToolStep, float]] = deque()
 
     def drive(self, moves: Moves[None]) -> Iterator[Event]:
         reply: Any = None
@@ -91,9 +90,9 @@ class _Loop:
                 except StopIteration:
                     return
                 match move:
-                    case Act():
+                    case ToolStep():
                         (reply,) = self._perform([move])
-                    case Together():
+                    case ParallelSteps():
                         reply = self._perform(move.acts)
                     case Grade():
                         reply = len(self.trail)
@@ -134,7 +133,7 @@ class _Loop:
             revision=self._snapshot.published.revision,
         )
 
-    def _perform(self, acts: Sequence[Act]) -> list[Any]:
+    def _perform(self, acts: Sequence[ToolStep]) -> list[Any]:
         assert not self._ungraded, "each hop is graded before another is taken"
         if (left := self.meter.budget.hops - len(self.trail)) < len(acts):
             raise BudgetSpent(f"{self.meter.budget.hops} hops", acts[max(left, 0)].goal)
@@ -147,7 +146,7 @@ class _Loop:
         self._ungraded.extend((act, started) for act in acts)
         return results
 
-    def _run_in_time(self, act: Act) -> Any:
+    def _run_in_time(self, act: ToolStep) -> Any:
         if (seconds := self.meter.seconds_left) > 0:
             try:
                 return act.tool.run(self._snapshot, min(seconds, 86_400))
@@ -175,9 +174,11 @@ class _Loop:
         self.trail.append(hop)
         return Event(kind="hop", message=f"{grade.verdict}: {act.goal}", hop=hop)
 
-    def _cite(self, quotes: Sequence[Quote]) -> list[Citation]:
+    def _cite(self, quotes: Sequence[ChunkQuote]) -> list[Citation]:
         return [
-            one.chunk.cite(one.text) if isinstance(one.chunk, Outside) else self._snapshot.cite(one.chunk, one.text)
+            one.chunk.cite(one.text)
+            if isinstance(one.chunk, ExternalPassage)
+            else self._snapshot.cite(one.chunk, one.text)
             for one in quotes
         ]
 

@@ -6,8 +6,8 @@ from collections.abc import Set
 from datetime import UTC, datetime
 from typing import Any
 
-from hoptrail.desk import Desk, Slip
-from hoptrail.types import Answer
+from hoptrail.core.answers import Answer
+from hoptrail.storage.state_db import StateDB, StateEntry
 
 _KIND = "run"
 _SPENT = {"calls", "input_tokens", "output_tokens", "dollars"}
@@ -21,7 +21,7 @@ HOP_COLUMNS = (
 )
 
 
-def record(desk: Desk, answer: Answer, conversation: str | None, read: Set[str], *, has_failed: bool) -> None:
+def record(state_db: StateDB, answer: Answer, conversation: str | None, read: Set[str], *, has_failed: bool) -> None:
     """A run that is resumed replaces its own entry, with what it has spent in all."""
     body = answer.model_dump(include={"run_id", "question", "status", "confidence", "reasoner", "revision"})
     body |= answer.usage.model_dump(include={"seconds", *_SPENT}) | {"conversation": conversation}
@@ -36,32 +36,32 @@ def record(desk: Desk, answer: Answer, conversation: str | None, read: Set[str],
     drawn_hops = [hop.model_dump(include={"goal", "query", "reason", "finding"}) for hop in answer.trail]
     documents = {one.document_id for hop in answer.trail for one in hop.evidence}
     documents |= {one.document_id for one in answer.passages} | read
-    desk.put(_KIND, [Slip(answer.run_id, body, drawn | {"trail": drawn_hops}, documents)])
+    state_db.put(_KIND, [StateEntry(answer.run_id, body, drawn | {"trail": drawn_hops}, documents)])
 
 
-def runs(desk: Desk, *, unanswered: bool) -> list[dict[str, Any]]:
+def runs(state_db: StateDB, *, unanswered: bool) -> list[dict[str, Any]]:
     return [
-        dict.fromkeys(("short", "gaps")) | (slip.drawn or {}) | _stamped(slip) | {"hops": len(slip.body["trail"])}
-        for slip in _entries(desk, unanswered)
+        dict.fromkeys(("short", "gaps")) | (entry.drawn or {}) | _stamped(entry) | {"hops": len(entry.body["trail"])}
+        for entry in _entries(state_db, unanswered)
     ]
 
 
-def hops(desk: Desk, *, unanswered: bool) -> list[dict[str, Any]]:
+def hops(state_db: StateDB, *, unanswered: bool) -> list[dict[str, Any]]:
     erased = dict.fromkeys(("goal", "query", "reason", "finding"))
     return [
-        _stamped(slip) | hop | (slip.drawn["trail"][place] if slip.drawn else erased) | {"hop": place}
-        for slip in _entries(desk, unanswered)
-        for place, hop in enumerate(slip.body["trail"])
+        _stamped(entry) | hop | (entry.drawn["trail"][place] if entry.drawn else erased) | {"hop": place}
+        for entry in _entries(state_db, unanswered)
+        for place, hop in enumerate(entry.body["trail"])
     ]
 
 
-def clear(desk: Desk) -> int:
-    return desk.drop(_KIND, [slip.key for slip in desk.all(_KIND)])
+def clear(state_db: StateDB) -> int:
+    return state_db.drop(_KIND, [entry.key for entry in state_db.all(_KIND)])
 
 
-def _entries(desk: Desk, unanswered: bool) -> list[Slip]:
-    return [slip for slip in desk.all(_KIND) if not (unanswered and slip.body["has_answer"])]
+def _entries(state_db: StateDB, unanswered: bool) -> list[StateEntry]:
+    return [entry for entry in state_db.all(_KIND) if not (unanswered and entry.body["has_answer"])]
 
 
-def _stamped(slip: Slip) -> dict[str, Any]:
-    return {**slip.body, "time": datetime.fromtimestamp(int(slip.time), UTC)}
+def _stamped(entry: StateEntry) -> dict[str, Any]:
+    return {**entry.body, "time": datetime.fromtimestamp(int(entry.time), UTC)}

@@ -12,17 +12,18 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from hoptrail.agent import loop, run_log, tracing
+from hoptrail.agent.answer_text import describe_leads
 from hoptrail.agent.llm.reasoner import ModelReasoner
 from hoptrail.agent.memory.recall import Memory, Recalled
-from hoptrail.agent.moves import Question, Reasoner
+from hoptrail.agent.protocol import Question, Reasoner
 from hoptrail.agent.steering import Journal, Reply, Steering, with_names, without_names
-from hoptrail.agent.wording import describe_leads
-from hoptrail.desk import ANY_DOCUMENT, Desk, Slip
-from hoptrail.errors import DeskError, HoptrailError
-from hoptrail.graph.catalog import Catalog
+from hoptrail.core.answers import Answer, Event, Hop, Lead, Pause
+from hoptrail.core.errors import HoptrailError, StateDBError
+from hoptrail.core.usage import Budget, Usage
+from hoptrail.graph.query.catalog import Catalog
 from hoptrail.models.chat.meter import Meter
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import Answer, Budget, Event, Hop, Lead, Pause, Usage
+from hoptrail.retrieval.snapshot import Snapshot
+from hoptrail.storage.state_db import ANY_DOCUMENT, StateDB, StateEntry
 
 _PAUSED = "paused"
 _NEEDS_A_MODEL = "The other sources in `tools` were not used: they need a model as the reasoner."
@@ -86,7 +87,7 @@ def _is_past(usage: Usage, budget: Budget) -> bool:
 @dataclass(frozen=True)
 class Runner:
     reasoner: Reasoner
-    desk: Desk
+    state_db: StateDB
     logs: bool
     shares_memory: bool
     has_tools: bool
@@ -101,7 +102,7 @@ class Runner:
         run.budget = reasoner.with_defaults(run.budget) if isinstance(reasoner, ModelReasoner) else run.budget
         run.shares_memory = self.shares_memory if run.shares_memory is None else run.shares_memory
         # Questions in bulk are no part of any conversation.
-        memory = Memory(self.desk, snapshot, run.conversation, run.shares_memory and run.steering.may_pause)
+        memory = Memory(self.state_db, snapshot, run.conversation, run.shares_memory and run.steering.may_pause)
         run.recalled = run.recalled or memory.recall(run.question, rewrites=not self.uses_model)
         run.journal.read |= run.recalled.documents
         asked = Question(run.recalled.question, run.as_of, run.whole, run.steering, run.journal, run.recalled.context)
@@ -133,19 +134,19 @@ class Runner:
 
         If it then fails, it is paused again at the same question, with what it has bought and done since.
         """
-        slip = self.desk.get(_PAUSED, run_id) if isinstance(run_id, str) else None
+        entry = self.state_db.get(_PAUSED, run_id) if isinstance(run_id, str) else None
         gone = HoptrailError(f"No run {run_id!r:.40} is paused. It may have been resumed already.")
-        if slip is None:
+        if entry is None:
             raise gone
-        run = Run.model_validate_json(slip.drawn or slip.body)
+        run = Run.model_validate_json(entry.drawn or entry.body)
         if run.reasoner != self.reasoner.name:
             raise HoptrailError(f"This run began with reasoner={run.reasoner!r}. Resume it with that, and its tools.")
-        if run.pause and not slip.drawn:
+        if run.pause and not entry.drawn:
             run.pause = with_names(run.pause, catalog)
         unanswered = {"pause": run.pause, "steering": run.steering.model_copy(deep=True)}
         if run.pause:  # else an edit has erased it, and the run comes to its question again
             run.steering.take(run.pause, reply)
-        if not self.desk.drop(_PAUSED, [run_id]):
+        if not self.state_db.drop(_PAUSED, [run_id]):
             raise gone
         try:
             yield run
@@ -155,7 +156,7 @@ class Runner:
 
     def _set_aside(self, run: Run) -> None:
         bare, whole = (one.model_dump_json(fallback=str) for one in (run.erased(), run))
-        self.desk.put(_PAUSED, [Slip(run.id, bare, whole, [ANY_DOCUMENT])])
+        self.state_db.put(_PAUSED, [StateEntry(run.id, bare, whole, [ANY_DOCUMENT])])
 
     def _finish(self, run: Run, answer: Answer, memory: Memory) -> Answer:
         assert run.recalled is not None
@@ -175,7 +176,7 @@ class Runner:
                 self._set_aside(run)
             else:
                 memory.keep(answer, run.recalled, run.journal.method)
-        except DeskError as error:
+        except StateDBError as error:
             warnings.append(f"This run cannot be resumed or remembered. {error}")
         warnings += self._log(answer, run, False)
         lines = [*([f"Taken as: {reading}"] if reading else []), answer.text]
@@ -187,8 +188,8 @@ class Runner:
         """A folder that may only be read still answers, with a warning."""
         try:
             if run.logs:
-                run_log.record(self.desk, answer, run.conversation, run.journal.read, has_failed=has_failed)
-        except DeskError as error:
+                run_log.record(self.state_db, answer, run.conversation, run.journal.read, has_failed=has_failed)
+        except StateDBError as error:
             return [f"This run is not in the log; log=False turns that off. {error}"]
         return []
 

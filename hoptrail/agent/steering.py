@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel
 
-from hoptrail.errors import HoptrailError
-from hoptrail.types import Entity, Hop, Pause, digest
+from hoptrail.core.answers import Hop, Pause
+from hoptrail.core.entities import Entity
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.values import digest
 
 if TYPE_CHECKING:
-    from hoptrail.graph.catalog import Catalog
+    from hoptrail.graph.query.catalog import Catalog
 
 Review = Literal["plan", "hops"]
 Reply = bool | int | str | Entity

@@ -7,13 +7,15 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from hoptrail.agent.moves import Quote
-from hoptrail.extraction.sentences import sentence_spans
-from hoptrail.graph.communities import Group
-from hoptrail.graph.walks import describe_edge, edges_of
+from hoptrail.agent.protocol import ChunkQuote
+from hoptrail.core.documents import Chunk
+from hoptrail.core.facts import OPEN_RELATION
+from hoptrail.core.values import digest
+from hoptrail.extraction.text.sentences import sentence_spans
+from hoptrail.graph.query.communities import Group
+from hoptrail.graph.query.walks import describe_edge, edges_of
+from hoptrail.retrieval.snapshot import Snapshot
 from hoptrail.retrieval.terms import terms
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import OPEN_RELATION, Chunk, digest
 
 MAIN_THEMES = 8
 _SAMPLED_CHUNKS = 80
@@ -29,7 +31,7 @@ class Theme:
     keywords: list[str]
     entity_ids: list[str]
     passages: int
-    statements: list[tuple[str, Quote]]
+    statements: list[tuple[str, ChunkQuote]]
 
     @property
     def title(self) -> str:
@@ -97,26 +99,28 @@ def _keywords(snapshot: Snapshot, chunks: list[Chunk], named: frozenset[str]) ->
     return [spellings[stem].most_common(1)[0][0] for stem in best[:_KEYWORDS]]
 
 
-def _typical_sentence(chunks: list[Chunk], keywords: frozenset[str], name: frozenset[str]) -> list[tuple[str, Quote]]:
-    def merit(quote: Quote) -> tuple[bool, int, int]:
+def _typical_sentence(
+    chunks: list[Chunk], keywords: frozenset[str], name: frozenset[str]
+) -> list[tuple[str, ChunkQuote]]:
+    def merit(quote: ChunkQuote) -> tuple[bool, int, int]:
         is_prose = quote.chunk.kind == "prose" and len(quote.text) in _SENTENCE_LENGTHS and quote.text.endswith(".")
         return is_prose, len(keywords & terms(quote.text)) + bool(name & terms(quote.text)), -len(quote.text)
 
-    quotes = [Quote(chunk, chunk.text[start:end]) for chunk in chunks for start, end in sentence_spans(chunk.text)]
+    quotes = [ChunkQuote(chunk, chunk.text[start:end]) for chunk in chunks for start, end in sentence_spans(chunk.text)]
     return [(f'"{best.text}"', best)] if (best := max(quotes, key=merit, default=None)) else []
 
 
-def _facts(snapshot: Snapshot, group: Group) -> list[tuple[str, Quote]]:
+def _facts(snapshot: Snapshot, group: Group) -> list[tuple[str, ChunkQuote]]:
     """Those between its most connected members, each of another relation."""
     rank = {entity: place for place, entity in enumerate(group.entity_ids)}
     edges = edges_of(snapshot.graph, group.entity_ids[:1], limit=500)
     edges = [edge for edge in edges if edge["subject_id"] in rank and edge["object_id"] in rank]
     edges = [edge for edge in edges if edge["relation"] != OPEN_RELATION] or edges
     edges.sort(key=lambda edge: rank[edge["subject_id"]] + rank[edge["object_id"]])
-    facts: dict[str, tuple[str, Quote]] = {}
+    facts: dict[str, tuple[str, ChunkQuote]] = {}
     for edge in edges:
         if edge["relation"] not in facts and len(facts) < _FACTS:
             for hit in snapshot.searcher.fetch(edge["chunk_ids"][:20])[:1]:
-                quote = Quote(hit.chunk, edge["quotes"][edge["chunk_ids"].index(hit.chunk.id)])
+                quote = ChunkQuote(hit.chunk, edge["quotes"][edge["chunk_ids"].index(hit.chunk.id)])
                 facts[edge["relation"]] = f"{describe_edge(edge).rstrip('.')}.", quote
     return list(facts.values())

@@ -6,7 +6,8 @@ import sys
 import time
 from collections.abc import Generator, Iterator
 
-from hoptrail.types import Event, Usage
+from hoptrail.core.answers import Event
+from hoptrail.core.usage import Usage
 
 
 def traced(events: Iterator[Event], run_id: str, reasoner: str) -> Generator[Event]:

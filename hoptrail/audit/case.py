@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from hoptrail.core.findings import Severity
 from hoptrail.graph.roles import posts
 from hoptrail.graph.timeline import holds_at, is_before, start_of
-from hoptrail.results import Severity
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -12,9 +12,9 @@ from typing import Any, cast
 from hoptrail.audit.case import Case, Check, Claim, Flag, Quote, grouped
 from hoptrail.audit.checks import BUILT_IN
 from hoptrail.audit.findings import rank
-from hoptrail.errors import HoptrailError, QueryError
-from hoptrail.results import Severity
-from hoptrail.types import digest
+from hoptrail.core.errors import HoptrailError, QueryError
+from hoptrail.core.findings import Severity
+from hoptrail.core.values import digest
 
 Source = Check | str | os.PathLike[str]
 Sources = Source | Sequence[Source] | Mapping[str, Source]

@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import get_args
 
 from hoptrail.audit.case import Case, Check, Claim, Flag, Quote
-from hoptrail.errors import HoptrailError
-from hoptrail.results import Finding, Severity
-from hoptrail.types import Citation, digest
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.findings import Finding, Severity
+from hoptrail.core.passages import Citation
+from hoptrail.core.values import digest
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the mildest first
 MOST_QUOTES = 20

@@ -9,12 +9,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hoptrail.errors import HoptrailError
-from hoptrail.graph.splicing import among
+from hoptrail.core.entities import Entity
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.facts import OPEN_RELATION
+from hoptrail.core.links import Link
+from hoptrail.core.passages import Citation
+from hoptrail.graph.tables.splicing import among
 from hoptrail.graph.timeline import holds_at
-from hoptrail.results import Link
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import OPEN_RELATION, Citation, Entity
+from hoptrail.retrieval.snapshot import Snapshot
 
 QUOTES_A_LINK = 3
 _FIELDS = [name for name in Link.model_fields if name != "citations"]

@@ -13,8 +13,8 @@ import numpy as np
 from hoptrail.audit.case import listed
 from hoptrail.audit.holdings import Holders, Holdings
 from hoptrail.audit.stakes import ROUNDING, Stake
-from hoptrail.errors import HoptrailError
-from hoptrail.results import Owner
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.links import Owner
 
 MOST_CHAINS = 10
 LONGEST_CHAIN = 50

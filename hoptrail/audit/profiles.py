@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from hoptrail.audit.links import endings_of, known_entity, known_relations, links_of, links_with
-from hoptrail.errors import HoptrailError
+from hoptrail.core.entities import Entity
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.facts import OPEN_RELATION
+from hoptrail.core.links import Link, Moment, Paths, Profile
+from hoptrail.core.passages import Citation
+from hoptrail.graph.query.walks import Edge, describe_edge, shortest_paths
 from hoptrail.graph.timeline import holds_at
-from hoptrail.graph.walks import Edge, describe_edge, shortest_paths
-from hoptrail.results import Link, Moment, Paths, Profile
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import OPEN_RELATION, Citation, Entity
+from hoptrail.retrieval.snapshot import Snapshot
 
 if TYPE_CHECKING:
     import networkx as nx

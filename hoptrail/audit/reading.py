@@ -12,17 +12,20 @@ from hoptrail.audit.holdings import Holdings
 from hoptrail.audit.links import in_scope
 from hoptrail.audit.ownership import trace
 from hoptrail.audit.stakes import STAKE_RELATIONS, STEERING_RELATIONS
+from hoptrail.core.documents import Chunk
+from hoptrail.core.entities import Entity
+from hoptrail.core.facts import Relation
+from hoptrail.core.links import Link, Ownership
+from hoptrail.core.passages import Citation, describe_place
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
-from hoptrail.graph.duplicates import likely_duplicates
-from hoptrail.graph.splicing import among
-from hoptrail.graph.store import DEFAULT_MAX_ROWS, DEFAULT_TIMEOUT
-from hoptrail.graph.tables import Projection
-from hoptrail.results import Link, Ownership
-from hoptrail.retrieval.filters import sql_in
-from hoptrail.types import Chunk, Citation, Entity, Relation, describe_place
+from hoptrail.graph.resolution.duplicates import likely_duplicates
+from hoptrail.graph.stores.base import DEFAULT_MAX_ROWS, DEFAULT_TIMEOUT
+from hoptrail.graph.tables.schemas import Projection
+from hoptrail.graph.tables.splicing import among
+from hoptrail.storage.record import sql_in
 
 if TYPE_CHECKING:
-    from hoptrail.snapshot import Snapshot
+    from hoptrail.retrieval.snapshot import Snapshot
 
 _MOST_LOOKED_UP = 2000  # chunks; for more, one pass over them all is quicker
 _QUOTED_AROUND = 120  # characters on each side of a name

@@ -7,10 +7,10 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from hoptrail.errors import HoptrailError
+from hoptrail.core.errors import HoptrailError
 from hoptrail.graph.names import parse
-from hoptrail.graph.people import first_name_variant, parse_person
-from hoptrail.snapshot import Snapshot
+from hoptrail.graph.resolution.people import first_name_variant, parse_person
+from hoptrail.retrieval.snapshot import Snapshot
 
 COLUMNS = "name match score entity entity_id type written_as documents quote location"
 _QUERIES_AT_ONCE = 200

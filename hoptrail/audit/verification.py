@@ -7,12 +7,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from hoptrail.errors import HoptrailError
+from hoptrail.core.answers import Answer
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.passages import Citation
+from hoptrail.core.quoting import LONGEST_QUOTE, find_quote
+from hoptrail.core.verification import Standing, Verification
 from hoptrail.extraction.readers.characters import decode
-from hoptrail.quoting import LONGEST_QUOTE, find_quote
-from hoptrail.results import Standing, Verification
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import Answer, Citation
+from hoptrail.retrieval.snapshot import Snapshot
 
 Saved = Answer | str | os.PathLike[str] | dict[str, object]
 

@@ -13,10 +13,11 @@ from typing import Any
 
 import pandas as pd
 
-from hoptrail.errors import HoptrailError
+from hoptrail.core.answers import Answer
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.passages import Passage
 from hoptrail.evaluation.metrics import exact_match, f1, recall_at
 from hoptrail.extraction.readers.characters import decode
-from hoptrail.types import Answer, Passage
 
 DEPTHS = (2, 5, 10)
 BASELINES: dict[str, dict[str, Any]] = {
@@ -30,14 +31,14 @@ AGENT = "hoptrail"
 
 
 @dataclass(frozen=True)
-class Case:
+class LabelledQuestion:
     question: str
     accepted: list[str] | None  # empty when the question has no answer; None when the file does not say
     supporting: list[str]
     kind: str = ""
 
 
-def load_questions(path: str | os.PathLike[str]) -> list[Case]:
+def load_questions(path: str | os.PathLike[str]) -> list[LabelledQuestion]:
     """Read JSON lines of `question` and, as far as known, `answer`, `aliases`, and `supporting_ids` or `evidence`."""
     try:
         lines = decode(Path(path).read_bytes()).split("\n")
@@ -55,12 +56,14 @@ def load_questions(path: str | os.PathLike[str]) -> list[Case]:
     return cases
 
 
-def _case(row: dict[str, Any]) -> Case:
+def _case(row: dict[str, Any]) -> LabelledQuestion:
     answer = row.get("answer")
     accepted = [] if answer is None else [_as_text(one) for one in (answer, *(row.get("aliases") or []))]
     supporting = row.get("supporting_ids") or [item["file"] for item in row.get("evidence") or []]
     kind = str(row.get("type", ""))
-    return Case(row["question"].strip(), accepted if "answer" in row else None, list(map(str, supporting)), kind)
+    return LabelledQuestion(
+        row["question"].strip(), accepted if "answer" in row else None, list(map(str, supporting)), kind
+    )
 
 
 def _as_text(answer: object) -> str:
@@ -70,7 +73,7 @@ def _as_text(answer: object) -> str:
 def evaluate(
     ask: Callable[[str], Answer],
     search: Callable[..., list[Passage]],
-    cases: Sequence[Case],
+    cases: Sequence[LabelledQuestion],
     baselines: Sequence[str] = tuple(BASELINES),
 ) -> pd.DataFrame:
     """One row for each question and method. The methods take turns, so a busy machine slows them alike."""
@@ -96,14 +99,14 @@ def evaluate(
     return pd.DataFrame(rows)
 
 
-def _recalls(case: Case, passages: list[Passage]) -> dict[str, Any]:
+def _recalls(case: LabelledQuestion, passages: list[Passage]) -> dict[str, Any]:
     # A label may name a file without the folder that it was ingested from.
     ranked = [one.document_id for one in passages]
     ranked = [name if name in case.supporting else name.partition("/")[2] for name in ranked]
     return {f"recall@{k}": recall_at(k, ranked, case.supporting) for k in DEPTHS if case.supporting}
 
 
-def _answer_scores(case: Case, answer: Answer) -> dict[str, Any]:
+def _answer_scores(case: LabelledQuestion, answer: Answer) -> dict[str, Any]:
     given = "" if answer.short is None else _as_text(answer.short)
     scores: dict[str, Any] = {"answer": given, "status": answer.status, "confidence": answer.confidence}
     scores |= {"hops": len(answer.trail), "abstained": float(not given)}

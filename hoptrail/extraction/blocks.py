@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from hoptrail.types import Notice
+from hoptrail.core.documents import Notice
 
 # The headings under which an e-mail has what others wrote start with these words.
 EARLIER_MESSAGE = "Earlier message"

@@ -8,21 +8,21 @@ from datetime import date
 
 from pydantic import BaseModel
 
-from hoptrail.models.chat.prompt import Prompt, as_data
-from hoptrail.quoting import find_quote
-from hoptrail.types import (
+from hoptrail.core.documents import Chunk
+from hoptrail.core.facts import (
     OPEN_RELATION,
-    Chunk,
+    CachedReply,
     EntityType,
     Extraction,
     Fact,
     Mention,
     Modality,
     Name,
-    Paid,
     Relation,
-    digest,
 )
+from hoptrail.core.quoting import find_quote
+from hoptrail.core.values import digest
+from hoptrail.models.chat.prompt import Prompt, as_data
 
 CONFIDENCE = 0.8  # below a rule's reading of prose, so that where the two differ the rule's stands
 LONGEST_GLOSS = 300
@@ -94,7 +94,7 @@ class ModelExtractor:
         request = as_data(**{"from": chunk.context}, we=chunk.subject, terms=terms, passage=chunk.text)
         return Prompt("extractor", self._system, [request], Reply, max_tokens=4000)
 
-    def lay_on(self, chunk: Chunk, extraction: Extraction, paid: Paid) -> tuple[Extraction, str]:
+    def lay_on(self, chunk: Chunk, extraction: Extraction, paid: CachedReply) -> tuple[Extraction, str]:
         """The extraction with what holds of a reply, in place of any earlier one, and the chunk's gloss."""
         local = local_part(extraction)
         read = Reply.model_validate_json(paid.reply) if paid.reply else Reply(context="", entities=[], facts=[])

@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from hoptrail.core.documents import Chunk, table_of
+from hoptrail.core.facts import Extraction, Mention, Relation
+from hoptrail.core.values import digest
 from hoptrail.extraction.blocks import EARLIER_MESSAGE
-from hoptrail.extraction.claims import Claims
-from hoptrail.extraction.clauses import read_clauses
-from hoptrail.extraction.mentions import find_names, longer_readings
-from hoptrail.extraction.references import read_sentences
+from hoptrail.extraction.parsing.mentions import find_names, longer_readings
+from hoptrail.extraction.parsing.references import read_sentences
+from hoptrail.extraction.parsing.sentence import Sentence
 from hoptrail.extraction.rules.agreements import read_agreements
 from hoptrail.extraction.rules.auditors import read_auditors
 from hoptrail.extraction.rules.capacities import read_capacities, read_undertakings
+from hoptrail.extraction.rules.clauses import read_clauses
+from hoptrail.extraction.rules.collector import Claims
 from hoptrail.extraction.rules.deals import read_deals
 from hoptrail.extraction.rules.forms import read_forms
 from hoptrail.extraction.rules.identity import read_identity
@@ -29,9 +33,7 @@ from hoptrail.extraction.rules.stakes import read_stakes
 from hoptrail.extraction.rules.tables import read_notes, read_tables
 from hoptrail.extraction.rules.trade import read_trade
 from hoptrail.extraction.scope import Scope
-from hoptrail.extraction.sentence import Sentence
 from hoptrail.models.language import PIPELINE, VERSION, load_language
-from hoptrail.types import Chunk, Extraction, Mention, Relation, digest, table_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

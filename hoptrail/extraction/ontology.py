@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hoptrail.types import EntityType, Relation
+from hoptrail.core.facts import EntityType, Relation
 
 _ORGANIZATION: tuple[EntityType, ...] = ("organization",)
 _PERSON: tuple[EntityType, ...] = ("person",)

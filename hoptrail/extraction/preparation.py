@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
+from hoptrail.core.documents import Chunk, Manifest
+from hoptrail.core.values import digest
 from hoptrail.extraction.blocks import ParsedDocument
-from hoptrail.extraction.chunking import cut
 from hoptrail.extraction.context.cover import Cover, read_cover
 from hoptrail.extraction.context.reading import DocumentContext
 from hoptrail.extraction.scope import Scope
-from hoptrail.extraction.sections import SEPARATOR
-from hoptrail.types import Chunk, Manifest, digest
+from hoptrail.extraction.structure.chunking import cut
+from hoptrail.extraction.structure.sections import SEPARATOR
 
 CONTEXT_HEADINGS = 2  # more would crowd the text out of the embedder
 

@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from hoptrail.types import Name, digest
+from hoptrail.core.facts import Name
+from hoptrail.core.values import digest
 
 Via = Literal["name", "alias", "reference"]
 FORMS = ("10-K", "10-Q", "8-K", "20-F", "40-F", "6-K", "S-1", "S-3", "S-4", "F-1")

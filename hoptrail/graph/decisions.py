@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from hoptrail.errors import HoptrailError
-from hoptrail.graph.catalog import Catalog
+from hoptrail.core.entities import Decision, Entity
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.facts import DOCUMENT_SCOPE
 from hoptrail.graph.names import words
-from hoptrail.graph.rulings import NameKey, encode
-from hoptrail.types import DOCUMENT_SCOPE, Decision, Entity
+from hoptrail.graph.query.catalog import Catalog
+from hoptrail.graph.resolution.rulings import NameKey, encode
 
 _MOST_NAMES_KEPT = 20
 

@@ -8,52 +8,15 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from hoptrail.extraction.text.legal_forms import AS_A_FORM, FOLDED_FORMS, FORM_SPELLINGS, SHORT_FORMS, SPELLED_OUT_FORMS
+
 # A run of dotted capitals ("L.P.", "J. R. R.") is one word. A possessive is matched so that it can be left out.
 WORD = re.compile(
     r"(?P<word>(?:[A-Z]\. ?){1,8}[A-Z]\.|(?:[A-Za-z]\.){1,8}[A-Za-z]\b|[^\W_](?:[^\W_]|[\u0300-\u036f])*[+#]*|&)"
     r"(?P<possessive>['’][sS]\b)?"
 )
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", ".": "", " ": ""})
-_SPELLINGS = {
-    "&": "and",
-    "company": "co",
-    "corporation": "corp",
-    "incorporated": "inc",
-    "limited": "ltd",
-    "limitada": "ltda",
-    "aktiengesellschaft": "ag",
-    "berhad": "bhd",
-    "private": "pvt",
-    "proprietary": "pty",
-}
-_SPELLED_OUT_FORMS = {
-    ("ltd", "liability", "co"): "llc",
-    ("ltd", "liability", "partnership"): "llp",
-    ("public", "ltd", "co"): "plc",
-    ("ltd", "partnership"): "lp",
-    ("national", "association"): "na",
-    ("s", "a", "rl"): "sarl",
-    ("sa", "rl"): "sarl",
-    ("s", "de", "rl"): "srl",
-    ("sp", "z", "oo"): "spzoo",
-    ("de", "cv"): "cv",
-    ("a", "s"): "as",
-}
-
-
-def word_set(listing: str) -> frozenset[str]:
-    return frozenset(listing.split())
-
-
-_LEGAL_FORMS = word_set(
-    "co corp inc ltd llc llp lllp lp plc pllc ulc gmbh mbh ag kg kgaa bv sarl sas srl sro spzoo ltda pty pte pvt "
-    "sdn bhd kk oy oyj aps pjsc jsc ojsc kft"
-)
-# These are also words, regions or products, so they count only as "Acme S.p.A." or "Acme AB" writes them, and not as
-# "Lakeside Spa" or "Eastmere, NV" does. The last two count only with their dots.
-_AS_A_FORM = re.compile(r"(?:(?<!,) (?:S[AEL]|S[pP]A|A[BS]|ASA|GK|[NC]V)|\b\w\. ?\w[\w.]*)$")
-_SHORT_FORMS = word_set("sa se spa ab as asa sl gk nv cv na pc")
-_LINKING_WORDS = word_set("and of the for de")
+_LINKING_WORDS = frozenset({"and", "of", "the", "for", "de"})
 
 
 @lru_cache(maxsize=1 << 16)
@@ -62,7 +25,7 @@ def fold(word: str) -> str:
     if not word.isascii():
         word = "".join(char for char in unicodedata.normalize("NFKD", word) if not unicodedata.combining(char))
     word = word.casefold().translate(_PLAIN_LETTERS)
-    return _SPELLINGS.get(word, word)
+    return FORM_SPELLINGS.get(word, word)
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -110,9 +73,9 @@ def parse(text: str) -> Written:
 def _ending_form(core: list[str], written: str) -> tuple[str, int] | None:
     """The legal form that ends these words, and how many words it takes."""
     for length in (3, 2):
-        if len(core) > length and (form := _SPELLED_OUT_FORMS.get(tuple(core[-length:]))):
+        if len(core) > length and (form := SPELLED_OUT_FORMS.get(tuple(core[-length:]))):
             return form, length
-    if core[-1] in _LEGAL_FORMS or (core[-1] in _SHORT_FORMS and _AS_A_FORM.search(written[-10:])):
+    if core[-1] in FOLDED_FORMS or (core[-1] in SHORT_FORMS and AS_A_FORM.search(written[-10:])):
         return core[-1], 1
     return None
 

@@ -11,21 +11,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hoptrail.errors import GraphError, QueryError
-from hoptrail.graph.neo4j_sync import MARK, SCHEMA, synchronise
-from hoptrail.graph.store import (
-    DEFAULT_MAX_ROWS,
-    DEFAULT_TIMEOUT,
-    Patch,
-    Result,
-    StaleGraphError,
-    admit,
-)
+from hoptrail.core.errors import GraphError, QueryError
+from hoptrail.graph.stores.base import DEFAULT_MAX_ROWS, DEFAULT_TIMEOUT, Patch, Result, StaleGraphError, admit
+from hoptrail.graph.stores.neo4j_sync import MARK, SCHEMA, synchronise
 
 if TYPE_CHECKING:
     import neo4j
 
-    from hoptrail.graph.tables import Projection
+    from hoptrail.graph.tables.schemas import Projection
 
 _URI = re.compile(r"(?:neo4j|bolt)(?:\+s|\+ssc)?://(?:[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::\d{1,5})?/?(?:\?policy=\w+)?")
 _OWNER = f"(owner:{MARK}Owner {{slot: 0}})"

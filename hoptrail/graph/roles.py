@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from hoptrail.graph.names import word_set, words
+from hoptrail.extraction.text.lexicon import word_set
+from hoptrail.graph.names import words
 
 # Offices that one person holds at a time, the weightiest first.
 _CHIEFS = ("ceo", "cfo", "finance director", "coo")

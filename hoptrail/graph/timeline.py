@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from hoptrail.errors import HoptrailError
+from hoptrail.core.errors import HoptrailError
 from hoptrail.graph.roles import role_keys
 
 __all__ = ["holds_at", "is_before", "optional_date", "parse_date", "role_keys"]

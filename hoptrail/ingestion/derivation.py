@@ -7,14 +7,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hoptrail.errors import GraphError
-from hoptrail.graph.projection import RULES_VERSION, Derived, documents_ruled_on, update
-from hoptrail.graph.rulings import named_documents
-from hoptrail.graph.splicing import among
-from hoptrail.graph.tables import Delta, Projection, Workings
-from hoptrail.retrieval.record import Record, StoredDocument
+from hoptrail.core.documents import Manifest
+from hoptrail.core.errors import GraphError
+from hoptrail.core.facts import Relation
+from hoptrail.core.values import digest
+from hoptrail.graph.projection.update import RULES_VERSION, Derived, documents_ruled_on, update
+from hoptrail.graph.resolution.rulings import named_documents
+from hoptrail.graph.tables.schemas import Delta, IncrementalState, Projection
+from hoptrail.graph.tables.splicing import among
 from hoptrail.retrieval.terms import Rarity
-from hoptrail.types import Manifest, Relation, digest
+from hoptrail.storage.record import Record, StoredDocument
 
 RARITY_SAMPLE = 20_000
 # Each batch copies the tables once, so batches grow with them; the most bounds the Python objects alive at a time.
@@ -40,7 +42,9 @@ class Generation:
         """None if it is damaged, or is of format 1, which kept no workings. Deriving it again mends both."""
         try:
             recipe, decisions = json.loads((folder / _BASIS).read_bytes())
-            return cls(Derived(Projection.load(folder), Workings.load(folder)), Rarity.load(folder), recipe, decisions)
+            return cls(
+                Derived(Projection.load(folder), IncrementalState.load(folder)), Rarity.load(folder), recipe, decisions
+            )
         except (GraphError, OSError, ValueError, TypeError):
             return None
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hoptrail.errors import DeskError, GraphError, HoptrailError
+from hoptrail.core.errors import GraphError, HoptrailError, StateDBError
 
 _CAUSES = {
     errno.ENOSPC: "the disk is full",
@@ -35,7 +35,7 @@ def _cause(error: BaseException, folder: Path) -> str | None:
     if isinstance(error, HoptrailError):
         # Ours name their cause already, unless they only pass on what the system or an embedded database said.
         inner = error.__cause__
-        is_relayed = type(error) in (HoptrailError, GraphError, DeskError)
+        is_relayed = type(error) in (HoptrailError, GraphError, StateDBError)
         is_remote = type(inner).__module__.startswith(("ray", "neo4j"))
         return _cause(inner, folder) if inner and is_relayed and not is_remote else None
     for number, cause in _CAUSES.items():

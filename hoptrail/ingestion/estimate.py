@@ -7,39 +7,41 @@ from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from hoptrail.core.documents import Chunk, IngestReport
+from hoptrail.core.facts import Extraction, Relation
+from hoptrail.core.usage import Usage
 from hoptrail.extraction.llm import ModelExtractor
-from hoptrail.ingestion.enrichment import unread
-from hoptrail.ingestion.isolation import Reader, read_seconds
-from hoptrail.ingestion.reading import Harvest, cut_documents
-from hoptrail.ingestion.sources import Sources
-from hoptrail.retrieval.record import Record
-from hoptrail.types import Chunk, Extraction, IngestReport, Relation, Usage
+from hoptrail.ingestion.llm.enrichment import unread
+from hoptrail.ingestion.sources.finding import FoundSources
+from hoptrail.ingestion.workers.isolation import IsolatedReader, read_seconds
+from hoptrail.ingestion.workers.reading import ReadResult, cut_documents
+from hoptrail.storage.record import Record
 
 if TYPE_CHECKING:
-    from hoptrail.ingestion.purchases import Purchases
+    from hoptrail.ingestion.llm.llm_extraction import LlmExtraction
 
 
 def estimate(
-    record: Record, ontology: Sequence[Relation], sources: Sources | None, purchases: Purchases | None
+    record: Record, ontology: Sequence[Relation], sources: FoundSources | None, llm_extraction: LlmExtraction | None
 ) -> IngestReport:
     """With no `sources`, it is of upgrading every stored document."""
     stored, report, usage = record.documents(), IngestReport(), Usage()
-    extractor = ModelExtractor(ontology, purchases.model if purchases else "")
+    extractor = ModelExtractor(ontology, llm_extraction.model if llm_extraction else "")
 
     def cost(chunks: Iterable[Chunk]) -> Usage:
-        keyed = {extractor.key(chunk): chunk for chunk in chunks if purchases}
+        keyed = {extractor.key(chunk): chunk for chunk in chunks if llm_extraction}
         for paid in record.paid([chunk.id for chunk in keyed.values()]).values():
             keyed.pop(paid.key, None)
         prompts = {key: extractor.prompt(chunk, Extraction()) for key, chunk in keyed.items()}
-        return purchases.estimate(prompts) if purchases else Usage()
+        return llm_extraction.estimate(prompts) if llm_extraction else Usage()
 
     if sources is None:
         report.updated.extend(one.manifest.id for one in unread(stored.values(), extractor))
         usage = sum((cost(record.chunks([one])) for one in report.updated), Usage())
     else:
-        for harvest in _harvests(sources):
-            report.failed.extend(harvest.failed)
-            for document in harvest.documents:
+        for result in _harvests(sources):
+            report.failed.extend(result.failed)
+            for document in result.documents:
                 usage += (extra := cost(document.chunks))
                 old = stored.get(document.manifest.id)
                 is_same = old is not None and old.manifest.hash == document.manifest.hash and not extra.calls
@@ -48,8 +50,8 @@ def estimate(
     return report.model_copy(update={"usage": usage})
 
 
-def _harvests(sources: Sources) -> Iterator[Harvest]:
-    with closing(Reader()) as reader:
+def _harvests(sources: FoundSources) -> Iterator[ReadResult]:
+    with closing(IsolatedReader()) as reader:
         for source in chain(sources.items, sources.rest or ()):
-            yield (harvest := reader.read(source, read_seconds()))
-            yield from (cut_documents([document]) for document in harvest.uncut)
+            yield (result := reader.read(source, read_seconds()))
+            yield from (cut_documents([document]) for document in result.uncut)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from hoptrail.errors import GraphError, QueryError
-from hoptrail.graph.store import link_tables, node_tables
-from hoptrail.graph.tables import Projection
+from hoptrail.core.documents import Notice
+from hoptrail.core.errors import GraphError, QueryError
+from hoptrail.core.facts import Relation
+from hoptrail.graph.stores.base import link_tables, node_tables
+from hoptrail.graph.tables.schemas import Projection
 from hoptrail.ingestion.derivation import Generation, derive
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import Notice, Relation
+from hoptrail.retrieval.snapshot import Snapshot
 
 _QUERY_SECONDS = 3600
 _EDGE_COLUMNS = ["id", "quote", "percent", "role", "valid_from", "valid_to"]

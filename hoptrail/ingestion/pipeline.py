@@ -14,26 +14,27 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from hoptrail.errors import HoptrailError
+from hoptrail.core.documents import Document, IngestReport, Notice
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.facts import Analysis
 from hoptrail.extraction.preparation import Prepared
 from hoptrail.extraction.readers import READER_VERSION
 from hoptrail.extraction.scope import Scope
 from hoptrail.graph.timeline import parse_date
-from hoptrail.ingestion.enrichment import Enrichment
-from hoptrail.ingestion.executor import Executor, LocalExecutor, default_workers
-from hoptrail.ingestion.ledger import Ledger
+from hoptrail.ingestion.llm.enrichment import Enrichment
 from hoptrail.ingestion.progress import Progress
-from hoptrail.ingestion.reading import DOCUMENTS_PER_JOB, Harvest, cut_documents
-from hoptrail.ingestion.rereading import outdated_sources
-from hoptrail.ingestion.sources import Copy, File, Sources, size_of
-from hoptrail.ingestion.work import Task, analysis_key, extractor_for
+from hoptrail.ingestion.sources.change_detection import ChangeDetector
+from hoptrail.ingestion.sources.finding import Copy, File, FoundSources, size_of
+from hoptrail.ingestion.sources.rereading import outdated_sources
+from hoptrail.ingestion.workers.analysis import Task, analysis_key, extractor_for
+from hoptrail.ingestion.workers.executor import Executor, LocalExecutor, default_workers
+from hoptrail.ingestion.workers.reading import DOCUMENTS_PER_JOB, ReadResult, cut_documents
 from hoptrail.ingestion.writer import Writer
 from hoptrail.models.language import pipeline_folder
-from hoptrail.retrieval.record import Entry, StoredDocument
-from hoptrail.types import Analysis, Document, IngestReport, Notice
+from hoptrail.storage.record import Entry, StoredDocument
 
 if TYPE_CHECKING:
-    from hoptrail.ingestion.purchases import Purchases
+    from hoptrail.ingestion.llm.llm_extraction import LlmExtraction
 
 Item = TypeVar("Item")
 Pending = tuple[File | Document, str, int]  # a source, its file hash and its size
@@ -48,7 +49,11 @@ class Ingestion:
     """One run of the pipeline."""
 
     def __init__(
-        self, writer: Writer, metadata: Mapping[str, Any], progress: Progress, purchases: Purchases | None = None
+        self,
+        writer: Writer,
+        metadata: Mapping[str, Any],
+        progress: Progress,
+        llm_extraction: LlmExtraction | None = None,
     ) -> None:
         self._writer = writer
         self._metadata = _as_json(metadata)
@@ -56,16 +61,18 @@ class Ingestion:
         self._ontology = tuple(writer.ontology)
         self._extractor = extractor_for(self._ontology)
         self._recipe = f"{READER_VERSION}/{self._extractor.version}"
-        self._ledger = Ledger(writer.documents, self._recipe)
+        self._changes = ChangeDetector(writer.documents, self._recipe)
         self._done = 0.0
-        self._enrichment = Enrichment(writer, purchases, self._ledger.report, lambda label: progress(self._done, label))
+        self._enrichment = Enrichment(
+            writer, llm_extraction, self._changes.report, lambda label: progress(self._done, label)
+        )
         self._may_reuse = bool(writer.documents)
         self._unfinished = {one.source for one in writer.record.failures() if one.reason == UNFINISHED}
         # Documents on their way through analysis, each with the share of the run that it stands for.
         self._open: deque[tuple[Entry, float]] = deque()
 
-    def run(self, sources: Sources, *, prune: bool, workers: int | None, cluster: Executor | None) -> IngestReport:
-        report = self._ledger.report
+    def run(self, sources: FoundSources, *, prune: bool, workers: int | None, cluster: Executor | None) -> IngestReport:
+        report = self._changes.report
         listed = list(self._changed(sorted(sources.items, key=lambda item: isinstance(item, Document))))
         if listed or sources.rest:
             pipeline_folder()  # fetched here, once, rather than by each worker
@@ -80,16 +87,16 @@ class Ingestion:
             report.updated.extend(sorted(upgraded))
             report.unchanged[:] = [one for one in report.unchanged if one not in upgraded]
         # Last, so that a moved file can reuse the analyses under its old id.
-        report.removed.extend(self._ledger.vanished(sources, prune=prune))
+        report.removed.extend(self._changes.vanished(sources, prune=prune))
         self._writer.remove(report.removed)
-        self._writer.note_failures(self._ledger.unreadable(self._writer.record.failures(), sources, prune=prune))
+        self._writer.note_failures(self._changes.unreadable(self._writer.record.failures(), sources, prune=prune))
         self._progress(1.0, "building the graph")
         return report
 
     def upgrade(self) -> IngestReport:
         """Read again what an older version stored, and have the model, if there is one, read what it has not."""
         with TemporaryDirectory() as scratch:
-            sources = outdated_sources(self._writer, self._ledger, Path(scratch))
+            sources = outdated_sources(self._writer, self._changes, Path(scratch))
             report = self.run(sources, prune=False, workers=None, cluster=None)
         rest = sorted(self._writer.documents.keys() - {*report.added, *report.updated, *report.unchanged})
         report.updated.extend(upgraded := self._enrichment.upgrade(rest))
@@ -104,24 +111,24 @@ class Ingestion:
             try:
                 file_hash = item.hash()
             except OSError as error:
-                self._ledger.report.failed.append(Notice(source=item.id, reason=f"Cannot open it: {error.strerror}."))
+                self._changes.report.failed.append(Notice(source=item.id, reason=f"Cannot open it: {error.strerror}."))
                 continue
-            if self._metadata or item.id in self._unfinished or not self._ledger.skips(item, file_hash):
+            if self._metadata or item.id in self._unfinished or not self._changes.skips(item, file_hash):
                 yield item, file_hash, size_of(item)
 
     def _tasks(self, executor: Executor, pending: Iterable[Pending], total_size: float) -> Iterator[Task]:
-        for batch, harvests in executor.read(_reading_jobs(pending)):
-            for (source, file_hash, size), harvest in zip(batch, harvests, strict=True):
-                share = size / total_size / max(len(harvest.documents) + len(harvest.uncut), 1)
-                uncut = ((None, some) for some in _batched(iter(harvest.uncut), DOCUMENTS_PER_JOB))
-                parts = chain([harvest], (part for _, part in executor.map(cut_documents, uncut)))
+        for batch, results in executor.read(_reading_jobs(pending)):
+            for (source, file_hash, size), result in zip(batch, results, strict=True):
+                share = size / total_size / max(len(result.documents) + len(result.uncut), 1)
+                uncut = ((None, some) for some in _batched(iter(result.uncut), DOCUMENTS_PER_JOB))
+                parts = chain([result], (part for _, part in executor.map(cut_documents, uncut)))
                 for entry, scopes in self._entries(source, file_hash, parts):
                     self._open.append((entry, share))
                     for chunk, scope in zip(entry.chunks, scopes, strict=True):
                         yield Task(analysis_key(chunk, scope, self._extractor), chunk, scope)
 
     def _entries(
-        self, source: File | Document, file_hash: str, parts: Iterable[Harvest]
+        self, source: File | Document, file_hash: str, parts: Iterable[ReadResult]
     ) -> Iterator[tuple[Entry, list[Scope]]]:
         is_whole, is_clean = True, True
         waiting: list[tuple[StoredDocument, Prepared]] = []
@@ -133,14 +140,14 @@ class Ingestion:
 
         for part in parts:
             admitted, clashes = self._admit(source, file_hash, part.documents)
-            self._ledger.report.failed.extend(part.failed + clashes)
+            self._changes.report.failed.extend(part.failed + clashes)
             is_whole, is_clean = is_whole and not part.failed, is_clean and not part.failed and not clashes
             if admitted:  # one part behind, so that a failure in the last still has a document to mark
                 yield from starmap(entry, waiting)
                 waiting = admitted
         yield from starmap(entry, waiting)
         if isinstance(source, File) and is_whole:
-            self._ledger.read_whole(source)
+            self._changes.read_whole(source)
 
     def _admit(
         self, source: File | Document, file_hash: str, documents: list[Prepared]
@@ -167,9 +174,9 @@ class Ingestion:
                 read_by=known.read_by if known else "",
                 attachments=prepared.attachments,
             )
-            if clash := self._ledger.clash(document):
+            if clash := self._changes.clash(document):
                 clashes.append(clash)
-            elif self._ledger.admit(document):
+            elif self._changes.admit(document):
                 if prepared.original is not None:
                     self._writer.add_original(manifest.hash, prepared.original)
                 admitted.append((document, prepared))

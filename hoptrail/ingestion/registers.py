@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from hoptrail.errors import HoptrailError
+from hoptrail.core.documents import IngestReport
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.facts import Analysis
+from hoptrail.core.values import digest
 from hoptrail.extraction.readers import read_tables
-from hoptrail.extraction.registers import read_register
-from hoptrail.ingestion.ledger import Ledger
+from hoptrail.extraction.registers.rows import read_register
+from hoptrail.ingestion.sources.change_detection import ChangeDetector
 from hoptrail.ingestion.writer import Writer
-from hoptrail.retrieval.record import REGISTER, Entry, StoredDocument
-from hoptrail.types import Analysis, IngestReport, digest
+from hoptrail.storage.record import REGISTER, Entry, StoredDocument
 
 
 def load_register(writer: Writer, given: str | os.PathLike[str]) -> IngestReport:
@@ -20,10 +22,10 @@ def load_register(writer: Writer, given: str | os.PathLike[str]) -> IngestReport
     manifest, chunks, extractions = read_register(read_tables(path), f"register:{path.name}", writer.ontology)
     manifest = manifest.model_copy(update={"source": manifest.id})
     document = StoredDocument(manifest=manifest, origin=str(path), recipe=REGISTER)
-    ledger = Ledger(writer.documents, REGISTER)
-    if clash := ledger.clash(document):
+    changes = ChangeDetector(writer.documents, REGISTER)
+    if clash := changes.clash(document):
         raise HoptrailError(f"{clash.source}: {clash.reason}")
-    if ledger.admit(document):
+    if changes.admit(document):
         analyses = [
             Analysis(
                 digest(REGISTER, chunk.id), extraction.model_dump_json(), writer.embedder.embed(chunk.indexed_text)
@@ -31,4 +33,4 @@ def load_register(writer: Writer, given: str | os.PathLike[str]) -> IngestReport
             for chunk, extraction in zip(chunks, extractions, strict=True)
         ]
         writer.commit([Entry(document, chunks, analyses)])
-    return ledger.report
+    return changes.report

@@ -8,26 +8,32 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from hoptrail.errors import HoptrailError
-from hoptrail.ingestion.cluster import RayExecutor
+from hoptrail.core.documents import IngestReport
+from hoptrail.core.errors import HoptrailError
 from hoptrail.ingestion.pipeline import Ingestion
 from hoptrail.ingestion.progress import Progress, showing
-from hoptrail.ingestion.sources import Sources
+from hoptrail.ingestion.sources.finding import FoundSources
+from hoptrail.ingestion.workers.ray.executor import RayExecutor
 from hoptrail.ingestion.writer import Writer
-from hoptrail.types import IngestReport
 
 if TYPE_CHECKING:
-    from hoptrail.ingestion.purchases import Purchases
+    from hoptrail.ingestion.llm.llm_extraction import LlmExtraction
 
 
 @dataclass(frozen=True)
-class Run:
+class IngestRun:
     writing: Callable[[], AbstractContextManager[Writer]]
-    purchases: Purchases | None
+    llm_extraction: LlmExtraction | None
     progress: bool | Progress
 
     def ingest(
-        self, sources: Sources, metadata: Mapping[str, Any], *, prune: bool, workers: int | None, ray: str | None = None
+        self,
+        sources: FoundSources,
+        metadata: Mapping[str, Any],
+        *,
+        prune: bool,
+        workers: int | None,
+        ray: str | None = None,
     ) -> IngestReport:
         if workers is not None and workers < 1:
             raise HoptrailError(f"workers must be at least 1, not {workers}.")
@@ -35,7 +41,7 @@ class Run:
             raise HoptrailError("Give either workers or ray: on a cluster, every CPU is a worker.")
         with nullcontext() if ray is None else closing(RayExecutor(ray)) as cluster:
             report = self._run(
-                lambda writer, show: Ingestion(writer, metadata, show, self.purchases).run(
+                lambda writer, show: Ingestion(writer, metadata, show, self.llm_extraction).run(
                     sources, prune=prune, workers=workers, cluster=cluster
                 )
             )
@@ -44,20 +50,20 @@ class Run:
         return report
 
     def upgrade(self) -> IngestReport:
-        return self._run(lambda writer, show: Ingestion(writer, {}, show, self.purchases).upgrade())
+        return self._run(lambda writer, show: Ingestion(writer, {}, show, self.llm_extraction).upgrade())
 
     def _run(self, change: Callable[[Writer, Progress], IngestReport]) -> IngestReport:
         started = time.perf_counter()
         with showing(self.progress) as show, self.writing() as writer:
-            if self.purchases:
-                self.purchases.session.models.check(["extractor"], local_only=writer.settings.local_only)
-                self.purchases.session.check_key("extractor")
+            if self.llm_extraction:
+                self.llm_extraction.session.models.check(["extractor"], local_only=writer.settings.local_only)
+                self.llm_extraction.session.check_key("extractor")
             report = change(writer, show)
-        if self.purchases:
-            from hoptrail.ingestion.merge_rulings import rule_on_merges
+        if self.llm_extraction:
+            from hoptrail.ingestion.llm.merge_rulings import rule_on_merges
 
             with self.writing() as writer:
-                self.purchases.session.models.check(["extractor"], local_only=writer.settings.local_only)
-                report.warnings.extend(rule_on_merges(writer, self.purchases.session))
-            report = report.model_copy(update={"usage": self.purchases.session.meter.usage()})
+                self.llm_extraction.session.models.check(["extractor"], local_only=writer.settings.local_only)
+                report.warnings.extend(rule_on_merges(writer, self.llm_extraction.session))
+            report = report.model_copy(update={"usage": self.llm_extraction.session.meter.usage()})
         return report.model_copy(update={"seconds": time.perf_counter() - started})

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from hoptrail.retrieval.record import Record, StoredDocument
+from hoptrail.storage.record import Record, StoredDocument
 
 _LOOKUPS = 50  # after this many, reading them all is cheaper than going on one by one
 

@@ -7,21 +7,23 @@ import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from hoptrail.errors import HoptrailError
+from hoptrail.core.documents import Notice
+from hoptrail.core.entities import Decision
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.facts import Relation
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
-from hoptrail.folder import FORMAT, Folder, Pending, Published, Settings
-from hoptrail.graph.catalog import Catalog
-from hoptrail.graph.store import GraphStore, Patch
-from hoptrail.graph.tables import Projection
+from hoptrail.graph.query.catalog import Catalog
+from hoptrail.graph.stores.base import GraphStore, Patch
+from hoptrail.graph.tables.schemas import Projection
 from hoptrail.ingestion.derivation import Generation, derive
 from hoptrail.ingestion.disk import naming_a_full_disk
-from hoptrail.ingestion.spool import Spool
+from hoptrail.ingestion.pending_replies import PendingReplies
 from hoptrail.ingestion.stored import StoredDocuments
-from hoptrail.migration import up_to_date
 from hoptrail.models.encoders import Embedder
-from hoptrail.retrieval import indexes
-from hoptrail.retrieval.record import Entry, Record
-from hoptrail.types import Decision, Notice, Relation
+from hoptrail.retrieval.migration import up_to_date
+from hoptrail.storage import indexes
+from hoptrail.storage.folder import FORMAT, Folder, Pending, Published, Settings
+from hoptrail.storage.record import Entry, Record
 
 
 def full_ontology(settings: Settings) -> list[Relation]:
@@ -40,7 +42,7 @@ class Writer:
         self.folder = folder
         self.settings = settings
         self.ontology = full_ontology(settings)
-        self.spool = Spool(folder.desk)
+        self.pending_replies = PendingReplies(folder.state_db)
         exists = folder.published() is not None
         self.record = Record(folder.record) if exists else Record.create(folder.record, self.embedder.width)
         self.documents = StoredDocuments(self.record)
@@ -67,9 +69,11 @@ class Writer:
         old = {one.id: self.documents[one.id].manifest.hash for one in manifests if one.id in self.documents}
         self._begin(Pending(documents=frozenset(one.id for one in manifests), erases=bool(old)))
         edited = [one.id for one in manifests if old.get(one.id, one.hash) != one.hash]
-        self._erase_from_desk(edited)
+        self._erase_from_state_db(edited)
         self.record.commit(entries, replaces=bool(old))
-        self.spool.forget([*edited, *(entry.document.manifest.id for entry in entries if entry.document.read_by)])
+        self.pending_replies.forget(
+            [*edited, *(entry.document.manifest.id for entry in entries if entry.document.read_by)]
+        )
         self.documents.put(entry.document for entry in entries)
 
     def remove(self, document_ids: Collection[str]) -> None:
@@ -82,8 +86,8 @@ class Writer:
             )
         if document_ids:
             self._begin(Pending(documents=frozenset(document_ids), erases=True))
-            self.spool.forget(document_ids)
-            self._erase_from_desk(document_ids)
+            self.pending_replies.forget(document_ids)
+            self._erase_from_state_db(document_ids)
             self.record.remove(document_ids)
             self.note_failures([one for one in failures if one.source not in document_ids])
             self.documents.drop(document_ids)
@@ -143,7 +147,7 @@ class Writer:
         graph.publish(
             Projection.load(generation), generation, revision, before, revision - 1 if previous else None, patch
         )
-        self.folder.desk.erase(self._erased)  # again, since readers have gone on answering from the old text
+        self.folder.state_db.erase(self._erased)  # again, since readers have gone on answering from the old text
         self.folder.save(Published(revision=revision, record_version=self.record.version, settings=self.settings))
         return revision
 
@@ -155,9 +159,9 @@ class Writer:
             self.settings = self.settings.model_copy(update={"format": FORMAT})
             self.folder.save(self.settings)
 
-    def _erase_from_desk(self, document_ids: Collection[str]) -> None:
+    def _erase_from_state_db(self, document_ids: Collection[str]) -> None:
         self._erased.update(document_ids)
-        self.folder.desk.erase(document_ids)
+        self.folder.state_db.erase(document_ids)
 
     def _begin(self, change: Pending) -> Pending:
         self.folder.add_pending(change)

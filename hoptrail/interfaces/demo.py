@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from hoptrail.knowledge_base import KnowledgeBase
-from hoptrail.types import Answer
+from hoptrail.api.knowledge_base import KnowledgeBase
+from hoptrail.core.answers import Answer
 
 CORPUS = Path(__file__).with_name("demo_corpus")
 QUESTIONS = (

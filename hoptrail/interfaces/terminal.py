@@ -11,8 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 
-from hoptrail.errors import HoptrailError
-from hoptrail.types import Answer, Event, IngestReport, Notice, Passage, Passages, Usage, describe_place
+from hoptrail.core.answers import Answer, Event
+from hoptrail.core.documents import IngestReport, Notice
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.passages import Passage, Passages, describe_place
+from hoptrail.core.usage import Usage
 
 if TYPE_CHECKING:
     import pandas as pd

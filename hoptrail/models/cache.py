@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from hoptrail.errors import ModelError
+from hoptrail.core.errors import ModelError
 
 
 def cached_folder(name: str, build: Callable[[Path], None]) -> Path:

@@ -14,7 +14,7 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers, processors
 
-from hoptrail.errors import ModelError
+from hoptrail.core.errors import ModelError
 
 Task = Literal["embed", "rank", "read"]
 CONTRIB = "com.microsoft"

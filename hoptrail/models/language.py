@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hoptrail.errors import ModelError
+from hoptrail.core.errors import ModelError
 from hoptrail.models.cache import cached_folder
 
 if TYPE_CHECKING:

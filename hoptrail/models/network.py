@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
-from hoptrail.errors import ModelError
+from hoptrail.core.errors import ModelError
+from hoptrail.core.values import digest
 from hoptrail.models.cache import cached_folder
-from hoptrail.types import digest
 
 if TYPE_CHECKING:
     from hoptrail.models.export import Task

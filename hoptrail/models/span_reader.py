@@ -29,7 +29,7 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReaderOutput:
     """A passage's words, with the logits that an answer starts and ends at each."""
 
     offsets: Sequence[tuple[int, int]] = ()
@@ -52,11 +52,11 @@ class Reading:
 class SpanReader:
     name: str = DEFAULT_READER
 
-    def read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
+    def read(self, pairs: Sequence[tuple[str, str]]) -> list[ReaderOutput]:
         """Each pair is a question and a passage."""
         return [self._read_one(pair) for pair in pairs]
 
-    def _read_one(self, pair: tuple[str, str]) -> Reading:
+    def _read_one(self, pair: tuple[str, str]) -> ReaderOutput:
         network = load_network(self.name, "read")
         question, passage = pair
         frame = network.encode((question, ""), MAX_QUESTION_TOKENS)
@@ -72,7 +72,7 @@ class SpanReader:
                 ids += tokens
                 lasts.append(len(ids) - 1)
         if not offsets:
-            return Reading()
+            return ReaderOutput()
         ids.append(frame.ids[-1])
         logits = network.run(ids, frame.type_ids + frame.type_ids[-1:] * (len(ids) - len(frame)))
 
@@ -88,4 +88,4 @@ class SpanReader:
                 share = float(np.exp(score - scores.max()) / total)
                 spans.append(Span(offsets[first][0], offsets[last][1], float(score - logits[0].sum()), share))
         ends = logits[firsts, 0].tolist(), logits[lasts, 1].tolist()
-        return Reading(offsets, *ends, float(logits[0].sum()), float(scores.max() + np.log(total)), spans)
+        return ReaderOutput(offsets, *ends, float(logits[0].sum()), float(scores.max() + np.log(total)), spans)

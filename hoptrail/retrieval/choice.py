@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from hoptrail.extraction.dates import FULL_DATE, to_iso
+from hoptrail.core.documents import ANNUAL_REPORTS, Manifest
+from hoptrail.extraction.text.dates import FULL_DATE, to_iso
 from hoptrail.retrieval.names import NameIndex, Naming
 from hoptrail.retrieval.terms import terms
-from hoptrail.types import ANNUAL_REPORTS, Manifest
 
 MOST_GROUPS = 4
 DAYS_TO_FILE = 7  # a current report is dated within days of its event

@@ -1,4 +1,4 @@
-"""Filters: SQL conditions for LanceDB, and users' `where=` over document metadata."""
+"""A user's `where=`, over the documents' fields and metadata."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from typing import Any
 
-from hoptrail.errors import HoptrailError
-from hoptrail.types import Manifest
+from hoptrail.core.documents import Manifest
+from hoptrail.core.errors import HoptrailError
 
 Where = Mapping[str, Any]
 BUILT_IN_FIELDS = ("id", "title", "source", "subject", "kind", "date", "period_end", "fiscal_year", "quarter")
@@ -20,11 +20,6 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-
-
-def sql_in(column: str, values: Iterable[str]) -> str:
-    listed = ", ".join("'" + value.replace("'", "''") + "'" for value in values)
-    return f"{column} IN ({listed})" if listed else "false"
 
 
 def select_documents(manifests: Iterable[Manifest], where: Where) -> frozenset[str]:

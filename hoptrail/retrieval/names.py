@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hoptrail.core.documents import Manifest
 from hoptrail.graph.names import WORD, acronyms, fold, parse, squash
 from hoptrail.retrieval.terms import STOP_WORDS
-from hoptrail.types import Manifest
 
 _LONGEST_NAME = 12  # words
 _TICKER = re.compile(r"[A-Z]{1,5}(?:\.[A-Z])?")

@@ -6,25 +6,25 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hoptrail.errors import HoptrailError
-from hoptrail.types import Chunk, Manifest
+from hoptrail.core.documents import Chunk, Manifest
+from hoptrail.core.errors import HoptrailError
 
 NEIGHBOURS = 2  # chunks on each side of the one that is read around
 
 
-class Heading(NamedTuple):
+class SectionStart(NamedTuple):
     section: str
     page: int | None
     chunk_id: str
 
 
-def outline(manifest: Manifest, chunks: Sequence[Chunk], within: str | None = None) -> list[Heading]:
+def outline(manifest: Manifest, chunks: Sequence[Chunk], within: str | None = None) -> list[SectionStart]:
     """Where each section starts, in the order of reading; or each part of the section `within`."""
-    headings: list[Heading] = []
+    headings: list[SectionStart] = []
     for chunk in chunks:
         for offset, section in _sections(manifest, chunk):
             if not headings or headings[-1].section != section:
-                headings.append(Heading(section, chunk.page_at(offset), chunk.id))
+                headings.append(SectionStart(section, chunk.page_at(offset), chunk.id))
     if within is None:
         return headings
     if not (paths := _paths_named(within, {one.section for one in headings})):

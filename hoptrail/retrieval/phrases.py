@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection
 
 import pyarrow.compute as pc
 
-from hoptrail.quoting import ALIKE, is_spaced
-from hoptrail.retrieval.record import Record
+from hoptrail.core.quoting import ALIKE, is_spaced
 from hoptrail.retrieval.terms import terms
+from hoptrail.storage.record import Record
 
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _NAME = re.compile(r"\b[A-ZÀ-Þ][^\W\d_]+\b(?:[ -](?:& )?[A-ZÀ-Þ][^\W\d_]+\b)*")

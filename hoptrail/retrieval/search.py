@@ -6,20 +6,20 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, get_args
+from typing import Any
 
 from lancedb.query import MatchQuery
 
-from hoptrail.errors import HoptrailError
+from hoptrail.core.documents import Chunk
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.facts import Extraction
+from hoptrail.core.passages import SearchMode
 from hoptrail.models.encoders import Embedder, Reranker
 from hoptrail.models.network import Floats, on_all_cores
 from hoptrail.retrieval.choice import Choice, DocumentIndex
-from hoptrail.retrieval.chosen import search_chosen
-from hoptrail.retrieval.filters import sql_in
 from hoptrail.retrieval.phrases import find_phrase
-from hoptrail.retrieval.record import CHUNK_COLUMNS, Record, chunks_of, vectors_of
 from hoptrail.retrieval.terms import Rarity, terms
-from hoptrail.types import Chunk, Extraction, SearchMode
+from hoptrail.storage.record import CHUNK_COLUMNS, Record, chunks_of, sql_in, vectors_of
 
 FUSION_DEPTH = 40  # how far down each list hybrid search looks
 FUSION_DAMPING = 20
@@ -63,18 +63,6 @@ class Searcher:
     struck: frozenset[str] = frozenset()  # chunks that a person has set aside
     rarity: Rarity | None = None  # given for a large corpus
 
-    def search(self, query: str, k: int, mode: SearchMode = "hybrid", rerank: bool = False) -> list[Hit]:
-        """The best `k` chunks, mostly from the documents that the query names, if it names any."""
-        if mode not in get_args(SearchMode):
-            raise HoptrailError(f"Unknown search mode {mode!r}. Use 'hybrid', 'vector', 'text' or 'phrase'.")
-        _check_count(k)
-        choice = self.choose(query)
-        return (
-            search_chosen(self, choice, query, k, mode, rerank)
-            if choice.groups
-            else self.ranked(query, k, mode, rerank)
-        )
-
     def ranked(self, query: str, k: int, mode: SearchMode = "hybrid", rerank: bool = False) -> list[Hit]:
         """With no choice of document. Reranking reorders the best 20, or `k` if that is more."""
         if self.scope is not None and not self.scope:
@@ -95,7 +83,7 @@ class Searcher:
 
     def phrase(self, words: str, k: int) -> tuple[list[Hit], int]:
         """The first `k` chunks that have these very words, and how many have them in all."""
-        _check_count(k)
+        check_k(k)
         counts = find_phrase(self.record, words, self.scope)
         ids = [one for one in counts if one not in self.struck]
         return [replace(hit, score=counts[hit.chunk.id]) for hit in self.fetch(ids[:k])], len(ids)
@@ -149,7 +137,7 @@ class Searcher:
         return dict(zip(rows["id"].to_pylist(), rows[column].to_pylist(), strict=True))
 
 
-def _check_count(k: int) -> None:
+def check_k(k: int) -> None:
     if not isinstance(k, int) or k < 1:
         raise HoptrailError(f"k must be a whole number of at least 1, not {k!r}.")
 

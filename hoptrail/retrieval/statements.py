@@ -9,8 +9,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from hoptrail.extraction.captions import statement_titled
-from hoptrail.types import Chunk, table_of
+from hoptrail.core.documents import Chunk, table_of
+from hoptrail.extraction.structure.captions import statement_titled
 
 _OF_TWO = (
     r"return on (?:\w+ )?(?:assets|equity|capital)|RO[AE]|ROIC|turnover|days \w+ outstanding|D[PSI]O|"

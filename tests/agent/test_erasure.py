@@ -8,7 +8,9 @@ from claude_script import (
 from hoptrail import Document, Function, HoptrailError, KnowledgeBase
 from hoptrail.agent import loop
 from hoptrail.audit import history
-from hoptrail.folder import Folder
+from hoptrail.storage.folder import Folder
+
+pytestmark = pytest.mark.usefixtures("clock")
 
 SECRET = Document(id="secret", text="Acme Ltd is audited by Vale LLP.")
 TWIN = Document(id="twin", text="Acme LLC is audited by Crane LLP.")

@@ -12,7 +12,9 @@ from typer.testing import CliRunner
 from hoptrail import Budget, Document, HoptrailError, KnowledgeBase
 from hoptrail.agent.memory.recall import HALF_LIFE, most_relevant
 from hoptrail.agent.memory.store import Item
-from hoptrail.interfaces.cli import app
+from hoptrail.interfaces.cli.main import app
+
+pytestmark = pytest.mark.usefixtures("clock")
 
 PARENT = "Who is the parent of Brightwater Sensors?"
 

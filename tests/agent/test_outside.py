@@ -13,7 +13,9 @@ from claude_script import (
 from pydantic import Field
 
 from hoptrail import Budget, Function, HoptrailError, KnowledgeBase, WebSearch
-from hoptrail.agent.sources.offers import OWN_NAMES, Offer
+from hoptrail.agent.external.tool import OWN_NAMES, ExternalTool
+
+pytestmark = pytest.mark.usefixtures("clock")
 
 RATING = "Harrowgate is rated BBB+"
 
@@ -154,7 +156,7 @@ def test_a_schema_with_alternatives_at_its_root_is_offered_flat_and_still_binds(
         def offers(self):
             named = {"properties": {"company": {"type": "string"}}, "required": ["company"]}
             schema = {"$defs": {"named": named}, word: [{"$ref": "#/$defs/named"}]}
-            return [Offer("rating", "Rates.", schema, lambda *_: RATING)]
+            return [ExternalTool("rating", "Rates.", schema, lambda *_: RATING)]
 
         def close(self):
             pass

@@ -14,6 +14,8 @@ from claude_script import (
 
 from hoptrail import Budget, ClaudeError, Document, Function, HoptrailError, KnowledgeBase
 
+pytestmark = pytest.mark.usefixtures("clock")
+
 TWINS = [
     Document(id="ltd", text="Acme Ltd is audited by Vale LLP."),
     Document(id="llc", text="Acme LLC is audited by Crane LLP."),
@@ -148,7 +150,7 @@ def test_a_resume_that_fails_before_its_first_hop_loses_nothing(demo):
 def test_after_a_failed_resume_the_new_reply_counts_and_so_does_the_spending(claude, api, monkeypatch):
     paused = claude.ask(QUESTION, review="plan")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("hoptrail.snapshot.Snapshot.cypher", lambda *_, **__: 1 / 0)
+        patch.setattr("hoptrail.retrieval.snapshot.Snapshot.cypher", lambda *_, **__: 1 / 0)
         claude.resume(paused.run_id, True)
     answer = claude.resume(paused.run_id, False)
     assert answer.gaps == ["The plan was not approved."] and answer.usage.dollars == pytest.approx(api.dollars)

@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 from hoptrail import HoptrailError, KnowledgeBase
 from hoptrail.audit import Flag
-from hoptrail.errors import DeskError
-from hoptrail.interfaces.cli import app
+from hoptrail.core.errors import StateDBError
+from hoptrail.interfaces.cli.main import app
 
 EXCESS = ["Ash Ltd,OWNS,Elm Ltd,60", "Bay Ltd,OWNS,Elm Ltd,60"]
 CYCLE = ["Yin Ltd,OWNS,Yang Ltd,20", "Yang Ltd,OWNS,Yin Ltd,20"]
@@ -49,9 +49,9 @@ def test_a_dismissal_lasts_until_it_is_taken_back(registered):
 
 def test_an_audit_that_cannot_be_stored_still_reports(registered, monkeypatch):
     def refuse(*_, **__):
-        raise DeskError("Read-only.")
+        raise StateDBError("Read-only.")
 
-    monkeypatch.setattr("hoptrail.desk.Desk.put", refuse)
+    monkeypatch.setattr("hoptrail.storage.state_db.StateDB.put", refuse)
     with pytest.warns(UserWarning, match="not remembered"):
         assert len(registered.audit().open) == 2
 

@@ -2,11 +2,11 @@ from dataclasses import dataclass
 
 import pytest
 
+from hoptrail.core.facts import OPEN_RELATION, Extraction
 from hoptrail.extraction.blocks import Block, ParsedDocument
 from hoptrail.extraction.local import LocalExtractor
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
 from hoptrail.extraction.preparation import Prepared, prepare
-from hoptrail.types import OPEN_RELATION, Extraction
 
 COVER = ("FORM 10-K", "Initrode Systems, Inc.", "(Exact name of registrant as specified in its charter)")
 

@@ -1,4 +1,4 @@
-from hoptrail.types import DOCUMENT_SCOPE
+from hoptrail.core.facts import DOCUMENT_SCOPE
 
 FILER = "Initrode Systems, Inc."
 FILLER = "Demand for our products varies with the season and with the state of the economy. " * 20

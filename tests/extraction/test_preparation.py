@@ -4,9 +4,9 @@ import random
 import pytest
 
 from hoptrail.extraction.blocks import Block
-from hoptrail.extraction.chunking import CHUNK_WORDS, WHOLE_WORDS
 from hoptrail.extraction.preparation import prepare
-from hoptrail.extraction.sentences import sentence_spans
+from hoptrail.extraction.structure.chunking import CHUNK_WORDS, WHOLE_WORDS
+from hoptrail.extraction.text.sentences import sentence_spans
 
 SENTENCE = "The mill on the river grinds wheat for the whole valley."
 

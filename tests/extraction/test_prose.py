@@ -1,8 +1,8 @@
 import pytest
 
+from hoptrail.core.facts import OPEN_RELATION, Name, Relation
 from hoptrail.extraction.local import LocalExtractor
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
-from hoptrail.types import OPEN_RELATION, Name, Relation
 
 CASES = {
     "Acme Ltd is a subsidiary of Globex Corp. It is audited by Smith & Co.": (

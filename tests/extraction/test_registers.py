@@ -1,9 +1,9 @@
 import pytest
 
-from hoptrail.errors import HoptrailError
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.facts import Name
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
-from hoptrail.extraction.registers import read_register
-from hoptrail.types import Name
+from hoptrail.extraction.registers.rows import read_register
 
 ROW = {"Subject": "Globex Corp", "Relationship": "owns", "Object": "Acme", "%": "60%", "Valid From": "31/01/2020"}
 

@@ -1,8 +1,8 @@
 import pytest
 
 from hoptrail.extraction.blocks import Block
-from hoptrail.extraction.chunking import cut
 from hoptrail.extraction.context.cover import Cover, read_cover
+from hoptrail.extraction.structure.chunking import cut
 
 PROSE = Block("paragraph", "The works made more nails than in any year before it, and sold them all. " * 8)
 

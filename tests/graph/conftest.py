@@ -8,8 +8,8 @@ sys.path.insert(0, str(Path(__file__).parent))
 
 @pytest.fixture(params=["embedded", "neo4j"])
 def store(request):
-    from hoptrail.graph.embedded import EmbeddedStore
     from hoptrail.graph.neo4j_store import Neo4jStore
+    from hoptrail.graph.stores.embedded import EmbeddedStore
 
     if request.param == "embedded":
         made = EmbeddedStore()

@@ -1,8 +1,10 @@
 """Small fictional records for the graph's tests, written as extraction would give them."""
 
-from hoptrail.graph.catalog import Catalog
-from hoptrail.graph.projection import project
-from hoptrail.types import Chunk, Extraction, Fact, Manifest, Mention, Name, Relation, digest
+from hoptrail.core.documents import Chunk, Manifest
+from hoptrail.core.facts import Extraction, Fact, Mention, Name, Relation
+from hoptrail.core.values import digest
+from hoptrail.graph.projection.update import project
+from hoptrail.graph.query.catalog import Catalog
 
 ONTOLOGY = [
     *(Relation(name=name) for name in ("OWNS", "OFFICER_OF", "DIRECTOR_OF", "ACQUIRED", "FORMERLY_KNOWN_AS", "AMENDS")),

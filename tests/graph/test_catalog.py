@@ -1,8 +1,9 @@
 import pytest
 from graph_corpus import alias, catalog_of, doc, fact, org, person, place, work
 
-from hoptrail.errors import AmbiguousEntityError, GraphError, HoptrailError
-from hoptrail.graph.catalog import Catalog
+from hoptrail.core.entities import AmbiguousEntityError
+from hoptrail.core.errors import GraphError, HoptrailError
+from hoptrail.graph.query.catalog import Catalog
 
 TARN = org("Tarn Marine Systems Corporation")
 DOCS = [

@@ -1,7 +1,7 @@
 import pytest
 from graph_corpus import alias, catalog_of, doc, fact, org, person
 
-from hoptrail.errors import HoptrailError
+from hoptrail.core.errors import HoptrailError
 from hoptrail.graph.decisions import merge_decision, reject_decision, split_decision
 
 TARN, WYKE, ANN = org("Tarn plc"), org("Wyke Radio Ltd"), person("Ann Roe")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from hoptrail.errors import QueryError
-from hoptrail.graph.guard import check_query
+from hoptrail.core.errors import QueryError
+from hoptrail.graph.stores.guard import check_query
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from contextlib import closing
 import pytest
 from graph_corpus import doc, fact, org, projection_of
 
-from hoptrail.errors import GraphError
+from hoptrail.core.errors import GraphError
 from hoptrail.graph import neo4j_store
 from hoptrail.graph.neo4j_store import Neo4jStore
-from hoptrail.graph.store import StaleGraphError
+from hoptrail.graph.stores.base import StaleGraphError
 
 FIRST = doc("first", fact(org("Tarn plc"), "OWNS", org("Pellam Inc.")))
 SECOND = doc("second", fact(org("Tarn plc"), "OWNS", org("Wyke LLC")))

@@ -3,7 +3,7 @@ import random
 import pytest
 from graph_corpus import alias, catalog_of, doc, fact, org, person, place, projection_of, work
 
-from hoptrail.types import DOCUMENT_SCOPE, Mention, Name
+from hoptrail.core.facts import DOCUMENT_SCOPE, Mention, Name
 
 TARN = org("Tarn Marine Systems, Inc.")
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from graph_corpus import doc, fact, org, person, projection_of
 
-from hoptrail.errors import GraphError, QueryError
-from hoptrail.graph import lookups
+from hoptrail.core.errors import GraphError, QueryError
+from hoptrail.graph.query import lookups
 
 GROUP, MARINE, YARD = org("Tarn Group plc"), org("Tarn Marine Ltd"), org('O\'Dell "Delete" Set Ltd')
 REPORT = doc(

@@ -3,7 +3,7 @@ import datetime
 import pytest
 from graph_corpus import doc, fact, org, person, place, projection_of
 
-from hoptrail.errors import HoptrailError
+from hoptrail.core.errors import HoptrailError
 from hoptrail.graph.timeline import holds_at, parse_date, role_keys
 
 TARN, WYKE, LUMEN = org("Tarn plc"), org("Wyke Ltd"), org("Lumen Inc.")

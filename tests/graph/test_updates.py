@@ -7,13 +7,16 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
+from hoptrail.core.documents import Chunk, Manifest
+from hoptrail.core.entities import Decision
+from hoptrail.core.facts import Extraction, Fact, Mention, Name
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
-from hoptrail.graph import embedded_file, reresolution, twins
-from hoptrail.graph.embedded import EmbeddedStore
-from hoptrail.graph.projection import Derived, documents_ruled_on, update
-from hoptrail.graph.rulings import NameKey, encode
-from hoptrail.graph.store import Patch
-from hoptrail.types import Chunk, Decision, Extraction, Fact, Manifest, Mention, Name
+from hoptrail.graph.projection.update import Derived, documents_ruled_on, update
+from hoptrail.graph.resolution import incremental, mention_sampling
+from hoptrail.graph.resolution.rulings import NameKey, encode
+from hoptrail.graph.stores import embedded_file
+from hoptrail.graph.stores.base import Patch
+from hoptrail.graph.stores.embedded import EmbeddedStore
 
 # Names that are made to collide, by every rule of resolution.
 COMPANIES = ["Tarn Marine Systems Inc.", "TARN MARINE SYSTEMS", "Tarn Marine Systems LLC", "TMS", "Tarn", "Wyke Ltd"]
@@ -142,7 +145,7 @@ def history(seed, steps, copies=0):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_any_history_equals_a_fresh_build(seed, monkeypatch):
-    monkeypatch.setattr("hoptrail.graph.splicing._SORT_SHARE", seed % 2 * 100)
+    monkeypatch.setattr("hoptrail.graph.tables.splicing._SORT_SHARE", seed % 2 * 100)
     for derived, _, fresh in history(seed, 25):
         assert derived.projection.differences(fresh.projection) == []
         assert derived.workings.differences(fresh.workings) == []
@@ -150,7 +153,7 @@ def test_any_history_equals_a_fresh_build(seed, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_a_history_among_twins_equals_a_fresh_build(seed, monkeypatch):
-    monkeypatch.setattr(twins, "LEAST_TWINS", 3)
+    monkeypatch.setattr(mention_sampling, "LEAST_TWINS", 3)
     for derived, _, fresh in history(seed, 12, copies=40):
         assert derived.projection.differences(fresh.projection) == []
         assert derived.workings.differences(fresh.workings) == []
@@ -178,8 +181,8 @@ def test_a_name_that_many_documents_use_is_resolved_in_few(text, kind, times, is
     empty = Derived.empty(DEFAULT_ONTOLOGY)
     before = step(empty, corpus, corpus.keys(), [])[0]
     corpus["new"] = naming("new", text, kind, times)
-    fresh, sizes, resolve = step(empty, corpus, corpus.keys(), [])[0], [], reresolution.resolve
-    monkeypatch.setattr(reresolution, "resolve", lambda uses, *rest: sizes.append(len(uses)) or resolve(uses, *rest))
+    fresh, sizes, resolve = step(empty, corpus, corpus.keys(), [])[0], [], incremental.resolve
+    monkeypatch.setattr(incremental, "resolve", lambda uses, *rest: sizes.append(len(uses)) or resolve(uses, *rest))
     after = step(before, corpus, ["new"], [])[0]
     assert (max(sizes) < 10) == is_local
     assert after.projection.differences(fresh.projection) == after.workings.differences(fresh.workings) == []

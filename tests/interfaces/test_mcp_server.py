@@ -15,11 +15,11 @@ from typer.testing import CliRunner
 
 from hoptrail import HoptrailError, McpServer
 from hoptrail.agent.tools import TOOLS
-from hoptrail.agent.tools.bounds import bounded
-from hoptrail.interfaces.cli import app
-from hoptrail.interfaces.mcp_http import check_exposure
-from hoptrail.interfaces.mcp_server import RESULT_CHARACTERS, build_server
-from hoptrail.types import Passages
+from hoptrail.agent.tools.truncation import bounded
+from hoptrail.core.passages import Passages
+from hoptrail.interfaces.cli.main import app
+from hoptrail.interfaces.mcp.http import check_exposure
+from hoptrail.interfaces.mcp.server import RESULT_CHARACTERS, build_server
 
 TOKEN = "a-token-for-this-test"
 
@@ -129,7 +129,7 @@ def test_a_slow_call_holds_up_no_other(demo, monkeypatch):
             released.set()
             assert not (await slow).is_error
 
-    monkeypatch.setattr("hoptrail.snapshot.Snapshot.search", search)
+    monkeypatch.setattr("hoptrail.retrieval.snapshot.Snapshot.search", search)
     asyncio.run(use())
 
 

@@ -13,19 +13,19 @@ import pytest
 from obstore.store import S3Store
 
 from hoptrail import HoptrailError
-from hoptrail.desk import Slip
-from hoptrail.errors import BusyError
-from hoptrail.folder import Pending, Published, Settings
-from hoptrail.s3.access import Access
-from hoptrail.s3.bucket import Bucket
-from hoptrail.s3.folder import S3Folder
-from hoptrail.s3.lease import LEASE_SECONDS, Lease
-from hoptrail.s3.state import Reading, read_state
+from hoptrail.core.errors import BusyError
+from hoptrail.storage.folder import Pending, Published, Settings
+from hoptrail.storage.s3.access import Access
+from hoptrail.storage.s3.bucket import Bucket
+from hoptrail.storage.s3.folder import S3Folder
+from hoptrail.storage.s3.lease import LEASE_SECONDS, Lease
+from hoptrail.storage.s3.state import FetchedState, read_state
+from hoptrail.storage.state_db import StateEntry
 
 SETTINGS = Settings(id="kb", embedder="none")
 WRITER = """
 import sys
-from hoptrail.folder import Pending, Published, Settings
+from hoptrail.storage.folder import Pending, Published, Settings
 from hoptrail.s3 import folder, lease
 
 lease.LEASE_SECONDS = 1
@@ -43,7 +43,7 @@ with held.locked():
 
 @pytest.fixture(autouse=True)
 def _impatient(monkeypatch):
-    monkeypatch.setattr("hoptrail.folder.LOCK_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr("hoptrail.storage.folder.LOCK_WAIT_SECONDS", 0.1)
 
 
 @contextmanager
@@ -66,8 +66,8 @@ def publish(folder, revision, **files):
 
 
 def test_a_second_writer_is_told_who_holds_the_lease_even_past_its_first_term(s3, monkeypatch):
-    monkeypatch.setattr("hoptrail.s3.lease.RENEWALS", 5 * LEASE_SECONDS)
-    first, second, bucket, is_claimed = S3Folder(s3), S3Folder(s3), Bucket(Access.of(s3)), Reading.is_claimed
+    monkeypatch.setattr("hoptrail.storage.s3.lease.RENEWALS", 5 * LEASE_SECONDS)
+    first, second, bucket, is_claimed = S3Folder(s3), S3Folder(s3), Bucket(Access.of(s3)), FetchedState.is_claimed
     with first.locked():
         taken, deadline = read_state(bucket), time.monotonic() + 120
         while read_state(bucket).modified == taken.modified:
@@ -75,7 +75,7 @@ def test_a_second_writer_is_told_who_holds_the_lease_even_past_its_first_term(s3
             time.sleep(0.1)
         # From here on, the clock stands just past the end of the first term.
         later = taken.modified + timedelta(seconds=LEASE_SECONDS + 1)
-        monkeypatch.setattr(Reading, "is_claimed", lambda reading, now: is_claimed(reading, later))
+        monkeypatch.setattr(FetchedState, "is_claimed", lambda reading, now: is_claimed(reading, later))
         assert not taken.is_claimed(later)
         assert second.is_being_written()
         for folder in (first, second):
@@ -116,7 +116,7 @@ def test_a_writer_that_stalled_past_its_lease_cannot_publish(s3, machine):
 
 
 def test_a_write_whose_reply_is_lost_does_not_cost_the_lease(s3, monkeypatch):
-    monkeypatch.setattr("hoptrail.folder.LOCK_WAIT_SECONDS", 0)  # even when the time to wait is up
+    monkeypatch.setattr("hoptrail.storage.folder.LOCK_WAIT_SECONDS", 0)  # even when the time to wait is up
     swap, lost = Bucket.swap, iter([True, True])
 
     def unconfirmed(bucket, key, content, etag):
@@ -193,15 +193,15 @@ def test_a_desk_loses_only_what_was_erased_and_only_once_that_is_published(s3, m
     reader = S3Folder(s3)
     with writer.locked():
         publish(writer, 0)
-        writer.desk.erase(["a"])
+        writer.state_db.erase(["a"])
         reader.published()
-        reader.desk.put("run", [Slip(name, drawn="text", documents=[name]) for name in "ab"])
+        reader.state_db.put("run", [StateEntry(name, drawn="text", documents=[name]) for name in "ab"])
         publish(writer, 1)
         publish(writer, 2)
     reader.published()
-    assert [slip.drawn for slip in reader.desk.all("run")] == [None, "text"]
-    reader.desk.put("run", [Slip("c", drawn="new text", documents=["a"])])
+    assert [entry.drawn for entry in reader.state_db.all("run")] == [None, "text"]
+    reader.state_db.put("run", [StateEntry("c", drawn="new text", documents=["a"])])
     with writer.locked():
         publish(writer, 3)
     reader.published()
-    assert reader.desk.get("run", "c").drawn == "new text"
+    assert reader.state_db.get("run", "c").drawn == "new text"

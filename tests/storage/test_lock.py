@@ -8,12 +8,12 @@ import threading
 
 import pytest
 
-from hoptrail.errors import BusyError
-from hoptrail.folder import Folder
+from hoptrail.core.errors import BusyError
+from hoptrail.storage.folder import Folder
 
 WRITER = """
 import sys
-from hoptrail.folder import Folder
+from hoptrail.storage.folder import Folder
 
 with Folder(sys.argv[1]).locked():
     print(flush=True)
@@ -22,7 +22,7 @@ with Folder(sys.argv[1]).locked():
 
 
 def test_a_second_writer_is_told_who_holds_the_lock_until_that_one_is_killed(tmp_path, monkeypatch):
-    monkeypatch.setattr("hoptrail.folder.LOCK_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr("hoptrail.storage.folder.LOCK_WAIT_SECONDS", 0.1)
     folder = Folder(tmp_path)
     with subprocess.Popen([sys.executable, "-c", WRITER, tmp_path], stdin=-1, stdout=-1) as process:
         process.stdout.readline()

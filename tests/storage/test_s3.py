@@ -8,11 +8,11 @@ import sys
 import pytest
 
 from hoptrail import Document, HoptrailError, KnowledgeBase
-from hoptrail.errors import BusyError
-from hoptrail.interfaces.cli import main
-from hoptrail.s3.access import Access
-from hoptrail.s3.bucket import Bucket
-from hoptrail.s3.mirror import Mirror
+from hoptrail.core.errors import BusyError
+from hoptrail.interfaces.cli.main import main
+from hoptrail.storage.s3.access import Access
+from hoptrail.storage.s3.bucket import Bucket
+from hoptrail.storage.s3.mirror import Mirror
 
 QUESTION = "Who audits the parent of Tarnwick Docks Ltd?"
 OWNER = Document(id="owner", text="Quillon Marine plc owns 80% of Tarnwick Docks Ltd.")
@@ -127,7 +127,7 @@ def test_a_newer_or_damaged_state_is_refused(s3, state, message):
 
 
 def test_missing_keys_are_refused_before_any_client_is_made(s3, monkeypatch):
-    monkeypatch.setattr("hoptrail.s3.folder.Bucket", lambda access: pytest.fail("a client was made"))
+    monkeypatch.setattr("hoptrail.storage.s3.folder.Bucket", lambda access: pytest.fail("a client was made"))
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
     with pytest.raises(HoptrailError, match=r"no credentials.*AWS_SECRET_ACCESS_KEY.*HOPTRAIL_S3_ROLE"):
         KnowledgeBase(s3)
@@ -142,7 +142,7 @@ def test_a_wrong_key_a_wrong_bucket_and_a_silent_server_are_named(s3, monkeypatc
     with pytest.raises(HoptrailError, match=r"refused access.*AWS_ACCESS_KEY_ID") as refusal:
         KnowledgeBase(s3)
     assert "hunter2" not in str(refusal.value)
-    monkeypatch.setattr("hoptrail.s3.bucket.RETRIES", 0)
+    monkeypatch.setattr("hoptrail.storage.s3.bucket.RETRIES", 0)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}")

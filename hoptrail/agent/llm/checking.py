@@ -7,25 +7,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from hoptrail.agent.figure_check import FigureCheck, Worked
 from hoptrail.agent.llm import instructions
 from hoptrail.agent.llm.evidence import Evidence, label, passage
-from hoptrail.agent.llm.replies import Check, Draft
-from hoptrail.agent.moves import Outside, Question, Quote
-from hoptrail.agent.tools.bounds import bounded
-from hoptrail.models.chat.prompt import DENSE_BYTES_PER_TOKEN, Prompt, Unusable, as_data
+from hoptrail.agent.llm.figure_check import FigureCheck, Worked
+from hoptrail.agent.llm.replies import Draft, SupportCheck
+from hoptrail.agent.protocol import ChunkQuote, ExternalPassage, Question
+from hoptrail.agent.tools.truncation import bounded
+from hoptrail.models.chat.prompt import DENSE_BYTES_PER_TOKEN, InvalidModelReply, Prompt, as_data
 from hoptrail.models.chat.session import Session
+from hoptrail.retrieval.snapshot import Snapshot
 from hoptrail.retrieval.terms import terms
-from hoptrail.snapshot import Snapshot
 
 SURE = 0.6  # below this the expert takes over, and what it leaves below this is only a lead
 _NAME_WORDS = 8  # an answer of more words is prose, which the checker judges
 
-Claims = list[tuple[str, list[Quote]]]
+Claims = list[tuple[str, list[ChunkQuote]]]
 
 
 @dataclass
-class Checked:
+class CheckedDraft:
     """What is left of a draft after a check."""
 
     claims: Claims = field(default_factory=list)
@@ -57,9 +57,9 @@ class Checker:
     background: dict[str, Any]
     evidence: Evidence
 
-    def by_code(self, draft: Draft, expressions: Sequence[str]) -> Checked:
+    def by_code(self, draft: Draft, expressions: Sequence[str]) -> CheckedDraft:
         """Its quotes are real, and its figures and the answer's names come from them."""
-        checked = Checked(
+        checked = CheckedDraft(
             answer=[item.strip() for item in draft.answer if item.strip()],
             confidence=draft.confidence,
             gaps=[gap for gap in draft.gaps if gap.strip()],
@@ -73,14 +73,14 @@ class Checker:
                 checked.claims.append((claim.text, quotes))
         return self._with_figures_checked(checked)
 
-    def by_model(self, checked: Checked) -> Checked:
+    def by_model(self, checked: CheckedDraft) -> CheckedDraft:
         if not checked.claims:
             return checked
         try:
-            check = self.session.ask(self._prompt(checked), Check)
-        except Unusable as fault:
+            check = self.session.ask(self._prompt(checked), SupportCheck)
+        except InvalidModelReply as fault:
             failure = f"The checker {fault}, so no claim could be confirmed."
-            return Checked(gaps=checked.gaps, failures=[*checked.failures, failure])
+            return CheckedDraft(gaps=checked.gaps, failures=[*checked.failures, failure])
         upheld, failures, answer = {}, list(checked.failures), checked.answer
         for number, claim in enumerate(checked.claims, 1):
             rulings = [ruling for ruling in check.rulings if ruling.claim == number]
@@ -96,7 +96,7 @@ class Checker:
             answer, failures = [], [*failures, f"The proposed answer does not follow from the claims that held.{why}"]
         return self._with_figures_checked(replace(checked, claims=[*upheld.values()], answer=answer, failures=failures))
 
-    def _with_figures_checked(self, checked: Checked) -> Checked:
+    def _with_figures_checked(self, checked: CheckedDraft) -> CheckedDraft:
         """A claim that falls takes its quotes with it, and so any calculation that needed them."""
         every = [quote for _, quotes in checked.claims for quote in quotes]
         figures, setting = FigureCheck(self.question.text, every, checked.expressions), self._setting(every)
@@ -119,14 +119,14 @@ class Checker:
         }
         return replace(checked, calculations=list(used.values()), confidence=checked.confidence * bool(checked.answer))
 
-    def _setting(self, quotes: Sequence[Quote]) -> str:
+    def _setting(self, quotes: Sequence[ChunkQuote]) -> str:
         """The periods of the cited documents, which their passages seldom repeat."""
-        ids = {one.chunk.document_id for one in quotes if not isinstance(one.chunk, Outside)}
+        ids = {one.chunk.document_id for one in quotes if not isinstance(one.chunk, ExternalPassage)}
         manifests = self.snapshot.manifests_of(ids).values()
         stated = [str(part) for one in manifests for part in (one.fiscal_year, one.period_end, one.date) if part]
         return " ".join([*stated, self.question.as_of or ""])
 
-    def _unquoted_names(self, answer: Sequence[str], quotes: Sequence[Quote]) -> list[str]:
+    def _unquoted_names(self, answer: Sequence[str], quotes: Sequence[ChunkQuote]) -> list[str]:
         """A name must be in a quote, or be whom the passage is about or means by a short form."""
         texts = [self.question.text, *(f"{one.text} {one.chunk.context} {one.chunk.subject}" for one in quotes)]
         for hit in self.snapshot.searcher.fetch(list({one.chunk.id for one in quotes})):
@@ -138,7 +138,7 @@ class Checker:
         names = [word for item in items for word in re.findall(r"\b[^\W\d_]{3,}\b", item) if word.istitle()]
         return [f"{word!r} is in none of the quotes" for word in names if not terms(word) <= known]
 
-    def _prompt(self, checked: Checked) -> Prompt:
+    def _prompt(self, checked: CheckedDraft) -> Prompt:
         claims = [
             {"claim": number, "text": text, "quotes": [{"source": label(q.chunk), "quote": q.text} for q in quotes]}
             for number, (text, quotes) in enumerate(checked.claims, 1)
@@ -148,7 +148,7 @@ class Checker:
             told["calculations"] = [
                 f"{one.expression.text} = {one.expression.value:.10g}" for one in checked.calculations
             ]
-        bare = Prompt("checker", instructions.CHECKER, [as_data(**told)], Check)
+        bare = Prompt("checker", instructions.CHECKER, [as_data(**told)], SupportCheck)
         room = self.session.models["checker"].context_tokens - bare.likely_tokens() - bare.max_tokens
         sources = {quote.chunk.id: passage(quote.chunk) for _, quotes in checked.claims for quote in quotes}
         shown = bounded({"sources": list(sources.values())}, max(room, 0) * DENSE_BYTES_PER_TOKEN)

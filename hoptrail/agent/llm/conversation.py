@@ -11,13 +11,13 @@ from dataclasses import dataclass, field, replace
 from pydantic import ValidationError
 from pydantic_core import from_json
 
-from hoptrail.agent.llm.evidence import Evidence, Found
+from hoptrail.agent.llm.evidence import Evidence, ToolResult
 from hoptrail.agent.llm.replies import Draft, Grades, HopGrade
 from hoptrail.agent.llm.transcript import Transcript
-from hoptrail.agent.moves import Grade, Quote
-from hoptrail.models.chat.prompt import Reply, Tokens, ToolCall, Unusable, first_fault
+from hoptrail.agent.protocol import ChunkQuote, Grade
+from hoptrail.core.answers import Event
+from hoptrail.models.chat.prompt import ChatReply, InvalidModelReply, Tokens, ToolCall, first_fault
 from hoptrail.models.chat.session import Session, Tally
-from hoptrail.types import Event
 
 CALLS_A_TURN = 6
 REPLIES_A_STEP = 3
@@ -25,13 +25,13 @@ _GUIDES = ("documents", "outline", "schema")
 
 
 @dataclass
-class Taken:
+class PendingHop:
     """A hop whose result the model has been shown."""
 
     number: int
     call: ToolCall
     goal: str
-    found: Found
+    found: ToolResult
     tally: Tally
     grade: Grade | None = None
 
@@ -57,13 +57,13 @@ class Conversation:
     session: Session
     evidence: Evidence
     parents: Sequence[int] = ()  # the hops that the next ones build on
-    taken: list[Taken] = field(default_factory=list)  # the last round's, until the loop has their grades
+    taken: list[PendingHop] = field(default_factory=list)  # the last round's, until the loop has their grades
     hops: int = 0
     rounds: int = 0
     may_look: bool = True
     gap: str = ""
     tally: Tally = field(default_factory=Tally)  # of the calls since the last round
-    replies: list[Reply] = field(default_factory=list)
+    replies: list[ChatReply] = field(default_factory=list)
     # How the last step ended: with calls, with a draft, or with a fault.
     calls: list[ToolCall] = field(default_factory=list)
     draft: Draft | None = None
@@ -76,7 +76,7 @@ class Conversation:
         for _ in range(REPLIES_A_STEP):
             try:
                 reply = yield from self._reply(wants_json)
-            except Unusable as fault:
+            except InvalidModelReply as fault:
                 self.fault = str(fault)
                 break
             lookups = self._take(reply)
@@ -111,7 +111,7 @@ class Conversation:
             self.transcript.say(**fields)
         self.draft = self._draft_call = None
 
-    def _reply(self, wants_json: bool) -> Generator[Event, None, Reply]:
+    def _reply(self, wants_json: bool) -> Generator[Event, None, ChatReply]:
         self.transcript.room_for(1)
         prompt, shown = replace(self.transcript.prompt(), shape=Draft if wants_json else None), ""
         with closing(self.session.stream(prompt, self.tally)) as texts:
@@ -120,21 +120,21 @@ class Conversation:
                     if (prose := _prose(next(texts))) and prose != shown:
                         yield Event(kind="draft", message=(shown := prose))
             except StopIteration as end:
-                reply: Reply = end.value
+                reply: ChatReply = end.value
         reply.check_finished()
         self.replies.append(reply)
         # A request for JSON may go without the tools, so its count says nothing of the next one's.
         self.transcript.add(reply.model_copy(update={"tokens": Tokens()}) if wants_json else reply)
         return reply
 
-    def _take(self, reply: Reply) -> list[ToolCall]:
+    def _take(self, reply: ChatReply) -> list[ToolCall]:
         """Notes its grades and its draft, and returns its other calls."""
         self._draft_call = None
         calls = reply.calls or _calls_in(reply.text)
         if not calls and "{" in reply.text:
             try:
                 self.draft = reply.parse(Draft)
-            except Unusable as fault:
+            except InvalidModelReply as fault:
                 self.transcript.say(fault=f"You {fault}.")
         for call in calls:
             try:
@@ -164,7 +164,7 @@ class Conversation:
         for taken in self.taken:
             ids = {chunk.id for chunk in taken.found.chunks}
             own = {text: [one for one in quotes if one.chunk.id in ids] for text, quotes in cited}
-            quotes: list[Quote] = [one for some in own.values() for one in some]
+            quotes: list[ChunkQuote] = [one for some in own.values() for one in some]
             if quotes and (taken.grade is None or taken.grade.verdict != "keep"):
                 finding = " ".join(text for text, some in own.items() if some)
                 taken.grade = Grade(
@@ -190,7 +190,7 @@ def _calls_in(text: str) -> list[ToolCall]:
     return calls
 
 
-def _checked(given: HopGrade, found: Found) -> Grade:
+def _checked(given: HopGrade, found: ToolResult) -> Grade:
     if given.verdict != "keep":
         return Grade(given.verdict, given.score, given.reason)
     retrieved = Evidence()

@@ -7,15 +7,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from hoptrail.agent.figure_check import whole_figures
+from hoptrail.agent.llm.figure_check import whole_figures
 from hoptrail.agent.llm.replies import Cited
-from hoptrail.agent.moves import Outside, Quote
+from hoptrail.agent.protocol import ChunkQuote, ExternalPassage
 from hoptrail.agent.tools import Result
-from hoptrail.graph.walks import describe_edge
-from hoptrail.quoting import find_quote
-from hoptrail.results import Link, Owner
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import Chunk, Citation, Passage
+from hoptrail.core.documents import Chunk
+from hoptrail.core.links import Link, Owner
+from hoptrail.core.passages import Citation, Passage
+from hoptrail.core.quoting import find_quote
+from hoptrail.graph.query.walks import describe_edge
+from hoptrail.retrieval.snapshot import Snapshot
 
 _LABEL = 10  # characters of a chunk's id
 
@@ -25,7 +26,7 @@ def label(chunk: Chunk) -> str:
 
 
 def passage(chunk: Chunk) -> dict[str, Any]:
-    if isinstance(chunk, Outside):
+    if isinstance(chunk, ExternalPassage):
         return {"source": label(chunk), "from": chunk.context, "text": chunk.text}
     pages = "-".join(map(str, sorted({min(chunk.pages), max(chunk.pages)}))) if chunk.pages else None
     place = {"document": chunk.document_id, "page": pages, "from": chunk.context}
@@ -33,7 +34,7 @@ def passage(chunk: Chunk) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Found:
+class ToolResult:
     """A tool's result: what to show, and the chunks that its labels stand for."""
 
     shown: Result = field(default_factory=dict)
@@ -42,7 +43,7 @@ class Found:
     is_down: bool = False  # the error is the source's, not the call's
 
 
-def present(result: Result, snapshot: Snapshot) -> Found:
+def present(result: Result, snapshot: Snapshot) -> ToolResult:
     """Each passage and quote gets the label by which it can be cited."""
     ids = list(dict.fromkeys(_chunk_ids(result)))
     chunks = {one.id: one for one in snapshot.searcher.record.chunks_with(ids)} if ids else {}
@@ -66,7 +67,7 @@ def present(result: Result, snapshot: Snapshot) -> Found:
                 return [shown(item) for item in value]
         return value
 
-    return Found(shown(result), [chunks[one] for one in ids])
+    return ToolResult(shown(result), [chunks[one] for one in ids])
 
 
 def _chunk_ids(value: Any) -> Iterable[str]:
@@ -88,7 +89,7 @@ class Evidence:
     def add(self, chunks: Iterable[Chunk]) -> None:
         self.chunks.update({label(chunk): chunk for chunk in chunks})
 
-    def verify(self, citations: Iterable[Cited]) -> tuple[list[Quote], list[str]]:
+    def verify(self, citations: Iterable[Cited]) -> tuple[list[ChunkQuote], list[str]]:
         """The citations that hold, in their sources' own words, and what is wrong with the others."""
         quotes, faults = [], []
         for cited in citations:
@@ -102,5 +103,5 @@ class Evidence:
             if not texts or None in texts:
                 faults.append("its quote is not in the passage that it cites")
             else:
-                quotes += [whole_figures(Quote(chunk, text)) for text in texts if text]
+                quotes += [whole_figures(ChunkQuote(chunk, text)) for text in texts if text]
         return list(dict.fromkeys(quotes)), faults

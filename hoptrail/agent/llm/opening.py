@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from hoptrail.agent.moves import Question
-from hoptrail.graph.schema import relation_counts
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import Manifest
+from hoptrail.agent.protocol import Question
+from hoptrail.core.documents import Manifest
+from hoptrail.graph.query.schema import relation_counts
+from hoptrail.retrieval.snapshot import Snapshot
 
 LISTED_DOCUMENTS = 50
 

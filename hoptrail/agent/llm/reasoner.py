@@ -8,25 +8,37 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any
 
-from hoptrail.agent.llm.checking import SURE, Checked, Checker
-from hoptrail.agent.llm.conversation import Conversation, Taken
-from hoptrail.agent.llm.evidence import Found, passage
-from hoptrail.agent.llm.outside import OutsideTools, written
+from hoptrail.agent.answer_text import WEAK_EVIDENCE
+from hoptrail.agent.external.registry import ToolRegistry
+from hoptrail.agent.llm.checking import SURE, CheckedDraft, Checker
+from hoptrail.agent.llm.conversation import Conversation, PendingHop
+from hoptrail.agent.llm.evidence import ToolResult, passage
+from hoptrail.agent.llm.external_tools import ExternalTools, written
 from hoptrail.agent.llm.research import Research
 from hoptrail.agent.llm.toolbox import Call, Toolbox
 from hoptrail.agent.llm.whole import fits_whole, read_whole, too_large
-from hoptrail.agent.moves import Act, Computed, Conclusion, Grade, Moves, Outside, Question, Reasoner, Spending
-from hoptrail.agent.sources.chosen import Chosen
+from hoptrail.agent.protocol import (
+    Computed,
+    Conclusion,
+    ExternalPassage,
+    Grade,
+    Moves,
+    Question,
+    Reasoner,
+    Spending,
+    ToolStep,
+)
 from hoptrail.agent.tools import TOOLS
-from hoptrail.agent.tools.bounds import bounded
-from hoptrail.agent.wording import WEAK_EVIDENCE
+from hoptrail.agent.tools.truncation import bounded
+from hoptrail.core.documents import Chunk
+from hoptrail.core.usage import Budget
 from hoptrail.models.chat.meter import BudgetSpent
 from hoptrail.models.chat.options import Role
 from hoptrail.models.chat.prompt import ToolCall, UserTurn
 from hoptrail.models.chat.roles import Models
 from hoptrail.models.chat.session import Session
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import Budget, Chunk
+from hoptrail.retrieval import document_first
+from hoptrail.retrieval.snapshot import Snapshot
 
 ROLES: tuple[Role, ...] = ("synthesiser", "retriever", "checker", "expert")
 PASSAGES = 10
@@ -37,7 +49,7 @@ LOCAL_SECONDS = 1800.0
 class ModelReasoner:
     models: Models
     local: Reasoner
-    tools: Chosen = field(default_factory=Chosen)
+    tools: ToolRegistry = field(default_factory=ToolRegistry)
 
     @property
     def name(self) -> str:
@@ -53,23 +65,23 @@ class ModelReasoner:
         is_slow = "seconds" not in budget.model_fields_set and self.models["synthesiser"].is_local
         return budget.model_copy(update={"seconds": LOCAL_SECONDS}) if is_slow else budget
 
-    def begin(self, question: Question, snapshot: Snapshot, spending: Spending) -> ModelInquiry:
+    def begin(self, question: Question, snapshot: Snapshot, spending: Spending) -> ModelRun:
         self.models.check(ROLES, local_only=snapshot.published.settings.local_only)
         replies = question.journal.replies
         session = Session(self.models, spending.meter, dict(replies), replies, set(replies))
-        outside = OutsideTools(session, question, Chosen() if question.whole else self.tools)
+        outside = ExternalTools(session, question, ToolRegistry() if question.whole else self.tools)
         toolbox = Toolbox(snapshot, question, self.local, outside)
-        return ModelInquiry(session, question, snapshot, Research(session, question, snapshot, spending, toolbox))
+        return ModelRun(session, question, snapshot, Research(session, question, snapshot, spending, toolbox))
 
 
-class ModelInquiry:
+class ModelRun:
     def __init__(self, session: Session, question: Question, snapshot: Snapshot, research: Research) -> None:
         self._session, self._question, self._snapshot, self._research = session, question, snapshot, research
         self._checker = Checker(session, question, snapshot, research.background, research.evidence)
         self._whole_tokens = min(session.models.options.whole_tokens, session.models["synthesiser"].context_tokens // 2)
         self._talk: Conversation | None = None
         self._documents: UserTurn | None = None
-        self._best: Checked | None = None
+        self._best: CheckedDraft | None = None
 
     def plan(self) -> str:
         """The model's first calls are its plan, so that planning costs no call of its own."""
@@ -109,7 +121,7 @@ class ModelInquiry:
         while True:
             yield from research.run([talk])
             if talk.draft is None:
-                self._consider(Checked(failures=[f"The model {talk.fault}."]))
+                self._consider(CheckedDraft(failures=[f"The model {talk.fault}."]))
                 return
             if not talk.draft.answer and may_point_outside and talk.may_look and research.untried_sources:
                 may_point_outside = False
@@ -134,7 +146,7 @@ class ModelInquiry:
             talk = research.begin("expert", self._question.text, self._documents, rejected=best.failures, **shown)
             yield from self._answer(talk)
 
-    def _consider(self, checked: Checked) -> None:
+    def _consider(self, checked: CheckedDraft) -> None:
         """A later draft has seen more, so it stands unless it came to nothing through a fault."""
         if self._best is None or not checked.failures or checked.merit >= self._best.merit:
             self._best = checked
@@ -143,7 +155,7 @@ class ModelInquiry:
         if (whole := read_whole(self._snapshot, self._whole_tokens)) is None:
             raise too_large(self._whole_tokens)
         chunks, self._documents = whole
-        yield Act(self._question.text, Call("read", "every passage in scope", {}, lambda *_: Found()))
+        yield ToolStep(self._question.text, Call("read", "every passage in scope", {}, lambda *_: ToolResult()))
         if not chunks:
             yield Grade("prune", 0.0, "no document is in scope")
             return
@@ -151,7 +163,7 @@ class ModelInquiry:
         self._question.journal.read |= {chunk.document_id for chunk in chunks}
         self._talk = talk = self._research.begin("synthesiser", self._question.text, self._documents, hop=1)
         talk.hops, call = 1, ToolCall(id="", name="read", arguments={})
-        talk.taken = [Taken(1, call, self._question.text, Found(chunks=chunks), talk.tally)]
+        talk.taken = [PendingHop(1, call, self._question.text, ToolResult(chunks=chunks), talk.tally)]
 
     def _kept(self) -> list[Chunk]:
         return list(
@@ -159,7 +171,7 @@ class ModelInquiry:
         )
 
     def conclude(self) -> Conclusion:
-        best, kept = self._best or Checked(), [one for one in self._research.kept if one.grade.evidence]
+        best, kept = self._best or CheckedDraft(), [one for one in self._research.kept if one.grade.evidence]
         numbers = {one.index: number for number, one in enumerate(kept, 1)}
         method: list[dict[str, Any]] = [
             {
@@ -193,8 +205,8 @@ class ModelInquiry:
 
     def _passages(self, cited: list[Chunk]) -> list[tuple[Chunk, float]]:
         ranked = {chunk.id: chunk for chunk in (*cited, *self._kept())}
-        seen = [one for one in self._research.evidence.chunks.values() if not isinstance(one, Outside)]
+        seen = [one for one in self._research.evidence.chunks.values() if not isinstance(one, ExternalPassage)]
         if self._question.whole or not seen:
-            seen = [hit.chunk for hit in self._snapshot.searcher.search(self._question.text, PASSAGES)]
+            seen = [hit.chunk for hit in document_first.search(self._snapshot.searcher, self._question.text, PASSAGES)]
         ranked |= {chunk.id: chunk for chunk in seen[:PASSAGES]}
         return [(chunk, 1 / place) for place, chunk in enumerate(ranked.values(), 1)]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
-from hoptrail.types import Verdict
+from hoptrail.core.answers import Verdict
 
 # Structured output cannot enforce a range.
 Share = Annotated[float, Field(allow_inf_nan=False), AfterValidator(lambda value: min(max(value, 0.0), 1.0))]
@@ -32,13 +32,13 @@ class Grades(BaseModel):
     gap: str = Field(default="", description="What is still missing.")
 
 
-class Claim(BaseModel):
+class DraftClaim(BaseModel):
     text: str
     citations: list[Cited]
 
 
 class Draft(BaseModel):
-    claims: list[Claim]
+    claims: list[DraftClaim]
     calculations: Texts = Field(default=[], description="Expressions behind figures that are not quoted as they are.")
     answer: Texts = Field(
         description="The bare answer: one item, or one for each member of a list. Empty if unsettled."
@@ -57,7 +57,7 @@ class Ruling(BaseModel):
     supported: bool
 
 
-class Check(BaseModel):
+class SupportCheck(BaseModel):
     rulings: list[Ruling]
     answer_rests_on: list[int]
     reason: str

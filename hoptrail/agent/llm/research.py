@@ -13,20 +13,20 @@ from typing import Any
 from pydantic import ValidationError
 
 from hoptrail.agent.llm import instructions, opening
-from hoptrail.agent.llm.conversation import Conversation, Taken
-from hoptrail.agent.llm.evidence import Evidence, Found, label, passage
+from hoptrail.agent.llm.conversation import Conversation, PendingHop
+from hoptrail.agent.llm.evidence import Evidence, ToolResult, label, passage
 from hoptrail.agent.llm.replies import Split
 from hoptrail.agent.llm.toolbox import Call, Toolbox
 from hoptrail.agent.llm.transcript import Transcript
-from hoptrail.agent.moves import Act, Grade, Moves, Outside, Question, Spending, Together
-from hoptrail.agent.tools.bounds import bounded
-from hoptrail.desk import ANY_DOCUMENT
+from hoptrail.agent.protocol import ExternalPassage, Grade, Moves, ParallelSteps, Question, Spending, ToolStep
+from hoptrail.agent.tools.truncation import bounded
+from hoptrail.core.answers import Event
 from hoptrail.models.chat.meter import BudgetSpent
 from hoptrail.models.chat.options import Role
 from hoptrail.models.chat.prompt import ToolCall, UserTurn, as_data, as_json, first_fault, text_of
 from hoptrail.models.chat.session import Session, Tally
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import Event
+from hoptrail.retrieval.snapshot import Snapshot
+from hoptrail.storage.state_db import ANY_DOCUMENT
 
 ROUNDS = 8
 KEPT_FOR_THE_ANSWER = 0.3  # of the budget
@@ -34,7 +34,7 @@ KEPT_FOR_THE_ANSWER = 0.3  # of the budget
 
 @dataclass(frozen=True)
 class Kept:
-    taken: Taken
+    taken: PendingHop
     grade: Grade
     index: int  # in the trail
     parents: Sequence[int]
@@ -78,7 +78,7 @@ class Research:
     def note_outages(self) -> Moves[None]:
         """A pruned hop for each source that was down from the start."""
         for name, why in self._toolbox.outside.outages:
-            yield Act(f"Connect to {name}.", Call(name, "its list of tools", {}, lambda *_: Found()))
+            yield ToolStep(f"Connect to {name}.", Call(name, "its list of tools", {}, lambda *_: ToolResult()))
             yield Grade("prune", 0.0, why)
 
     def may_go_on(self, goal: str) -> bool:
@@ -152,8 +152,8 @@ class Research:
             self.cut = BudgetSpent(f"{self._spending.budget.hops} hops", call.goal)
             talk.transcript.give_back(asked, is_error=True, error="It was not run: the budget allows no more hops.")
         wanted = wanted[:left]
-        acts = [Act(call.goal, call, talk.parents) for talk, _, call, _ in wanted]
-        results: list[Found] = (yield Together(acts)) if acts else []
+        acts = [ToolStep(call.goal, call, talk.parents) for talk, _, call, _ in wanted]
+        results: list[ToolResult] = (yield ParallelSteps(acts)) if acts else []
         rooms = {talk: talk.transcript.room_for(max(sum(one[0] is talk for one in wanted), 1)) for talk in talks}
         for (talk, asked, call, tally), found in zip(wanted, results, strict=True):
             talk.hops += 1
@@ -161,10 +161,10 @@ class Research:
             text = as_json(shown)
             found = replace(found, chunks=[one for one in found.chunks if label(one) in text])
             talk.transcript.give_back(asked, is_error=bool(found.error), hop=talk.hops, **shown)
-            talk.taken.append(Taken(talk.hops, asked, call.goal, found, tally))
+            talk.taken.append(PendingHop(talk.hops, asked, call.goal, found, tally))
             self._note(asked, found)
 
-    def _note(self, asked: ToolCall, found: Found) -> None:
+    def _note(self, asked: ToolCall, found: ToolResult) -> None:
         outside, read = self._toolbox.outside, self._question.journal.read
         self.evidence.add(found.chunks)
         read |= {chunk.document_id for chunk in found.chunks}
@@ -173,7 +173,11 @@ class Research:
         elif asked.name in outside:
             self._down |= {outside.source_of(asked.name): found.error} if found.is_down else {}
             self._has_tried_outside |= not found.is_down
-        elif found.error or "passages" not in found.shown or any(isinstance(one, Outside) for one in found.chunks):
+        elif (
+            found.error
+            or "passages" not in found.shown
+            or any(isinstance(one, ExternalPassage) for one in found.chunks)
+        ):
             read.add(ANY_DOCUMENT)  # rows, lists and the names in an error may come from any document
 
     def _split(self, talk: Conversation, asked: ToolCall) -> Moves[None]:

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from hoptrail.agent.llm.evidence import Found, passage, present
-from hoptrail.agent.llm.outside import LONGEST_RESULT, OutsideTools, written
-from hoptrail.agent.moves import Outside, Question, Reasoner
+from hoptrail.agent.llm.evidence import ToolResult, passage, present
+from hoptrail.agent.llm.external_tools import LONGEST_RESULT, ExternalTools, written
+from hoptrail.agent.protocol import ExternalPassage, Question, Reasoner
 from hoptrail.agent.tools import TOOLS, Result, ToolContext
-from hoptrail.errors import GraphError, HoptrailError, ModelError
+from hoptrail.core.errors import GraphError, HoptrailError, ModelError
 from hoptrail.models.chat.prompt import as_json
 from hoptrail.models.chat.session import Tally
-from hoptrail.snapshot import Snapshot
+from hoptrail.retrieval.snapshot import Snapshot
 
 PASSAGES_OF_ROWS = 8
 _ID = re.compile(r"\b[0-9a-f]{20}\b")
@@ -30,7 +30,7 @@ class Call:
     name: str
     query: str
     parameters: dict[str, Any]
-    work: Callable[[Snapshot, float], Found]
+    work: Callable[[Snapshot, float], ToolResult]
 
     @property
     def goal(self) -> str:
@@ -39,17 +39,17 @@ class Call:
         details = [self.query, *(f"{name} {value}" for name, value in self.parameters.items())]
         return f"{self.name}: {', '.join(filter(None, details))}".removesuffix(": ")
 
-    def run(self, snapshot: Snapshot, timeout: float) -> Found:
+    def run(self, snapshot: Snapshot, timeout: float) -> ToolResult:
         try:
             return self.work(snapshot, timeout)
         except (GraphError, ModelError):
             raise  # no other call would fare better
         except HoptrailError as error:
-            return Found(error=f"{error!s:.2000}")
+            return ToolResult(error=f"{error!s:.2000}")
 
 
 class Toolbox:
-    def __init__(self, snapshot: Snapshot, question: Question, local: Reasoner, outside: OutsideTools) -> None:
+    def __init__(self, snapshot: Snapshot, question: Question, local: Reasoner, outside: ExternalTools) -> None:
         self.outside = outside
         self._question, self._local = question, local
         # A query sees the whole graph, so under `where` there is no Cypher.
@@ -67,7 +67,7 @@ class Toolbox:
         elif name in self.outside:
             reason = self.outside.objection(name, arguments)
         if reason:
-            refusal = Found(error=reason)
+            refusal = ToolResult(error=reason)
             return Call(f"{self.outside.own_name(name):.64}", f"{written(arguments):.1000}", {}, lambda *_: refusal)
         if name in self._own:
             others = {key: value for key, value in arguments.items() if value is not None}
@@ -78,7 +78,7 @@ class Toolbox:
         work = partial(self.outside.run, name, arguments, query, tally)
         return Call(self.outside.own_name(name), query, {} if query is only else arguments, work)
 
-    def _look_up(self, name: str, arguments: dict[str, Any], snapshot: Snapshot, seconds: float) -> Found:
+    def _look_up(self, name: str, arguments: dict[str, Any], snapshot: Snapshot, seconds: float) -> ToolResult:
         result = self._own[name].run(ToolContext(snapshot, seconds, self._local, self._question), arguments)
         if name == "cypher" and result["rows"]:
             return _citable_rows(result, arguments, snapshot)
@@ -86,16 +86,16 @@ class Toolbox:
         if name == "owners" and result["owners"]:  # the stakes that are multiplied along chains are in no document
             lines = [f"{one.owner} holds {one.percent:g}%" for one in result["owners"] if one.percent is not None]
             text = "\n".join([f"Of {result['entity']}, directly or through others:", *lines])
-            traced = Outside.of(name, arguments["name"], f"owners: {result['entity']}", text[:LONGEST_RESULT])
-            return Found(found.shown | {"traced": passage(traced)}, [*found.chunks, traced])
+            traced = ExternalPassage.of(name, arguments["name"], f"owners: {result['entity']}", text[:LONGEST_RESULT])
+            return ToolResult(found.shown | {"traced": passage(traced)}, [*found.chunks, traced])
         return found
 
 
-def _citable_rows(result: Result, arguments: dict[str, Any], snapshot: Snapshot) -> Found:
+def _citable_rows(result: Result, arguments: dict[str, Any], snapshot: Snapshot) -> ToolResult:
     """The rows as one passage, with the first of the passages whose ids are in them."""
     query, rows = arguments["query"], result["rows"]
     if _RETURNS_ITS_OWN_WORDS.search(query) or not re.search(r"(?i)\bMATCH\b", query):
-        return Found(result | {"note": "These rows cannot be cited, since the query itself supplies a value."})
+        return ToolResult(result | {"note": "These rows cannot be cited, since the query itself supplies a value."})
     lines, room = [f"{len(rows)} rows"] if len(rows) > 1 else [], LONGEST_RESULT
     for done, row in enumerate(rows):
         cells = (cell if isinstance(cell, str) else as_json(cell) for cell in row)
@@ -105,8 +105,8 @@ def _citable_rows(result: Result, arguments: dict[str, Any], snapshot: Snapshot)
             break
         lines.append(line)
     place = " ".join(["cypher:", query, *([written(given)] if (given := arguments.get("parameters")) else [])])
-    table = Outside.of("cypher", query, place, text := "\n".join(lines))
+    table = ExternalPassage.of("cypher", query, place, text := "\n".join(lines))
     hits = snapshot.searcher.fetch(list(dict.fromkeys(_ID.findall(text))))[:PASSAGES_OF_ROWS]
     chunks = [one for one in (table, *(hit.chunk for hit in hits)) if one.id not in snapshot.searcher.struck]
     note = {"note": result["note"]} if "note" in result else {}
-    return Found(note | {"passages": [passage(one) for one in chunks]}, chunks)
+    return ToolResult(note | {"passages": [passage(one) for one in chunks]}, chunks)

@@ -10,8 +10,8 @@ from hoptrail.agent.llm import instructions
 from hoptrail.models.chat.options import Role
 from hoptrail.models.chat.prompt import (
     DENSE_BYTES_PER_TOKEN,
+    ChatReply,
     Prompt,
-    Reply,
     Tokens,
     ToolCall,
     ToolReturn,
@@ -29,7 +29,7 @@ _DROPPED = as_json({"dropped": "This was dropped to make room. Your quotes from 
 class Transcript:
     def __init__(self, role: Role, tools: Sequence[ToolSpec], opening: Sequence[UserTurn], context_tokens: int) -> None:
         self._role, self._tools, self._context = role, tools, context_tokens
-        self._turns: list[UserTurn | Reply] = list(opening)
+        self._turns: list[UserTurn | ChatReply] = list(opening)
         self._opening = len(opening)
         self._returns: list[ToolReturn] = []
         self._said: dict[str, Any] = {}
@@ -41,7 +41,7 @@ class Transcript:
         max_tokens = min(_MAX_TOKENS, self._context // 6)
         return Prompt(self._role, instructions.RESEARCHER, turns, tools=self._tools, max_tokens=max_tokens)
 
-    def add(self, reply: Reply) -> None:
+    def add(self, reply: ChatReply) -> None:
         self._turns = [*self.prompt().turns, *([reply] if reply.text.strip() or reply.calls else [])]
         self._returns, self._said = [], {}
 
@@ -65,7 +65,7 @@ class Transcript:
                 self._turns[place] = UserTurn(_DROPPED if len(turn.text) > 2000 else turn.text, returns)
                 # What the provider counted is no longer what it is sent.
                 self._turns = [
-                    one.model_copy(update={"tokens": Tokens()}) if isinstance(one, Reply) else one
+                    one.model_copy(update={"tokens": Tokens()}) if isinstance(one, ChatReply) else one
                     for one in self._turns
                 ]
         return max(min(RESULT_BYTES, int(0.9 * self._room()) // results), _LEAST_RESULT // 2)

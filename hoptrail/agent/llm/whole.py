@@ -5,12 +5,12 @@ from __future__ import annotations
 from weakref import WeakKeyDictionary
 
 from hoptrail.agent.llm.evidence import passage
-from hoptrail.errors import HoptrailError
+from hoptrail.core.documents import Chunk
+from hoptrail.core.errors import HoptrailError
 from hoptrail.models.chat.prompt import CHARACTERS_PER_TOKEN, UserTurn, as_data
-from hoptrail.retrieval.record import Record
 from hoptrail.retrieval.search import Searcher
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import Chunk
+from hoptrail.retrieval.snapshot import Snapshot
+from hoptrail.storage.record import Record
 
 _LEAST_TOKENS_A_CHUNK = 20  # its label and its heading; so a large corpus is refused without being read
 _SCOPES_KEPT = 64

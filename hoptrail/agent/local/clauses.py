@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from hoptrail.agent.local.reasoner import ANSWERED, LocalReasoner
 from hoptrail.agent.local.syntax import find_anchors
 from hoptrail.agent.lookups import Search
-from hoptrail.agent.moves import Act, Conclusion, Grade, Moves, Question, Quote, Spending
-from hoptrail.extraction.sentences import sentence_spans
+from hoptrail.agent.protocol import ChunkQuote, Conclusion, Grade, Moves, Question, Spending, ToolStep
+from hoptrail.extraction.text.sentences import sentence_spans
 from hoptrail.retrieval.search import Hit
+from hoptrail.retrieval.snapshot import Snapshot
 from hoptrail.retrieval.terms import WORD, terms
-from hoptrail.snapshot import Snapshot
 
 CANDIDATES = 16
 READ = 3
@@ -55,11 +55,11 @@ class ClauseReasoner:
     local: LocalReasoner
     name = "local"
 
-    def begin(self, question: Question, snapshot: Snapshot, spending: Spending) -> ClauseInquiry:
-        return ClauseInquiry(question, snapshot, spending, self.local)
+    def begin(self, question: Question, snapshot: Snapshot, spending: Spending) -> ClauseRun:
+        return ClauseRun(question, snapshot, spending, self.local)
 
 
-class ClauseInquiry:
+class ClauseRun:
     def __init__(self, question: Question, snapshot: Snapshot, spending: Spending, local: LocalReasoner) -> None:
         self._question, self._snapshot, self._spending, self._local = question, snapshot, spending, local
         self._text = " ".join(question.text.split()).rstrip("?. ")
@@ -74,7 +74,7 @@ class ClauseInquiry:
     def moves(self) -> Moves[None]:
         if self._topic is None and (yield from self._ask_as_usual()):
             return
-        hits, _ = yield Act(self._question.text, Search(self._topic or _ASKS.sub("", self._text), CANDIDATES))
+        hits, _ = yield ToolStep(self._question.text, Search(self._topic or _ASKS.sub("", self._text), CANDIDATES))
         found = (self._stated(hits) if self._topic else None) or self._read(hits)
         if found is None:
             yield Grade("prune", 0.0, "no sentence is on the point")
@@ -96,20 +96,20 @@ class ClauseInquiry:
         text, replaced = re.subn(r"(?i)\bthe (?:company|registrant|issuer|filer)\b", lambda _: subject, self._text)
         if not (subject if replaced else any(one.entities for _, _, one in find_anchors(text, self._snapshot.catalog))):
             return False
-        inquiry = self._local.begin(Question(f"{text}?", self._question.as_of), self._snapshot, self._spending)
-        yield from inquiry.moves()
-        if (conclusion := inquiry.conclude()).short is not None:
+        reasoning = self._local.begin(Question(f"{text}?", self._question.as_of), self._snapshot, self._spending)
+        yield from reasoning.moves()
+        if (conclusion := reasoning.conclude()).short is not None:
             self._conclusion = conclusion
         return conclusion.short is not None
 
-    def _stated(self, hits: list[Hit]) -> tuple[Quote, str | None, float] | None:
+    def _stated(self, hits: list[Hit]) -> tuple[ChunkQuote, str | None, float] | None:
         """A sentence that has the topic's words together, or stands under a heading that has.
 
         One that denies the topic is only a lead, and so is one that names it in passing.
         """
         wanted = terms(self._topic or "") - _FRAME or terms(self._topic or "")
         is_any_mention = bool(re.search(_MENTIONS, self._text))
-        found: list[tuple[int, Quote]] = []  # 0: under its heading; 1: denied; 2: stated; 3: in passing
+        found: list[tuple[int, ChunkQuote]] = []  # 0: under its heading; 1: denied; 2: stated; 3: in passing
         for hit in hits:
             is_headed = _place_of(wanted, hit.chunk.section.rpartition(" > ")[2]) is not None
             for quote in _sentences(hit):
@@ -130,7 +130,7 @@ class ClauseInquiry:
         best = quotes[logits.index(max(logits))]
         return (best, "yes", _SURE) if manner in (0, 2) else (best, None, _LEAD)
 
-    def _read(self, hits: list[Hit]) -> tuple[Quote, str | None, float] | None:
+    def _read(self, hits: list[Hit]) -> tuple[ChunkQuote, str | None, float] | None:
         """The best sentence. Only a question for a value can be answered by it; for any other it is a lead."""
         searcher, wanted = self._snapshot.searcher, terms(self._topic or self._text) - _FRAME
         quotes = [quote for hit in hits for quote in _sentences(hit)]
@@ -178,12 +178,12 @@ def _is_in_passing(sentence: str, at: int, topic: frozenset[str]) -> bool:
     )
 
 
-def _sentences(hit: Hit) -> Iterator[Quote]:
+def _sentences(hit: Hit) -> Iterator[ChunkQuote]:
     """A run-in heading such as "9.2 Change of Control." goes with the sentence after it."""
     text, opening = hit.chunk.text, None
     for start, end in sentence_spans(text):
         if text.count(" ", start, end) + 1 >= _LEAST_WORDS:
-            yield Quote(hit.chunk, text[start if opening is None else opening : end])
+            yield ChunkQuote(hit.chunk, text[start if opening is None else opening : end])
             opening = None
         else:
             opening = start

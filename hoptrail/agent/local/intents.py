@@ -13,10 +13,10 @@ from typing import Any
 
 from hoptrail.agent.local.plan import SLOT, Anchor
 from hoptrail.agent.local.vocabulary import FILLER
-from hoptrail.extraction.lexicon import POST
+from hoptrail.core.facts import Relation
+from hoptrail.extraction.text.lexicon import POST
 from hoptrail.graph.timeline import role_keys
 from hoptrail.retrieval.terms import terms
-from hoptrail.types import Relation
 
 Route = tuple[str, bool]  # a relation, and whether the name in the question is its subject
 LIKELY = 0.2  # it may be low, since a wrong topic leaves the question's words unaccounted for

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Literal
 
-from hoptrail.graph.names import word_set
+from hoptrail.extraction.text.lexicon import word_set
 
 Kind = Literal["person", "organization", "place", "work", "date", "year", "number", "nationality", "any"]
 NAMED_KINDS = ("person", "organization", "place", "work")

@@ -5,31 +5,31 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from hoptrail.agent.local.casefile import Casefile, Finding
 from hoptrail.agent.local.graph_hops import ask_graph
-from hoptrail.agent.local.inquest import Inquest
 from hoptrail.agent.local.nouns import countries
 from hoptrail.agent.local.plan import Anchor, Combination, Step
 from hoptrail.agent.local.quantities import amount_in, date_in, years
+from hoptrail.agent.local.question_state import CandidateAnswer, QuestionState
 from hoptrail.agent.local.rewording import NATIONALITY
 from hoptrail.agent.local.statements import judge_statements
 from hoptrail.agent.local.steps import solve
-from hoptrail.agent.moves import Moves
+from hoptrail.agent.local.sub_question import SubQuestion
+from hoptrail.agent.protocol import Moves
 from hoptrail.retrieval.terms import terms
 
 
-def combine(case: Casefile, plan: Combination) -> Moves[Finding | None]:
+def combine(state: QuestionState, plan: Combination) -> Moves[CandidateAnswer | None]:
     if plan.operator in ("fits", "all"):
-        return (yield from judge_statements(case, plan))
+        return (yield from judge_statements(state, plan))
     if plan.operator == "common":
-        return (yield from _intersect(case, plan))
+        return (yield from _intersect(state, plan))
     results = []
     for branch in plan.branches:
-        results.append((yield from solve(case, branch)))
+        results.append((yield from solve(state, branch)))
     if plan.operator in ("same", "different"):
         is_settled = all(found and not found[0].members for found in results)
         return _same(plan, [found[0] for found in results]) if is_settled else None
-    measured = [_measured(case, branch, found) for branch, found in zip(plan.branches, results, strict=True)]
+    measured = [_measured(state, branch, found) for branch, found in zip(plan.branches, results, strict=True)]
     if not all(measured):
         return None
     findings, values = zip(*filter(None, measured), strict=True)
@@ -39,41 +39,45 @@ def combine(case: Casefile, plan: Combination) -> Moves[Finding | None]:
         and any(scaled)
         and any(one.by_rule and not has for one, has in zip(findings, scaled, strict=True))
     ):
-        case.gaps.append("One figure is from a table whose unit was not found, so the two cannot be compared.")
+        state.gaps.append("One figure is from a table whose unit was not found, so the two cannot be compared.")
         return None
     if plan.operator in ("shortest", "longest"):
         values = (values[1] - values[0], values[3] - values[2])
     if values[0] == values[1]:
-        case.gaps.append(f"The documents give the same value, {findings[0].text}, for both.")
+        state.gaps.append(f"The documents give the same value, {findings[0].text}, for both.")
         return None
     pick = min if plan.operator in ("least", "shortest") else max
     winner = plan.options[values.index(pick(values))]
     return conclusion("Comparing these:", winner, findings)
 
 
-def _intersect(case: Casefile, plan: Combination) -> Moves[Finding | None]:
+def _intersect(state: QuestionState, plan: Combination) -> Moves[CandidateAnswer | None]:
     """The members that the graph's lists for both branches have."""
     lists = []
     for branch in plan.branches:
         anchors = [slot for slot in branch.slots if isinstance(slot, Anchor)]
-        found = None if branch.inputs else (yield from ask_graph(case, Inquest(branch.template, anchors), as_list=True))
+        found = (
+            None
+            if branch.inputs
+            else (yield from ask_graph(state, SubQuestion(branch.template, anchors), as_list=True))
+        )
         if not found:
             return None
         lists.append({member.text: member for member in found[0].members})
     shared = [name for name in lists[0] if name in lists[1]]
     if not shared:
-        case.gaps.append("The graph's lists for the two have no member in common.")
+        state.gaps.append("The graph's lists for the two have no member in common.")
         return None
     premises = [members[name] for members in lists for name in shared]
     members = [lists[0][name] for name in shared] if len(shared) > 1 else []
-    return Finding("In both:", "; ".join(shared), (), 1.0, premises=premises, members=members)
+    return CandidateAnswer("In both:", "; ".join(shared), (), 1.0, premises=premises, members=members)
 
 
-def conclusion(goal: str, text: str, premises: Sequence[Finding]) -> Finding:
-    return Finding(goal, text, (), 1.0, premises=premises)
+def conclusion(goal: str, text: str, premises: Sequence[CandidateAnswer]) -> CandidateAnswer:
+    return CandidateAnswer(goal, text, (), 1.0, premises=premises)
 
 
-def _measured(case: Casefile, branch: Step, found: list[Finding]) -> tuple[Finding, float] | None:
+def _measured(state: QuestionState, branch: Step, found: list[CandidateAnswer]) -> tuple[CandidateAnswer, float] | None:
     for finding in found:
         if branch.kind == "number":
             value = amount_in(finding.text)
@@ -82,11 +86,11 @@ def _measured(case: Casefile, branch: Step, found: list[Finding]) -> tuple[Findi
         if value is not None:
             return finding, value
     if found:
-        case.gaps.append(f"No {'amount' if branch.kind == 'number' else 'date'} was found for: {found[0].goal}")
+        state.gaps.append(f"No {'amount' if branch.kind == 'number' else 'date'} was found for: {found[0].goal}")
     return None
 
 
-def _same(plan: Combination, findings: list[Finding]) -> Finding:
+def _same(plan: Combination, findings: list[CandidateAnswer]) -> CandidateAnswer:
     template = plan.branches[0].template
     first, second = findings
     if template == NATIONALITY or re.search(r"\bcountry\b", template):
@@ -98,11 +102,11 @@ def _same(plan: Combination, findings: list[Finding]) -> Finding:
     return conclusion("Comparing these:", "yes" if same == (plan.operator == "same") else "no", findings)
 
 
-def _ids(finding: Finding) -> list[str]:
+def _ids(finding: CandidateAnswer) -> list[str]:
     return [entity.id for entity in finding.entities[:1]]
 
 
-def _place_named(finding: Finding) -> str:
+def _place_named(finding: CandidateAnswer) -> str:
     quote = finding.quotes[0].text
     tail = re.match(r"(?:,? (?:in |the )*[A-Z][\w.]*)*", quote.partition(finding.text)[2])
     return (finding.text + (tail[0] if tail else "")).split(",")[-1]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.agent.moves import Act, Conclusion, Grade, Moves, Question
+from hoptrail.agent.protocol import Conclusion, Grade, Moves, Question, ToolStep
 from hoptrail.agent.themes import Theme, Themes
-from hoptrail.graph.names import word_set
+from hoptrail.extraction.text.lexicon import word_set
 
 CONFIDENCE = 0.5  # the grouping is one reading of the graph, and no fact
 _WHOLE = "documents files filings corpus collection room base dataset data texts articles papers reports contracts"
@@ -34,7 +34,7 @@ class Overview:
         return "Sum up the largest communities of the graph."
 
     def moves(self) -> Moves[None]:
-        self._themes, total = yield Act(self._question.text, Themes())
+        self._themes, total = yield ToolStep(self._question.text, Themes())
         quotes = [quote for theme in self._themes for _, quote in theme.statements]
         reason = f"the {len(self._themes)} largest of {total} communities"
         yield Grade("keep", CONFIDENCE, reason, quotes) if quotes else Grade("prune", 0.0, "the graph has no community")

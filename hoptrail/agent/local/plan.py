@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hoptrail.agent.local.nouns import Kind, kind_wanted
-from hoptrail.types import Entity
+from hoptrail.core.entities import Entity
 
 SLOT = "\ufffc"  # stands in a template for a name, or for an earlier step's answer
 

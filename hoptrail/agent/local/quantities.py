@@ -6,22 +6,15 @@ import re
 from typing import Literal
 
 from hoptrail.agent.local.nouns import MONEY
-from hoptrail.extraction.dates import DATE, to_iso
-from hoptrail.extraction.lexicon import MONTHS
+from hoptrail.extraction.text.amounts import FIGURE_IN_TEXT, ONE, amounts
+from hoptrail.extraction.text.dates import DATE, to_iso
+from hoptrail.extraction.text.lexicon import MONTHS
 
 MONTH = "|".join(MONTHS)
 # Wider than the extractor's dates: an encyclopaedia also has years of three digits.
 ANY_DATE = rf"(?:(?:\d{{1,2}} )?(?:{MONTH}) (?:\d{{1,2}},? ?)?)?(?<![\d,.$])\b\d{{3,4}}\b(?![,.]\d|%)"
-AMOUNT = re.compile(
-    r"(?<![\w.])(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?\s*(thousand|million|billion|trillion|[MB]\b|bn\b)?", re.I
-)
-FIGURE = re.compile(
-    r"(?<![\w.-])(?:[$€£¥] ?)?\d+(?:,\d{3})*(?:\.\d+)?"
-    r"(?: (?:thousand|million|billion|trillion)\b| ?%| percent\b)?(?![\w-])"
-)
 ORDINALS = ("first", "second", "third", "fourth")
 QUARTER = rf"\b(?:Q[1-4]|[1-4]Q|(?:{'|'.join(ORDINALS)})[ -]quarter)(?: of)?,? ?(?:19|20)\d\d\b"
-SCALES = {"thousand": 1e3, "million": 1e6, "m": 1e6, "billion": 1e9, "b": 1e9, "bn": 1e9, "trillion": 1e12}
 Form = Literal["money", "percent", "count"]
 COUNTS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()  # noqa: SIM905
 NUMBER_WORD = re.compile(rf"\d|\b({'|'.join(COUNTS)}|\w+teen|\w+ty|hundred|thousand|million|dozen|half|twice)\b", re.I)
@@ -53,10 +46,9 @@ def years(date: str) -> float:
 
 
 def amounts_in(text: str) -> list[float]:
-    return [
-        float(whole.replace(",", "") + fraction) * SCALES.get(scale.lower(), 1)
-        for whole, fraction, scale in AMOUNT.findall(text)
-    ]
+    """Those in digits that start a word, without their signs."""
+    found = (one for one in amounts(text) if not one.is_in_words and not text[one.start - 1 : one.start].isalpha())
+    return [float(one.digits * max(one.scale or ONE, ONE)) for one in found]
 
 
 def amount_in(text: str) -> float | None:
@@ -80,7 +72,7 @@ def figures_in(text: str) -> list[tuple[int, int, Form]]:
         lambda found: " " * len(found[0]),
         text,
     )
-    return [(*found.span(), form) for found in FIGURE.finditer(undated) if (form := form_of(found[0]))]
+    return [(*found.span(), form) for found in FIGURE_IN_TEXT.finditer(undated) if (form := form_of(found[0]))]
 
 
 def form_wanted(question: str) -> Form | None:

@@ -6,26 +6,27 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hoptrail.agent.local import business, exploration, verdict
-from hoptrail.agent.local.casefile import Casefile, Finding
+from hoptrail.agent.local import business_signals, conclusion, exploration
 from hoptrail.agent.local.exploration import Path
 from hoptrail.agent.local.grader import Graders, Signals, shipped_graders
 from hoptrail.agent.local.graph_hops import ask_graph
-from hoptrail.agent.local.inquest import Inquest
 from hoptrail.agent.local.leads import leads
 from hoptrail.agent.local.operators import combine
 from hoptrail.agent.local.overview import Overview, asks_for_themes
 from hoptrail.agent.local.plan import SLOT, Anchor, Combination, Step
 from hoptrail.agent.local.planner import make_plan
+from hoptrail.agent.local.question_state import CandidateAnswer, QuestionState
 from hoptrail.agent.local.reading import read, read_tables
 from hoptrail.agent.local.steps import is_of_business, judged, search_and_read, solve
+from hoptrail.agent.local.sub_question import SubQuestion
 from hoptrail.agent.local.syntax import read_question, shape, slots_of, verbs_of
 from hoptrail.agent.lookups import Read
-from hoptrail.agent.moves import Act, Conclusion, Grade, Moves, Question, Quote, Spending
-from hoptrail.errors import HoptrailError
+from hoptrail.agent.protocol import ChunkQuote, Conclusion, Grade, Moves, Question, Spending, ToolStep
+from hoptrail.core.errors import HoptrailError
 from hoptrail.models.span_reader import SpanReader
+from hoptrail.retrieval import document_first
+from hoptrail.retrieval.snapshot import Snapshot
 from hoptrail.retrieval.terms import terms
-from hoptrail.snapshot import Snapshot
 
 PASSAGES = 10
 HOLDS = 0.5  # a chain this likely needs no second opinion
@@ -38,8 +39,8 @@ READ_LAST = 4
 READ_BRIDGED = 2
 
 
-def _stands(finding: Finding) -> bool:
-    if any(link.signals.get("business") and link.score < business.SURE for link in finding.chain):
+def _stands(finding: CandidateAnswer) -> bool:
+    if any(link.signals.get("business") and link.score < business_signals.SURE for link in finding.chain):
         return False
     if finding.is_checked:
         return finding.weakest >= ANSWERED
@@ -48,7 +49,7 @@ def _stands(finding: Finding) -> bool:
     return finding.probability >= HOLDS or (is_direct and finding.weakest >= WEAKEST_DIRECT_LINK)
 
 
-def _support(chain: list[Finding]) -> list[tuple[str, str, Sequence[Quote]]]:
+def _support(chain: list[CandidateAnswer]) -> list[tuple[str, str, Sequence[ChunkQuote]]]:
     return [(link.goal, link.text, link.quotes) for link in {id(link): link for link in chain}.values()]
 
 
@@ -58,37 +59,37 @@ class LocalReasoner:
     graders: Graders | None = None
     name = "local"
 
-    def begin(self, question: Question, snapshot: Snapshot, spending: Spending) -> LocalInquiry | Overview:
+    def begin(self, question: Question, snapshot: Snapshot, spending: Spending) -> LocalRun | Overview:
         if question.whole:
             raise HoptrailError("Answering from one prompt of all the documents needs a model as the reasoner.")
         if asks_for_themes(question.text):
             return Overview(question)
 
-        def inquiry_into(text: str) -> LocalInquiry:
+        def run_for(text: str) -> LocalRun:
             plain = " ".join(text.replace(SLOT, " ").split()) or "?"
-            return LocalInquiry(replace(question, text=plain), snapshot, spending, self)
+            return LocalRun(replace(question, text=plain), snapshot, spending, self)
 
         # It cannot take advice, so what a person says of the plan is taken as the question to ask.
-        inquiry = inquiry_into(question.steering.guidance or question.text)
-        instead = question.steering.redirects.get(inquiry.goal)
-        return inquiry_into(instead) if instead else inquiry
+        reasoning = run_for(question.steering.guidance or question.text)
+        instead = question.steering.redirects.get(reasoning.goal)
+        return run_for(instead) if instead else reasoning
 
 
-class LocalInquiry:
+class LocalRun:
     def __init__(self, question: Question, snapshot: Snapshot, spending: Spending, reasoner: LocalReasoner) -> None:
         words = read_question(question.text, snapshot.catalog, question.steering.meanings)
         anchors = [slot for slot in slots_of(words) if isinstance(slot, Anchor)]
         verbs = terms(" ".join(verbs_of(words)))
-        self.case = Casefile(
+        self.state = QuestionState(
             question, anchors, snapshot, spending, reasoner.reader, reasoner.graders or shipped_graders(), verbs
         )
         self.agenda = make_plan(words)
-        self._whole = Inquest(shape(words), anchors, is_whole=True)
+        self._whole = SubQuestion(shape(words), anchors, is_whole=True)
         if isinstance(self.agenda, Step) and self.agenda.size == 1:
             self._whole = replace(self._whole, template=self.agenda.template)
-        self._planned: list[Finding] = []  # answers that the plan led to
-        self._direct: list[Finding] = []  # answers read for the whole question
-        self.contenders: list[verdict.Contender] = []
+        self._planned: list[CandidateAnswer] = []  # answers that the plan led to
+        self._direct: list[CandidateAnswer] = []  # answers read for the whole question
+        self.contenders: list[conclusion.Contender] = []
 
     @property
     def goal(self) -> str:
@@ -98,40 +99,40 @@ class LocalInquiry:
         return str(self.agenda)
 
     def moves(self) -> Moves[None]:
-        case, whole = self.case, self._whole
+        state, whole = self.state, self._whole
         if isinstance(self.agenda, Combination):
-            if result := (yield from combine(case, self.agenda)):
+            if result := (yield from combine(state, self.agenda)):
                 self._planned = [result]
                 return
             if self.agenda.operator == "common":  # what two things share may be said outright
-                self.agenda, case.gaps = Step(whole.template, tuple(whole.anchors)), []
+                self.agenda, state.gaps = Step(whole.template, tuple(whole.anchors)), []
         elif self.agenda.size > 1 or whole.is_plain:
-            self._planned = yield from solve(case, self.agenda)
+            self._planned = yield from solve(state, self.agenda)
             if self._planned and _stands(self._planned[0]):
                 return
-        elif (settled := (yield from ask_graph(case, whole))) is not None:
+        elif (settled := (yield from ask_graph(state, whole))) is not None:
             self._planned = settled
             return
         is_nested = isinstance(self.agenda, Step) and self.agenda.size > 1
-        if (case.question.steering.redirects and is_nested) or (case.ruled_out and not self._planned):
+        if (state.question.steering.redirects and is_nested) or (state.ruled_out and not self._planned):
             return  # after a redirection, exploring would go back to the question as it was
-        if is_of_business(case, whole):
+        if is_of_business(state, whole):
             if isinstance(self.agenda, Step) and (is_nested or not whole.is_plain):
-                self._direct = yield from search_and_read(case, whole, set(), is_business=True)
+                self._direct = yield from search_and_read(state, whole, set(), is_business=True)
             # Shared names lead from one article to the next, but in filings they lead everywhere.
-            kinds = [case.snapshot.manifest(hit.chunk.document_id).kind for hit, _ in case.ranked]
+            kinds = [state.snapshot.manifest(hit.chunk.document_id).kind for hit, _ in state.ranked]
             if all(kinds) or not is_nested or any(map(_stands, self._direct)):
                 return
         yield from self._explore()
 
     def _explore(self) -> Moves[None]:
-        case = self.case
-        verdict.note_chains(case, self._planned)
-        hits, linked = yield Act(self._whole.text, exploration.first_search(case, self._whole))
-        if cells := read_tables(case, self._whole, [*hits, *linked.hits.values()]):
-            self._planned = yield from judged(case, self._whole, cells, may_retry=False)
+        state = self.state
+        conclusion.note_chains(state, self._planned)
+        hits, linked = yield ToolStep(self._whole.text, exploration.first_search(state, self._whole))
+        if cells := read_tables(state, self._whole, [*hits, *linked.hits.values()]):
+            self._planned = yield from judged(state, self._whole, cells, may_retry=False)
             return
-        starts = exploration.starting_points(case, self._whole, hits, linked)
+        starts = exploration.starting_points(state, self._whole, hits, linked)
         if not starts:
             yield Grade("prune", 0.0, "no passage matches")
             return
@@ -145,12 +146,12 @@ class LocalInquiry:
             yield Grade("keep", found[0].score, "one passage answers all of it", found[0].quotes, found[0].text)
             return
         best = starts[0].hits[0]
-        coverage = case.coverage(case.terms, best.terms)
-        quote = exploration.best_sentence(case, best, case.terms)
+        coverage = state.coverage(state.terms, best.terms)
+        quote = exploration.best_sentence(state, best, state.terms)
         hop = yield Grade("keep", coverage, f"the best passage has {coverage:.0%} of the question's words", [quote])
         starts = [replace(path, hop=hop) for path in starts]
-        starts += yield from exploration.search_clauses(case, self.agenda)
-        paths = yield from exploration.expand(case, starts, deep=not is_simple)
+        starts += yield from exploration.search_clauses(state, self.agenda)
+        paths = yield from exploration.expand(state, starts, deep=not is_simple)
         if isinstance(self.agenda, Step):
             yield from self._read_the_best(self.agenda, starts, paths)
 
@@ -158,90 +159,94 @@ class LocalInquiry:
         # A passage is reached by a strong path if it has one, and else is taken as the search found it.
         by_preference = [*(path for path in paths if path.score > -1), *starts, *paths]
         routes = {path.hits[-1].chunk.id: path for path in reversed(by_preference)}
-        verdict.note_chains(self.case, self._planned)
-        grades = verdict.grade_passages(self.case)
+        conclusion.note_chains(self.state, self._planned)
+        grades = conclusion.grade_passages(self.state)
         ranked = [routes[one] for one in sorted(routes, key=lambda one: -grades[one])]
         chosen = ranked[:READ_LAST]
         bridged = [path for path in ranked if path.links and len(plan.inputs) == 1][:READ_BRIDGED]
         passages = {path.hits[-1].chunk.id: path.hits[-1] for path in chosen + bridged}
         parents = [path.hop for path in chosen + bridged]
-        yield Act(self._whole.text, Read(self._whole.text, tuple(passages.values())), parents)
+        yield ToolStep(self._whole.text, Read(self._whole.text, tuple(passages.values())), parents)
         self._read(chosen)
         for path in bridged:
             self._read([path], self._last_step(plan, path))
-        best, confidence = next(iter(self._ranked(verdict.grade_passages(self.case))), (None, 0.0))
+        best, confidence = next(iter(self._ranked(conclusion.grade_passages(self.state))), (None, 0.0))
         if best is None or confidence < WORTH_SHOWING:
-            yield Grade("prune", confidence, self.case.last_objection(self._whole.text) or "none of them answers it")
+            yield Grade("prune", confidence, self.state.last_objection(self._whole.text) or "none of them answers it")
         else:
             quotes = [quote for link in best.chain for quote in link.quotes]
             yield Grade(
                 "keep", confidence, f"the likeliest answer, after reading {len(passages)} passages", quotes, best.text
             )
 
-    def _last_step(self, plan: Step, path: Path) -> Inquest:
+    def _last_step(self, plan: Step, path: Path) -> SubQuestion:
         """The plan's last question, about the name that led to a passage. A reader copes better with that."""
         bridge = path.links[-1].as_anchor()
-        return Inquest(
+        return SubQuestion(
             plan.template, [slot if isinstance(slot, Anchor) else bridge for slot in plan.slots], is_whole=True
         )
 
-    def _read(self, paths: list[Path], inquest: Inquest | None = None) -> list[Finding]:
+    def _read(self, paths: list[Path], sub_question: SubQuestion | None = None) -> list[CandidateAnswer]:
         """Read the last passage of each path for the answer to the whole question."""
-        case, inquest = self.case, inquest or self._whole
+        state, sub_question = self.state, sub_question or self._whole
         extra: list[Signals] = [
             {
                 "path": math.exp(path.score),
                 "reached": len(path.hits) > 1,
-                "path_here": case.coverage(case.terms, path.terms),
-                "bridged": inquest is not self._whole,
+                "path_here": state.coverage(state.terms, path.terms),
+                "bridged": sub_question is not self._whole,
                 "plan_steps": min(self.agenda.size - 1, 3) / 2 if isinstance(self.agenda, Step) else 0.0,
             }
             for path in paths
         ]
-        before = len(case.findings)
+        before = len(state.findings)
         # A name that the question itself gives is no step of reasoning.
-        links = [[link for link in path.links if not terms(link.text) <= case.terms] for path in paths]
+        links = [[link for link in path.links if not terms(link.text) <= state.terms] for path in paths]
         prefaces = [
-            one[-1].quotes[0].text if one and inquest is self._whole and not inquest.is_plain else "" for one in links
+            one[-1].quotes[0].text if one and sub_question is self._whole and not sub_question.is_plain else ""
+            for one in links
         ]
-        best = read(case, inquest, [path.hits[-1] for path in paths], extra, prefaces)
+        best = read(state, sub_question, [path.hits[-1] for path in paths], extra, prefaces)
         by_chunk = {path.hits[-1].chunk.id: one for path, one in zip(paths, links, strict=True)}
-        for finding in case.findings[before:]:
+        for finding in state.findings[before:]:
             finding.premises = by_chunk[finding.quotes[0].chunk.id]
-        stale = [one.goal == inquest.text and one.quotes[0].chunk.id in by_chunk for one in self._direct]
-        self._direct = [one for one, old in zip(self._direct, stale, strict=True) if not old] + case.findings[before:]
+        stale = [one.goal == sub_question.text and one.quotes[0].chunk.id in by_chunk for one in self._direct]
+        self._direct = [one for one, old in zip(self._direct, stale, strict=True) if not old] + state.findings[before:]
         return best
 
     def conclude(self) -> Conclusion:
-        case = self.case
-        verdict.note_chains(case, self._planned)
-        if len(case.candidates) < PASSAGES or not any("first" in one.signals for one in case.candidates.values()):
-            for place, hit in enumerate(case.snapshot.searcher.search(case.question.text, PASSAGES)):
-                case.candidate(hit).raise_to(searched=1 / (place + 1))
-        verdict.note_alternatives(case)
-        grades = verdict.grade_passages(case)
+        state = self.state
+        conclusion.note_chains(state, self._planned)
+        if len(state.candidates) < PASSAGES or not any("first" in one.signals for one in state.candidates.values()):
+            for place, hit in enumerate(document_first.search(state.snapshot.searcher, state.question.text, PASSAGES)):
+                state.candidate(hit).raise_to(searched=1 / (place + 1))
+        conclusion.note_alternatives(state)
+        grades = conclusion.grade_passages(state)
         ranked = self._ranked(grades)
         best, confidence = ranked[0] if ranked else (None, 0.0)
         if best and confidence >= ANSWERED and (not best.is_checked or _stands(best)):
             return self._conclusion(grades, best.chain, [one.text for one in best.members] or best.text, confidence, [])
         held = [
-            link for finding in case.held if finding.probability >= HOLDS and _stands(finding) for link in finding.chain
+            link
+            for finding in state.held
+            if finding.probability >= HOLDS and _stands(finding)
+            for link in finding.chain
         ]
-        gaps = case.gaps[:1] or [f"No passage establishes: {self._whole.text}"]
+        gaps = state.gaps[:1] or [f"No passage establishes: {self._whole.text}"]
         cited = best.chain if best and confidence >= WORTH_SHOWING else []
         return replace(
             self._conclusion(grades, cited or held, None, confidence * bool(cited), gaps),
             support=_support([link for link in held if link is not best]),
-            leads=[] if case.doubt else leads(case, ranked),
-            doubt=case.doubt,
+            leads=[] if state.doubt else leads(state, ranked),
+            doubt=state.doubt,
         )
 
-    def _ranked(self, grades: dict[str, float]) -> list[tuple[Finding, float]]:
+    def _ranked(self, grades: dict[str, float]) -> list[tuple[CandidateAnswer, float]]:
         """Each possible answer that nothing objects to, with its confidence. The best comes first."""
         if isinstance(self.agenda, Combination):
             return [(one, one.weakest) for one in self._planned]
         planned, direct = ([one for one in found if not one.is_checked] for found in (self._planned, self._direct))
-        self.contenders = verdict.contenders(self.case, planned, direct, grades, self.agenda.size)
+        self.contenders = conclusion.contenders(self.state, planned, direct, grades, self.agenda.size)
         checked = [(one, one.weakest) for one in [*self._planned, *self._direct] if one.is_checked]
         ranked = [*checked, *((one.finding, one.confidence) for one in self.contenders)]
         return sorted(ranked, key=lambda pair: (not (pair[0].is_checked and _stands(pair[0])), -pair[1]))
@@ -249,19 +254,19 @@ class LocalInquiry:
     def _conclusion(
         self,
         grades: dict[str, float],
-        chain: list[Finding],
+        chain: list[CandidateAnswer],
         short: str | list[str] | None,
         confidence: float,
         gaps: list[str],
     ) -> Conclusion:
         cited = [quote.chunk for link in chain for quote in link.quotes]
-        passages = verdict.rank_passages(self.case, grades, cited, confidence)
+        passages = conclusion.rank_passages(self.state, grades, cited, confidence)
         kept = {chunk.id for chunk in cited}
-        searcher, question = self.case.snapshot.searcher, self.case.question.text
+        searcher, question = self.state.snapshot.searcher, self.state.question.text
         if searcher.choose(question).groups:
             # The passage grader was fitted on short articles, and spreads its choice over documents.
             first = [pair for pair in passages if pair[0].id in kept and not gaps]
-            found = [(hit.chunk, hit.score) for hit in searcher.search(question, PASSAGES)]
+            found = [(hit.chunk, hit.score) for hit in document_first.search(searcher, question, PASSAGES)]
             order = {chunk.id: chunk for chunk, _ in (*first, *found, *passages)}
             passages = [(chunk, 1 / place) for place, chunk in enumerate(order.values(), 1)]
         passages = [pair for place, pair in enumerate(passages) if place < 2 * PASSAGES or pair[0].id in kept]

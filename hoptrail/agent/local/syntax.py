@@ -12,10 +12,11 @@ from hoptrail.agent.local.nouns import kind_of_noun
 from hoptrail.agent.local.plan import SLOT, Anchor, Step
 from hoptrail.agent.local.quantities import MONTH
 from hoptrail.agent.local.vocabulary import FILLER
-from hoptrail.graph.catalog import Catalog, Spot
+from hoptrail.core.facts import OPEN_RELATION
+from hoptrail.extraction.text.legal_forms import COMMON_FORM
+from hoptrail.graph.query.catalog import Catalog, Spot
 from hoptrail.models.language import load_language
 from hoptrail.retrieval.terms import STOP_WORDS, terms
-from hoptrail.types import OPEN_RELATION
 
 STAND_IN = "Marlow"  # the parser does far better on a plain surname than on a title such as "Did A Good Man Die?"
 OPENER = re.compile(
@@ -27,7 +28,7 @@ ASKS = re.compile(
     r"|^\W*(?:name|list|give|tell|show)\b"
 )
 _CAPITALISED = r"(?:[A-Z\u00c0-\u00de\u0100-\u017f]|\d+[A-Z][a-z]{2})(?:[\w&]|[.'’-](?!s\b)(?=\w))*(?:(?<=\b[A-Z])\.)?"
-_LEGAL_FORM = r"(?:,? (?:Inc|Corp|Co|Ltd|L\.?P|L\.?L\.?[CP]|plc)\b\.?)?(?:(?<= Co)\.|(?<= Inc)\.|(?<= Corp)\.)?"
+_LEGAL_FORM = rf"(?:,? (?=[A-Z]|plc)(?:{COMMON_FORM}|Co\b)\.?)?(?:(?<= Co)\.|(?<= Inc)\.|(?<= Corp)\.)?"
 NAME_RUN = re.compile(
     rf"\"[^\"]{{2,80}}\"|“[^”]{{2,80}}”"
     rf"|(?<![\w'’])(?<!\d-){_CAPITALISED}(?: (?:& |de |van |von |da |del )?{_CAPITALISED})*{_LEGAL_FORM}"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hoptrail.graph.catalog import Catalog
+from hoptrail.graph.query.catalog import Catalog
 
 _OPENER = re.compile(r"^\W*(?:(?:and|but|so|then|also|ok|okay|now)\b\W*)+", re.IGNORECASE)
 _ABOUT = re.compile(r"(?:(?:what|how) about |for )?(.+?)\W*", re.IGNORECASE)

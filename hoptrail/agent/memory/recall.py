@@ -12,11 +12,12 @@ from pydantic import BaseModel
 
 from hoptrail.agent.memory import follow_ups, store
 from hoptrail.agent.memory.store import RECENT_TURNS, Item
-from hoptrail.desk import ANY_DOCUMENT, Desk
-from hoptrail.errors import DeskError
+from hoptrail.core.answers import Answer
+from hoptrail.core.entities import Entity
+from hoptrail.core.errors import StateDBError
 from hoptrail.models.network import Floats
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import Answer, Entity
+from hoptrail.retrieval.snapshot import Snapshot
+from hoptrail.storage.state_db import ANY_DOCUMENT, StateDB
 
 HALF_LIFE = 30 * 86_400  # seconds
 RELEVANT, SIMILAR = 0.3, 0.5  # cosines
@@ -46,7 +47,7 @@ def most_relevant(items: Sequence[Item], vector: Floats, least: float) -> list[I
 
 @dataclass(frozen=True)
 class Memory:
-    desk: Desk
+    state_db: StateDB
     snapshot: Snapshot
     conversation: str | None
     is_shared: bool
@@ -54,8 +55,8 @@ class Memory:
     def recall(self, question: str, *, rewrites: bool) -> Recalled:
         """`rewrites` is for a reasoner that cannot be given a conversation, only a question."""
         try:
-            items = store.load(self.desk, None if self.is_shared else [None, self.conversation])
-        except DeskError as error:
+            items = store.load(self.state_db, None if self.is_shared else [None, self.conversation])
+        except StateDBError as error:
             return Recalled(question=question, warnings=[f"Memory was not used. {error}"])
         # A note with no conversation was made for every question; a turn with none is only for those who share.
         items = [item for item in items if self.is_shared or item.conversation or item.kind == "note"]
@@ -102,7 +103,7 @@ class Memory:
         found["is_several"] = isinstance(answer.short, list) and len(answer.short) > 1
         vector = self.snapshot.searcher.embedder.embed(question)
         found["inherited"] = sorted(recalled.inherited - documents)
-        store.add(self.desk, "turn", self.conversation, answer.question, vector, found, _behind(found))
+        store.add(self.state_db, "turn", self.conversation, answer.question, vector, found, _behind(found))
 
     def _precedence(self, note: Item) -> tuple[bool, float]:
         """A conversation's own notes come before all others, and then the newest."""

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from hoptrail.desk import Desk, Slip
-from hoptrail.errors import HoptrailError
+from hoptrail.core.errors import HoptrailError
+from hoptrail.core.values import digest
 from hoptrail.models.network import Floats
-from hoptrail.types import digest
+from hoptrail.storage.state_db import StateDB, StateEntry
 
 COLUMNS = "id kind conversation time text"
 RECENT_TURNS = 6
@@ -45,7 +45,7 @@ class Item:
 
 
 def add(
-    desk: Desk,
+    state_db: StateDB,
     kind: str,
     conversation: str | None,
     text: str,
@@ -55,17 +55,19 @@ def add(
 ) -> str:
     key = _prefix(conversation) + uuid.uuid4().hex[:8]
     body = {"kind": kind, "conversation": conversation, "text": text, "vector": vector.astype(float).round(3).tolist()}
-    desk.put(_KIND, [Slip(key, body, found, documents)])
+    state_db.put(_KIND, [StateEntry(key, body, found, documents)])
     return key
 
 
-def load(desk: Desk, conversations: Iterable[str | None] | None = None) -> list[Item]:
+def load(state_db: StateDB, conversations: Iterable[str | None] | None = None) -> list[Item]:
     """Oldest first within each conversation. With no list, of them all."""
     prefixes = [""] if conversations is None else map(_prefix, dict.fromkeys(conversations))
     return [
-        Item(**slip.body | {"vector": np.array(slip.body["vector"])}, id=slip.key, time=slip.time, found=slip.drawn)
+        Item(
+            **entry.body | {"vector": np.array(entry.body["vector"])}, id=entry.key, time=entry.time, found=entry.drawn
+        )
         for prefix in prefixes
-        for slip in desk.all(_KIND, prefix)
+        for entry in state_db.all(_KIND, prefix)
     ]
 
 
@@ -87,8 +89,8 @@ def summaries(items: Sequence[Item]) -> list[Item]:
     return made
 
 
-def listing(desk: Desk, conversation: str | None) -> list[dict[str, Any]]:
-    items = load(desk, None if conversation is None else [conversation])
+def listing(state_db: StateDB, conversation: str | None) -> list[dict[str, Any]]:
+    items = load(state_db, None if conversation is None else [conversation])
     rows = [(item, item.id, item.kind, item.told()) for item in (*items, *summaries(items))]
     rows += [
         (item, item.id, "method", " ".join(step["question"] for step in method))
@@ -102,17 +104,17 @@ def listing(desk: Desk, conversation: str | None) -> list[dict[str, Any]]:
     ]
 
 
-def erase(desk: Desk, ids: Sequence[str], conversation: str | None, *, everything: bool) -> int:
+def erase(state_db: StateDB, ids: Sequence[str], conversation: str | None, *, everything: bool) -> int:
     """Erasing a summary erases its turns, and erasing a turn its method."""
     if not (ids or conversation or everything):
         raise HoptrailError("Say what to forget: some ids, a conversation, or everything.")
-    items = load(desk)
+    items = load(state_db)
     known = {item.id: [item] for item in items} | {one.id: list(one.turns) for one in summaries(items)}
     if unknown := [one for one in ids if one not in known]:
         raise HoptrailError(f"No memory has the id {unknown[0]!r}, so nothing was erased. `memories` lists them.")
     chosen = [item for one in ids for item in known[one]]
     chosen += [item for item in items if everything or (conversation and item.conversation == conversation)]
-    return desk.drop(_KIND, {item.id for item in chosen})
+    return state_db.drop(_KIND, {item.id for item in chosen})
 
 
 def _prefix(conversation: str | None) -> str:

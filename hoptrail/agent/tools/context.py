@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from hoptrail.agent.moves import Question, Reasoner
+from hoptrail.agent.protocol import Question, Reasoner
 from hoptrail.agent.steering import which_entity
-from hoptrail.errors import AmbiguousEntityError, HoptrailError
+from hoptrail.core.entities import AmbiguousEntityError, Entity
+from hoptrail.core.errors import HoptrailError
 from hoptrail.graph.timeline import optional_date
-from hoptrail.snapshot import Snapshot
-from hoptrail.types import Entity
+from hoptrail.retrieval.snapshot import Snapshot
 
 # Its values are plain, or `Passage`, `Citation` and `Link`, which each kind of caller shows in its own way.
 Result = dict[str, Any]

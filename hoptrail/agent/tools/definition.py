@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from hoptrail.agent.tools.context import Result, ToolContext
-from hoptrail.errors import HoptrailError
+from hoptrail.core.errors import HoptrailError
 from hoptrail.models.chat.prompt import ToolSpec, first_fault
 
 

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from hoptrail.agent.tools.context import Result, ToolContext
 from hoptrail.audit import links, profiles
-from hoptrail.errors import HoptrailError
-from hoptrail.graph.schema import valid_names
+from hoptrail.core.errors import HoptrailError
+from hoptrail.graph.query.schema import valid_names
 
 MOST_ROWS = 10_000
 FACTS_A_RELATION = 8

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from hoptrail.agent import loop
-from hoptrail.agent.moves import Question
+from hoptrail.agent.protocol import Question
 from hoptrail.agent.steering import Steering
 from hoptrail.agent.themes import Themes
 from hoptrail.agent.tools.context import Result, ToolContext
+from hoptrail.core.usage import Budget
 from hoptrail.retrieval.search import checked_query
-from hoptrail.types import Budget
 
 UNCITED_PASSAGES = 4
 

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from hoptrail import arithmetic
 from hoptrail.agent.tools.context import Result, ToolContext
-from hoptrail.types import Manifest, SearchMode
+from hoptrail.core import arithmetic
+from hoptrail.core.documents import Manifest
+from hoptrail.core.passages import SearchMode
 
 MOST_DOCUMENTS = 200
 MOST_HEADINGS = 150

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from hoptrail.audit.case import Case, Claim, Flag, are_contemporary, grouped, listed, months_between
 from hoptrail.audit.holdings import Holdings
 from hoptrail.audit.stakes import GROUP_LISTS, STAKE_RELATIONS, Stake, ends, not_handed_over
+from hoptrail.core.facts import OPEN_RELATION
+from hoptrail.graph.claims.succession import places_overlap
 from hoptrail.graph.names import words
 from hoptrail.graph.roles import posts
-from hoptrail.graph.succession import places_overlap
 from hoptrail.graph.timeline import is_before
-from hoptrail.types import OPEN_RELATION
 
 _PLACES = ("INCORPORATED_IN", "HEADQUARTERED_IN")
 _SOLE_OFFICES = {"ceo": "chief executive", "cfo": "chief financial officer"}

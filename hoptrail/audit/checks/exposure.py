@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hoptrail.audit.case import Case, Claim, Flag, Quote, grouped
-from hoptrail.extraction.figures import in_figures
-from hoptrail.extraction.stake_wording import years_of_share
-from hoptrail.results import Severity
+from hoptrail.core.findings import Severity
+from hoptrail.extraction.text.shares import in_figures
+from hoptrail.extraction.text.stake_wording import years_of_share
 
 _LEVELS: tuple[tuple[float, Severity], ...] = ((50, "high"), (20, "medium"), (10, "low"))
 _BUSINESS = {"CUSTOMER_OF": "sales", "SUPPLIER_OF": "purchases", "LENDER_TO": "borrowing"}

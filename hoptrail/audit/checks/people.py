@@ -13,10 +13,10 @@ import networkx as nx
 from hoptrail.audit.case import Case, Claim, Flag, grouped, listed, months_between
 from hoptrail.audit.findings import rank
 from hoptrail.audit.stakes import MAJORITY, STAKE_RELATIONS, ends
+from hoptrail.core.facts import OPEN_RELATION
+from hoptrail.core.findings import Severity
 from hoptrail.graph.names import parse
 from hoptrail.graph.timeline import is_before
-from hoptrail.results import Severity
-from hoptrail.types import OPEN_RELATION
 
 _POSTS = ("DIRECTOR_OF", "OFFICER_OF")
 _LEAST_STAKE = 10  # percent; a smaller holder is not on a company's side

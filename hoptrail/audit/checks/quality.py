@@ -8,8 +8,8 @@ from itertools import combinations
 
 from hoptrail.audit.case import Case, Claim, Flag, grouped
 from hoptrail.audit.checks.conflicts import wording
+from hoptrail.core.facts import OPEN_RELATION
 from hoptrail.graph.names import parse
-from hoptrail.types import OPEN_RELATION
 
 _MATERIAL = ("OWNS", "SUBSIDIARY_OF", "ACQUIRED", "AUDITED_BY", "OFFICER_OF", "DIRECTOR_OF", "LENDER_TO")
 _WEAK = 0.7

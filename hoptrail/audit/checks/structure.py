@@ -10,8 +10,8 @@ import networkx as nx
 from hoptrail.audit.case import MOST_NAMED, Case, Claim, Flag, are_contemporary, grouped, listed
 from hoptrail.audit.holdings import Holders, Holdings
 from hoptrail.audit.stakes import ROUNDING, STAKE_RELATIONS, STEERING_RELATIONS, Stake, ends, merge_stakes
+from hoptrail.core.findings import Severity
 from hoptrail.graph.timeline import is_before
-from hoptrail.results import Severity
 
 _MOST_PAST_DATES = 20  # for each company
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Any
 
-from hoptrail.extraction.dates import FULL_DATE, to_iso
+from hoptrail.core.documents import ANNUAL_REPORTS, Manifest
 from hoptrail.extraction.scope import REPORTS
-from hoptrail.types import ANNUAL_REPORTS, Manifest
+from hoptrail.extraction.text.dates import FULL_DATE, to_iso
 
 COVER = 40_000  # characters; a letter to shareholders may come before the cover page
 _HEADLINE = 2500

@@ -5,20 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from hoptrail.extraction.lexicon import FUNCTION_WORDS, words
-from hoptrail.extraction.names import has_legal_form, is_generic, person_name, without_legal_form
-from hoptrail.extraction.places import jurisdiction
 from hoptrail.extraction.scope import Via
+from hoptrail.extraction.text.lexicon import FUNCTION_WORDS, word_set
+from hoptrail.extraction.text.names import has_legal_form, is_generic, person_name, without_legal_form
+from hoptrail.extraction.text.places import jurisdiction
 
 # The last word of a term that stands for one party.
-_PARTY_WORDS = words(
+_PARTY_WORDS = word_set(
     "company corporation parent buyer seller purchaser sub subsidiary acquirer acquiror target executive employee "
     "employer borrower lender agent bank guarantor licensor licensee landlord tenant lessor lessee supplier customer "
     "vendor distributor contractor consultant client issuer registrant trustee partnership partner investor sponsor "
     "manager adviser advisor offeror holdco holdings spinco newco opco topco bidco remainco fund trust group provider "
     "manufacturer reseller plaintiff defendant petitioner respondent debtor stockholder shareholder llc operator firm"
 )
-_AGREEMENT_WORDS = words("agreement amendment indenture contract")
+_AGREEMENT_WORDS = word_set("agreement amendment indenture contract")
 _PARENTHESIS = re.compile(r" ?\(((?:[^()\n]|\([^()\n]{0,40}\)){1,300})\)")
 _QUOTED = re.compile(r"[\"“] ?([A-Z0-9][^\"“”\n]{0,60}?)[,.]? ?[\"”]")
 _BARE = re.compile(r"(?:(?:the|or|collectively,?|hereinafter) )?([A-Z][\w&./-]*(?: [A-Z0-9][\w&.-]*){0,4})")

@@ -6,12 +6,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from hoptrail.extraction.chunking import Piece
+from hoptrail.core.facts import Name
 from hoptrail.extraction.context.definitions import defined_terms, definitions
 from hoptrail.extraction.context.people import People
-from hoptrail.extraction.fields import records
-from hoptrail.extraction.lexicon import ORGANIZATION_HEADS
-from hoptrail.extraction.names import (
+from hoptrail.extraction.scope import Term
+from hoptrail.extraction.structure.chunking import Piece
+from hoptrail.extraction.text.fields import records
+from hoptrail.extraction.text.lexicon import ORGANIZATION_HEADS
+from hoptrail.extraction.text.names import (
     has_legal_form,
     is_generic,
     is_placeholder,
@@ -21,10 +23,8 @@ from hoptrail.extraction.names import (
     type_by_shape,
     without_legal_form,
 )
-from hoptrail.extraction.places import NATIONALITIES, jurisdiction
-from hoptrail.extraction.scope import Term
-from hoptrail.extraction.titles import agreement_name, find_titles
-from hoptrail.types import Name
+from hoptrail.extraction.text.places import NATIONALITIES, jurisdiction
+from hoptrail.extraction.text.titles import agreement_name, find_titles
 
 _WORD = re.compile(r"\w+")
 _LONG_FORMS = {"corporation": "corp", "incorporated": "inc", "limited": "ltd", "company": "co"}

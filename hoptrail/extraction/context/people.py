@@ -6,11 +6,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 
-from hoptrail.extraction.chunking import Piece
-from hoptrail.extraction.lexicon import POST
-from hoptrail.extraction.names import is_department, person_name, surname
+from hoptrail.core.facts import Name
 from hoptrail.extraction.scope import Term
-from hoptrail.types import Name
+from hoptrail.extraction.structure.chunking import Piece
+from hoptrail.extraction.text.lexicon import POST
+from hoptrail.extraction.text.names import is_department, person_name, surname
 
 _MOST_NAMESAKES = 20  # past this, a surname alone points to nobody
 TITLED = re.compile(

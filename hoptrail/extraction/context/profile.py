@@ -8,13 +8,13 @@ from collections.abc import Mapping
 from itertools import takewhile
 from typing import Any
 
-from hoptrail.extraction.dates import FULL_DATE, to_iso
-from hoptrail.extraction.fields import registered_name
-from hoptrail.extraction.lexicon import GENERIC_WORDS
-from hoptrail.extraction.names import has_legal_form, is_generic, name_runs, tidy
-from hoptrail.extraction.places import jurisdiction
 from hoptrail.extraction.scope import FORMS
-from hoptrail.extraction.titles import Title, find_titles
+from hoptrail.extraction.text.dates import FULL_DATE, to_iso
+from hoptrail.extraction.text.fields import registered_name
+from hoptrail.extraction.text.lexicon import GENERIC_WORDS
+from hoptrail.extraction.text.names import has_legal_form, is_generic, name_runs, tidy
+from hoptrail.extraction.text.places import jurisdiction
+from hoptrail.extraction.text.titles import Title, find_titles
 
 HEAD = 6000  # characters in which a document says what it is
 _OPENING = 600  # a line that says "Dated" further down may be of something quoted

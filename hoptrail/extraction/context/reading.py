@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from hoptrail.core.documents import table_of
+from hoptrail.core.facts import Name
 from hoptrail.extraction.blocks import ParsedDocument
-from hoptrail.extraction.chunking import Piece
 from hoptrail.extraction.context.definitions import is_short_for
 from hoptrail.extraction.context.glossary import Glossary
 from hoptrail.extraction.context.people import TITLED
@@ -23,12 +24,12 @@ from hoptrail.extraction.context.profile import (
     own_title,
 )
 from hoptrail.extraction.context.topic import find_topic
-from hoptrail.extraction.fields import direct_holders, party_name, reporting_persons
-from hoptrail.extraction.names import has_legal_form, is_generic, person_name, tidy
-from hoptrail.extraction.preamble import CLOSING, preamble_parties
 from hoptrail.extraction.scope import FORMS, NOTE_MARK, RECORDS, REPORTS, Scope, Term, list_topic
-from hoptrail.extraction.titles import agreement_name
-from hoptrail.types import Name, table_of
+from hoptrail.extraction.structure.chunking import Piece
+from hoptrail.extraction.text.fields import direct_holders, party_name, reporting_persons
+from hoptrail.extraction.text.names import has_legal_form, is_generic, person_name, tidy
+from hoptrail.extraction.text.preamble import CLOSING, preamble_parties
+from hoptrail.extraction.text.titles import agreement_name
 
 _PROFILE_CHUNKS = 2  # how far a person's profile may run past the chunk that opens it
 _PREAMBLE_CHUNKS = 40  # a table of contents may come first

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.lexicon import FUNCTION_WORDS, LEGAL_FORM, UPPER, words
-from hoptrail.extraction.names import is_generic, person_name, surname, tidy, type_by_shape
+from hoptrail.core.facts import EntityType, Name
 from hoptrail.extraction.scope import Term
-from hoptrail.extraction.sentences import sentence_spans
-from hoptrail.types import EntityType, Name
+from hoptrail.extraction.text.legal_forms import LEGAL_FORM
+from hoptrail.extraction.text.lexicon import FUNCTION_WORDS, UPPER, word_set
+from hoptrail.extraction.text.names import is_generic, person_name, surname, tidy, type_by_shape
+from hoptrail.extraction.text.sentences import sentence_spans
 
 _QUALIFIER = re.compile(r"(.+?) \(([^()]+)\)")
 _OPENING = re.compile(
@@ -23,19 +24,19 @@ _COMPANY = re.compile(rf" (?!Company){LEGAL_FORM}")
 _CLAUSE_WORD = re.compile(r" (?!with |from |della )(?:[a-z]{4,}|has|had|is|was|are) ")
 _LIFE = re.compile(r"\b(?:born|died|née)\b|\d{3,4} ?[-–—] ?[\w ,.]{0,20}\d{3,4}")
 _KINDS: dict[EntityType, frozenset[str]] = {
-    "work": words(
+    "work": word_set(
         "film movie album song single novel book series sitcom play opera musical game documentary poem show drama "
         "comedy thriller episode miniseries painting story ep soundtrack magazine newspaper journal"
     ),
-    "organization": words(
+    "organization": word_set(
         "company corporation firm band club team university college school bank airline organization organisation "
         "manufacturer party agency label studio subsidiary conglomerate retailer group network institute association"
     ),
-    "place": words(
+    "place": word_set(
         "city town village municipality county district river lake mountain island country state province region "
         "community commune suburb neighborhood settlement township capital park airport"
     ),
-    "person": words(
+    "person": word_set(
         "actor actress director politician singer writer player footballer author composer producer musician poet "
         "painter artist son daughter wife king queen businessman businesswoman lawyer scientist journalist filmmaker"
     ),

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import chardet
 
-from hoptrail.errors import ReadError
+from hoptrail.core.errors import ReadError
 
 # Among all that chardet knows, a short Western file is too often taken for a DOS or a Baltic one.
 _ENCODINGS = (

@@ -8,17 +8,13 @@ from typing import Literal
 
 from olefile import OleFileIO
 
-from hoptrail.errors import ReadError
-from hoptrail.extraction.readers.delimited import looks_delimited
+from hoptrail.core.errors import ReadError
+from hoptrail.extraction.readers.packages import ENCRYPTED, OPENDOCUMENT_MANIFEST, WORD_PART, WORKBOOK_PART
+from hoptrail.extraction.readers.spreadsheets.delimited import looks_delimited
 
 BinaryFormat = Literal["zip", "pdf", "image", "rtf", "doc", "xls", "ppt", "msg"]
 PackageFormat = Literal["docx", "xlsx", "pptx", "opendocument"]
 TextFormat = Literal["edgar", "html", "xml", "jsonl", "mail", "markdown", "delimited", "text"]
-
-ENCRYPTED = "The file is encrypted. Save a copy without the password, and ingest that."
-WORD_PART = re.compile(r"word/document\d*\.xml")
-WORKBOOK_PART = "xl/workbook.xml"
-OPENDOCUMENT_MANIFEST = "META-INF/manifest.xml"
 
 _SAMPLE = 20_000
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"

@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from hoptrail.extraction.blocks import Block
+from hoptrail.extraction.text.legal_forms import COMMON_FORM
 
 BULLETS = "•●○◦▪■□◼◾‣⁃·∙♦◆❖➢➤►▶✓✔\uf0b7\uf0a7\uf0d8\uf0fc\uf076\uf06e"
 _CHECK_BOXES = "☐☑☒oxýþ¨ÈÍ‘"  # the letters are what symbol fonts leave of them
@@ -22,7 +23,7 @@ _TOP_DIVISIONS = ("part ", "exhibit ", "annex ", "appendix ")
 _DANGLING = re.compile(r"\b(?:of|the|and|or|an?|to|in|for|by|with|as|at|on|from|that|its|our|Mrs?\.|Ms\.|Dr\.|No\.)$")
 _SENTENCE_END = re.compile(r"[.!?:;][)\]”’\"']*$")
 _SIGNED_OR_FIELD = re.compile(r"/s/|^(?:by|name|title|its|date|dated|attn|attention)\s*:|^[(•☐☑☒$]", re.I)
-_COMPANY_NAME = re.compile(r"\b(?:inc|corp|corporation|llc|l\.l\.c|l\.?p|llp|ltd|limited|plc|n\.a|gmbh)\.?$", re.I)
+_COMPANY_NAME = re.compile(rf"\b{COMMON_FORM}\.?$")
 _WORD = re.compile(r"[^\W\d_]{3}")
 
 MAX_HEADING_CHARACTERS = 160
@@ -31,7 +32,7 @@ LARGER = 1.15
 
 
 @dataclass
-class Draft(Block):
+class StyledBlock(Block):
     size: float = 0.0  # of the font; 0 where unknown
     bold: bool = False
     marked: bool = False  # italic or underlined throughout
@@ -65,7 +66,7 @@ def continues(text: str, following: str) -> bool:
     return last.islower() or last.endswith(",") or (len(text) > 200 and not ITEM_START.match(following))
 
 
-def _heading_level(draft: Draft, body_size: float, body_bold: bool) -> int | None:
+def _heading_level(draft: StyledBlock, body_size: float, body_bold: bool) -> int | None:
     text = draft.text
     if len(text) > MAX_HEADING_CHARACTERS or text.count("\n") > 2 or text.endswith((",", ";")):
         return None
@@ -85,7 +86,7 @@ def _heading_level(draft: Draft, body_size: float, body_bold: bool) -> int | Non
     return 5 if draft.marked and len(words) <= 10 else None
 
 
-def mark_headings(drafts: list[Draft]) -> None:
+def mark_headings(drafts: list[StyledBlock]) -> None:
     """Make headings of the short paragraphs that stand out from the body by weight, size, capitals or numbering."""
     paragraphs = [draft for draft in drafts if draft.kind == "paragraph"]
     looks: Counter[tuple[float, bool]] = Counter()
@@ -97,9 +98,9 @@ def mark_headings(drafts: list[Draft]) -> None:
             draft.kind, draft.level, draft.text = "heading", level, draft.text.replace("\n", " ")
 
 
-def join_split_headings(drafts: list[Draft]) -> list[Draft]:
+def join_split_headings(drafts: list[StyledBlock]) -> list[StyledBlock]:
     """ "Subsidiaries of" and the name on the next line are one heading."""
-    joined: list[Draft] = []
+    joined: list[StyledBlock] = []
     for draft in drafts:
         last = joined[-1] if joined else None
         unfinished = last and last.kind == "heading" and last.text.lower().endswith((" of", " and", " the", " to"))
@@ -116,7 +117,7 @@ def with_bullet(text: str) -> str:
     return "• " + text[found.end() :].replace("\n", " ") if found and found.end() < len(text) else text
 
 
-def to_blocks(drafts: list[Draft]) -> list[Block]:
+def to_blocks(drafts: list[StyledBlock]) -> list[Block]:
     return [
         Block(draft.kind, draft.text, draft.level, draft.page, draft.page_breaks, draft.rows, draft.header_rows)
         for draft in drafts

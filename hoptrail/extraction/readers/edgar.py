@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from hoptrail.errors import ReadError
+from hoptrail.core.errors import ReadError
 from hoptrail.extraction.blocks import Block
 from hoptrail.extraction.readers.characters import repair, squeeze
 from hoptrail.extraction.readers.content import Content, iso_date

@@ -14,11 +14,11 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from zipfile import ZipFile
 
-from hoptrail.errors import ReadError
+from hoptrail.core.documents import Notice
+from hoptrail.core.errors import ReadError
 from hoptrail.extraction.blocks import ParsedDocument, Reading
 from hoptrail.extraction.readers.characters import decode, printable
 from hoptrail.extraction.readers.content import NO_TEXT, Content, Member
-from hoptrail.extraction.readers.delimited import read_delimited
 from hoptrail.extraction.readers.detection import (
     BinaryFormat,
     TextFormat,
@@ -33,9 +33,9 @@ from hoptrail.extraction.readers.limits import MAX_FILE_BYTES, MAX_NESTING, Allo
 from hoptrail.extraction.readers.opendocument import read_ods, read_opendocument
 from hoptrail.extraction.readers.packages import open_zip, unpack
 from hoptrail.extraction.readers.plain import read_text
-from hoptrail.extraction.readers.sheets import Sheet, to_content, to_records
-from hoptrail.extraction.readers.word import read_word
-from hoptrail.types import Notice
+from hoptrail.extraction.readers.spreadsheets.delimited import read_delimited
+from hoptrail.extraction.readers.spreadsheets.sheets import Sheet, to_content, to_records
+from hoptrail.extraction.readers.word.document import read_word
 
 _CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
 _BINARY_SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".zip")
@@ -123,7 +123,7 @@ def _read_binary(data: bytes, kind: BinaryFormat, allowance: Allowance) -> tuple
         case "opendocument" if archive:
             return read_opendocument(archive), []
         case "xlsx" | "xls":
-            from hoptrail.extraction.readers.excel import read_xls, read_xlsx
+            from hoptrail.extraction.readers.spreadsheets.excel import read_xls, read_xlsx
 
             return to_content((read_xlsx if archive else read_xls)(data, exact=False)), []
         case "doc" | "ppt" | "pptx" as name:
@@ -131,11 +131,11 @@ def _read_binary(data: bytes, kind: BinaryFormat, allowance: Allowance) -> tuple
 
             return read_office(data, name), []
         case "pdf":
-            from hoptrail.extraction.readers.pdf import read_pdf
+            from hoptrail.extraction.readers.pdf.document import read_pdf
 
             return read_pdf(data), []
         case "image":
-            from hoptrail.extraction.readers.images import read_image
+            from hoptrail.extraction.readers.pdf.images import read_image
 
             return read_image(data), []
         case "rtf":
@@ -143,7 +143,7 @@ def _read_binary(data: bytes, kind: BinaryFormat, allowance: Allowance) -> tuple
 
             return read_rtf(data), []
         case "msg":
-            from hoptrail.extraction.readers.outlook import read_outlook
+            from hoptrail.extraction.readers.mail.outlook import read_outlook
 
             content, members = read_outlook(data)
             allowance.spend(0, len(members))
@@ -154,7 +154,7 @@ def _read_binary(data: bytes, kind: BinaryFormat, allowance: Allowance) -> tuple
 
 
 def _read_mail(data: bytes, text: str, allowance: Allowance) -> tuple[Content | None, list[Member]]:
-    from hoptrail.extraction.readers.mail import mailbox_members, read_mail
+    from hoptrail.extraction.readers.mail.message import mailbox_members, read_mail
 
     # Each part has its own charset, so the bytes are kept unless an editor has saved the whole anew.
     resaved = b"\x00" in data[:100] or b"\n" not in data
@@ -209,7 +209,7 @@ def read_sheets(path: Path) -> list[Sheet]:
 
 
 def _read_sheets(data: bytes) -> list[Sheet]:
-    from hoptrail.extraction.readers.excel import read_xls, read_xlsx
+    from hoptrail.extraction.readers.spreadsheets.excel import read_xls, read_xlsx
 
     kind = binary_format(data)
     archive = open_zip(data, Allowance()) if kind == "zip" else None

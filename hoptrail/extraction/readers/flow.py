@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from hoptrail.extraction.blocks import Block
 from hoptrail.extraction.readers.characters import LineJoiner, tidy
-from hoptrail.extraction.readers.drafts import BULLETS, ITEM_START, Draft, to_blocks, with_bullet
+from hoptrail.extraction.readers.drafts import BULLETS, ITEM_START, StyledBlock, to_blocks, with_bullet
 from hoptrail.extraction.readers.limits import MAX_COLUMNS, MAX_PAGES, check_count
 from hoptrail.extraction.readers.pages import MAX_JOINED_CHARACTERS, assemble, strip_furniture
-from hoptrail.extraction.readers.tables import Cell, build_table
+from hoptrail.extraction.readers.tables import PlacedCell, build_table
 
 _LETTER = re.compile(r"[^\W_]")
 _NOTE_NUMBER = re.compile(r"(\d{1,2}(?:, ?\d{1,2})*)(\s*)")
@@ -31,7 +31,7 @@ class Look(NamedTuple):
 class Flow:
     """Collects runs of text into paragraphs."""
 
-    drafts: list[Draft] = field(default_factory=list)
+    drafts: list[StyledBlock] = field(default_factory=list)
     _runs: list[str] = field(default_factory=list)
     _look: Look | None = None  # what all the words so far have in common
     bullet: str = ""  # waits for the next paragraph
@@ -54,31 +54,35 @@ class Flow:
         if len(text) == 1 and text in BULLETS and not self.bullet and self.drafts:
             self.bullet = "• "
         elif text and heading_level and len(text) < PROSE_CELL_CHARACTERS:
-            self.drafts.append(Draft("heading", (self.bullet.lstrip("• ") + text).replace("\n", " "), heading_level))
+            self.drafts.append(
+                StyledBlock("heading", (self.bullet.lstrip("• ") + text).replace("\n", " "), heading_level)
+            )
             self.bullet = ""
         elif text and self.drafts and not self.bullet and _runs_on(self.drafts[-1].text, text):
             self.drafts[-1].text += f" {text}"
         elif text:
             text = with_bullet(text)
             text = text if text.startswith("• ") else self.bullet + text
-            self.drafts.append(Draft("paragraph", text, size=look.size, bold=look.bold, marked=look.marked))
+            self.drafts.append(StyledBlock("paragraph", text, size=look.size, bold=look.bold, marked=look.marked))
             self.bullet = ""
 
 
 @dataclass
-class Grid:
+class MarkupTable:
     """A table as its markup has it."""
 
-    rows: list[list[tuple[int, int, list[Draft]]]] = field(default_factory=list)  # (left, right, content)
+    rows: list[list[tuple[int, int, list[StyledBlock]]]] = field(default_factory=list)  # (left, right, content)
     header_rows: int = 0
     _column: int = 0
-    _spanning: dict[int, tuple[int, int, list[Draft]]] = field(default_factory=dict)  # left: (right, last row, content)
+    _spanning: dict[int, tuple[int, int, list[StyledBlock]]] = field(
+        default_factory=dict
+    )  # left: (right, last row, content)
 
     def start_row(self) -> None:
         self.rows.append([])
         self._column = 0
 
-    def add_cell(self, content: list[Draft], columns: int = 1, rows: int = 1) -> None:
+    def add_cell(self, content: list[StyledBlock], columns: int = 1, rows: int = 1) -> None:
         if not self.rows:
             self.start_row()
         while (above := self._spanning.get(self._column)) and above[1] >= len(self.rows):
@@ -91,7 +95,7 @@ class Grid:
         if content:
             self.rows[-1].append((left, self._column, content))
 
-    def to_drafts(self) -> list[Draft]:
+    def to_drafts(self) -> list[StyledBlock]:
         rows = [row for row in self.rows if row]
         contents = [content for row in rows for _, _, content in row]
         nested = any(draft.kind == "table" for content in contents for draft in content)
@@ -108,24 +112,24 @@ def _runs_on(text: str, following: str) -> bool:
     return unfinished and following[0].islower() and not ITEM_START.match(following)
 
 
-def _length(content: list[Draft]) -> int:
+def _length(content: list[StyledBlock]) -> int:
     return sum(len(draft.text) for draft in content)
 
 
-def _is_label(content: list[Draft]) -> bool:
+def _is_label(content: list[StyledBlock]) -> bool:
     return len(content) == 1 and 1 < _length(content) < 100 and not content[0].bold
 
 
-def _cell(left: int, right: int, content: list[Draft]) -> Cell:
+def _cell(left: int, right: int, content: list[StyledBlock]) -> PlacedCell:
     bold = all(draft.bold or draft.kind == "heading" for draft in content)
-    return Cell("\n".join(draft.text for draft in content), left, right, bold, content[0].size)
+    return PlacedCell("\n".join(draft.text for draft in content), left, right, bold, content[0].size)
 
 
-def _text_of(draft: Draft) -> str:
+def _text_of(draft: StyledBlock) -> str:
     return draft.text or " ".join(cell for row in draft.rows for cell in row if cell)
 
 
-def finish_slides(slides: list[list[Draft]]) -> list[Block]:
+def finish_slides(slides: list[list[StyledBlock]]) -> list[Block]:
     """Each is a page, and stands alone: a short line at its edge is no page number, and no sentence runs on."""
     check_count(len(slides), MAX_PAGES, "slides")
     for number, slide in enumerate(slides, 1):
@@ -134,7 +138,7 @@ def finish_slides(slides: list[list[Draft]]) -> list[Block]:
     return to_blocks([draft for slide in slides for draft in slide])
 
 
-def finish(pages: list[list[Draft]]) -> list[Block]:
+def finish(pages: list[list[StyledBlock]]) -> list[Block]:
     """Blocks from the pages of a marked-up document."""
     check_count(len(pages), MAX_PAGES, "pages")
     pages = strip_furniture(pages, _text_of, lambda page, index: len(page[index].rows) > 2)

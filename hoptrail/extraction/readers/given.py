@@ -6,13 +6,14 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from hoptrail.errors import ReadError
+from hoptrail.core.documents import Document, Notice
+from hoptrail.core.errors import ReadError
+from hoptrail.core.values import digest
 from hoptrail.extraction.blocks import ParsedDocument, Reading
 from hoptrail.extraction.readers.characters import printable, squeeze
 from hoptrail.extraction.readers.content import NO_TEXT
 from hoptrail.extraction.readers.language import language_warnings
 from hoptrail.extraction.readers.plain import read_given_text
-from hoptrail.types import Document, Notice, digest
 
 _SHAPE = 'Each line must be an object such as {"id": "a1", "title": "...", "text": "..."}.'
 

@@ -11,8 +11,8 @@ from lxml import etree
 
 from hoptrail.extraction.readers.characters import repair, squeeze
 from hoptrail.extraction.readers.content import STRUCK, Content, iso_date
-from hoptrail.extraction.readers.drafts import Draft
-from hoptrail.extraction.readers.flow import Flow, Grid, Look, finish
+from hoptrail.extraction.readers.drafts import StyledBlock
+from hoptrail.extraction.readers.flow import Flow, Look, MarkupTable, finish
 from hoptrail.extraction.readers.plain import read_text
 from hoptrail.extraction.readers.styles import Style, class_rules, parse_style
 
@@ -65,11 +65,11 @@ def _field(attributes: Mapping[str, str]) -> str:
     return f" {attributes.get('value', '')} " if kind in ("text", "number", "date", "email", "tel") else ""
 
 
-class _Reader:
+class _HtmlReader:
     """A parser target for lxml."""
 
     def __init__(self) -> None:
-        self.pages: list[list[Draft]] = []
+        self.pages: list[list[StyledBlock]] = []
         self.captured: dict[str, list[str]] = {}
         self.has_struck = False
         self._classes: dict[str, str] = {}
@@ -77,7 +77,7 @@ class _Reader:
         self._capturing: list[str] = []
         self._open = [_Element("", Look(size=12.0))]
         self._flows = [Flow()]  # the page, then the open cells
-        self._grids: list[Grid] = []
+        self._grids: list[MarkupTable] = []
         self._preformatted: list[str] | None = None
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
@@ -123,7 +123,7 @@ class _Reader:
     def _start_block(self, element: _Element, parent: _Element, attributes: Mapping[str, str]) -> None:
         tag = element.tag
         if tag == "table":
-            self._grids.append(Grid())
+            self._grids.append(MarkupTable())
         elif tag == "tr" and self._grids:
             grid = self._grids[-1]
             grid.start_row()
@@ -180,7 +180,7 @@ class _Reader:
         elif element.tag == "pre" and self._preformatted is not None:
             blocks, self._preformatted = read_text("".join(self._preformatted)), None
             self._flows[-1].drafts += [
-                Draft(b.kind, b.text, b.level, rows=b.rows, header_rows=b.header_rows) for b in blocks
+                StyledBlock(b.kind, b.text, b.level, rows=b.rows, header_rows=b.header_rows) for b in blocks
             ]
         if element.style.page_after:
             self._end_page()
@@ -200,7 +200,7 @@ class _Reader:
 
 
 def read_html(markup: str) -> Content:
-    reader = _Reader()
+    reader = _HtmlReader()
     target: Any = reader
     parser = etree.HTMLParser(target=target, encoding="utf-8", no_network=True, huge_tree=True)
     # The parser would ignore whatever follows a stray closing tag of the page.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from hoptrail.errors import ReadError
+from hoptrail.core.errors import ReadError
 
 MEGABYTE = 1 << 20
 

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from hoptrail.errors import HoptrailError, ReadError
+from hoptrail.core.errors import HoptrailError, ReadError
 from hoptrail.extraction.readers.characters import unify_newlines
 from hoptrail.extraction.readers.files import load_text, read_sheets
-from hoptrail.extraction.readers.sheets import tables_of
+from hoptrail.extraction.readers.spreadsheets.sheets import tables_of
 
 Listed = str | os.PathLike[str] | Iterable[str]
 _SUFFIXES = (".txt", ".md", ".csv", ".tsv", ".xlsx", ".jsonl")

@@ -6,23 +6,23 @@ from typing import Any, Literal
 
 from office_oxide import Document, OfficeOxideError
 
-from hoptrail.errors import ReadError
+from hoptrail.core.errors import ReadError
 from hoptrail.extraction.readers.content import STRUCK, Content
-from hoptrail.extraction.readers.detection import ENCRYPTED
-from hoptrail.extraction.readers.drafts import Draft
-from hoptrail.extraction.readers.flow import Flow, Grid, Look, finish, finish_slides
+from hoptrail.extraction.readers.drafts import StyledBlock
+from hoptrail.extraction.readers.flow import Flow, Look, MarkupTable, finish, finish_slides
+from hoptrail.extraction.readers.packages import ENCRYPTED
 
 UNNUMBERED = "The automatic numbers of a .doc file's clauses are not read. Save it as .docx to have them."
 
 Node = dict[str, Any]
 
 
-class _Reader:
+class _OfficeReader:
     def __init__(self) -> None:
         self.has_struck = False
         self.has_numbers = False
 
-    def read(self, nodes: list[Node]) -> list[Draft]:
+    def read(self, nodes: list[Node]) -> list[StyledBlock]:
         flow = Flow()
         for node in nodes:
             self._add(node, flow)
@@ -57,8 +57,8 @@ class _Reader:
         self.has_struck |= look.struck and bool(text.strip())
         flow.add(text, look)
 
-    def _table(self, rows: list[Node]) -> list[Draft]:
-        grid = Grid()
+    def _table(self, rows: list[Node]) -> list[StyledBlock]:
+        grid = MarkupTable()
         for row in rows:
             grid.start_row()
             grid.header_rows += bool(row.get("is_header")) and grid.header_rows == len(grid.rows) - 1
@@ -75,7 +75,7 @@ def read_office(data: bytes, kind: Literal["doc", "ppt", "pptx"]) -> Content:
         if "encrypted" in str(error).lower():
             raise ReadError(ENCRYPTED) from None
         raise
-    reader = _Reader()
+    reader = _OfficeReader()
     pages = [[] if one.get("hidden") else reader.read(one["elements"] + _notes(one)) for one in sections]
     is_text = kind == "doc"
     blocks = finish([[draft for page in pages for draft in page]]) if is_text else finish_slides(pages)

@@ -7,16 +7,15 @@ from zipfile import ZipFile
 
 from lxml.etree import _Element as Element
 
-from hoptrail.errors import ReadError
-from hoptrail.extraction.readers.cell_formats import show
+from hoptrail.core.errors import ReadError
 from hoptrail.extraction.readers.content import STRUCK, Content
-from hoptrail.extraction.readers.detection import ENCRYPTED, OPENDOCUMENT_MANIFEST
-from hoptrail.extraction.readers.drafts import Draft
-from hoptrail.extraction.readers.flow import Flow, Grid, Look, finish, finish_slides
+from hoptrail.extraction.readers.drafts import StyledBlock
+from hoptrail.extraction.readers.flow import Flow, Look, MarkupTable, finish, finish_slides
 from hoptrail.extraction.readers.limits import MAX_CELLS, MAX_PART_BYTES, check_count
 from hoptrail.extraction.readers.numerals import spell
-from hoptrail.extraction.readers.packages import local_name, parse_xml, unpack
-from hoptrail.extraction.readers.sheets import UNSAVED, Sheet, Span, to_content
+from hoptrail.extraction.readers.packages import ENCRYPTED, OPENDOCUMENT_MANIFEST, local_name, parse_xml, unpack
+from hoptrail.extraction.readers.spreadsheets.cell_formats import show
+from hoptrail.extraction.readers.spreadsheets.sheets import UNSAVED, MergedCells, Sheet, to_content
 
 _SKIPPED = frozenset({"tracked-changes", "annotation", "forms", "title", "desc", "page-number", "index-title-template"})
 _CHARACTERS = {"s": " ", "tab": " ", "line-break": "\n"}
@@ -42,7 +41,7 @@ def _rows(table: Element) -> Iterator[Element]:
             yield from _rows(child)
 
 
-class _Reader:
+class _OpenDocumentReader:
     def __init__(self, archive: ZipFile) -> None:
         def part(name: str) -> bytes:
             return unpack(archive, archive.getinfo(name), MAX_PART_BYTES)
@@ -52,7 +51,7 @@ class _Reader:
         roots = [parse_xml(part(name)) for name in ("styles.xml", "content.xml") if name in archive.namelist()]
         self.body = next(iter(next(roots[-1].iterfind("{*}body"))))
         self.has_struck = False
-        self.notes: list[Draft] = []
+        self.notes: list[StyledBlock] = []
         self._styles: dict[str, Settings] = {}
         self._lists: dict[str, list[Settings]] = {}
         self._counts: dict[str, dict[int, int]] = {}
@@ -90,7 +89,7 @@ class _Reader:
         label = level.get("num-prefix", "") + ".".join(filter(None, numbers)) + level.get("num-suffix", "")
         return f"{label} " if label.strip() else ""
 
-    def read(self, container: Element, inherited: Settings | None = None) -> list[Draft]:
+    def read(self, container: Element, inherited: Settings | None = None) -> list[StyledBlock]:
         flow = Flow()
         self._blocks(container, flow, inherited or {}, ("", -1))
         return flow.drafts
@@ -142,15 +141,17 @@ class _Reader:
                 add(_CHARACTERS[name])
             elif name == "note" and not look.struck:
                 add(f" ({(label := child.findtext('{*}note-citation'))})")
-                self.notes.append(Draft("paragraph", " ".join([f"({label})", *(one.text for one in self.read(child))])))
+                self.notes.append(
+                    StyledBlock("paragraph", " ".join([f"({label})", *(one.text for one in self.read(child))]))
+                )
             elif name in ("frame", "custom-shape", "g"):
                 frames.append(child)
             elif name not in _SKIPPED:
                 self._runs(child, flow, style | self.style(child), frames)
             add(child.tail and child.tail.replace("\n", " "))
 
-    def _table(self, table: Element) -> list[Draft]:
-        grid = Grid()
+    def _table(self, table: Element) -> list[StyledBlock]:
+        grid = MarkupTable()
         for row in _rows(table):
             grid.start_row()
             if row.getparent() is not table and grid.header_rows == len(grid.rows) - 1:
@@ -194,7 +195,7 @@ class _Reader:
                         check_count(cells + column + repeats, MAX_CELLS, "cells")
                         row += [""] * (column - len(row)) + [text] * repeats
                         down, across = _count(own, "number-rows-spanned"), _count(own, "number-columns-spanned")
-                        span = Span(len(sheet.rows), len(sheet.rows) + down, column, column + across)
+                        span = MergedCells(len(sheet.rows), len(sheet.rows) + down, column, column + across)
                         sheet.merged += [span] * (down * across > 1)
                     column += repeats
                 repeats = _count(_settings(element), "number-rows-repeated")
@@ -205,14 +206,14 @@ class _Reader:
 
 
 def read_ods(archive: ZipFile, *, exact: bool) -> list[Sheet]:
-    reader = _Reader(archive)
+    reader = _OpenDocumentReader(archive)
     if local_name(reader.body) != "spreadsheet":
         raise ReadError("The file is not a table. Save it as CSV or XLSX.")
     return list(reader.sheets(exact))
 
 
 def read_opendocument(archive: ZipFile) -> Content:
-    reader = _Reader(archive)
+    reader = _OpenDocumentReader(archive)
     if local_name(reader.body) == "spreadsheet":
         return to_content(list(reader.sheets(exact=False)))
     slides = reader.body.findall("{*}page")

@@ -8,8 +8,13 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from lxml import etree
 
-from hoptrail.errors import ReadError
+from hoptrail.core.errors import ReadError
 from hoptrail.extraction.readers.limits import MAX_PART_BYTES, Allowance, check_size
+
+ENCRYPTED = "The file is encrypted. Save a copy without the password, and ingest that."
+WORD_PART = re.compile(r"word/document\d*\.xml")
+WORKBOOK_PART = "xl/workbook.xml"
+OPENDOCUMENT_MANIFEST = "META-INF/manifest.xml"
 
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]{0,200}>")
 _ENCRYPTED = 0x1

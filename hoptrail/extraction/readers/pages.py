@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from hoptrail.extraction.blocks import Block
 from hoptrail.extraction.readers.characters import LineJoiner
-from hoptrail.extraction.readers.drafts import Draft, continues, join_split_headings, mark_headings, to_blocks
+from hoptrail.extraction.readers.drafts import StyledBlock, continues, join_split_headings, mark_headings, to_blocks
 
 Item = TypeVar("Item")
 
@@ -86,14 +86,14 @@ def strip_furniture(
     return kept
 
 
-def _open_block(drafts: list[Draft]) -> Draft | None:
+def _open_block(drafts: list[StyledBlock]) -> StyledBlock | None:
     """The last block of the body, which the page's footnotes may follow."""
     return next((draft for draft in reversed(drafts[-12:]) if not draft.footnote), None)
 
 
-def assemble(pages: list[list[Draft]], joiner: LineJoiner, *, numbered: bool) -> list[Block]:
+def assemble(pages: list[list[StyledBlock]], joiner: LineJoiner, *, numbered: bool) -> list[Block]:
     """One run of blocks, with paragraphs rejoined across page breaks."""
-    drafts: list[Draft] = []
+    drafts: list[StyledBlock] = []
     for number, page in enumerate(pages, 1):
         for draft in page:
             draft.page = number if numbered else None

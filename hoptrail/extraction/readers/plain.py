@@ -8,10 +8,17 @@ from itertools import groupby, pairwise
 from hoptrail.extraction.blocks import Block
 from hoptrail.extraction.readers.characters import LineJoiner, blank_leaders, printable, repair, squeeze, unify_newlines
 from hoptrail.extraction.readers.debris import split_at_debris, strip_star_pages
-from hoptrail.extraction.readers.drafts import ITEM_START, MARKER, Draft, ends_sentence, ends_with_company, with_bullet
+from hoptrail.extraction.readers.drafts import (
+    ITEM_START,
+    MARKER,
+    StyledBlock,
+    ends_sentence,
+    ends_with_company,
+    with_bullet,
+)
 from hoptrail.extraction.readers.limits import MAX_PAGES, check_count
 from hoptrail.extraction.readers.pages import assemble, strip_furniture
-from hoptrail.extraction.readers.tables import Cell, build_table
+from hoptrail.extraction.readers.tables import PlacedCell, build_table
 
 _RULE = re.compile(r"[-_=*~+| \t]{3,}")
 _CELL = re.compile(r"\S+(?:(?: |(?<=[.:])  )\S+)*")
@@ -57,14 +64,14 @@ def _width_by_margin(text: str) -> int | None:
     return None
 
 
-def _cells(line: str) -> list[Cell]:
+def _cells(line: str) -> list[PlacedCell]:
     if "\t" in line.strip():
-        return [Cell(squeeze(text), at, at + 1) for at, text in enumerate(line.split("\t")) if text.strip()]
+        return [PlacedCell(squeeze(text), at, at + 1) for at, text in enumerate(line.split("\t")) if text.strip()]
     spaced = blank_leaders(line)
-    return [Cell(squeeze(found[0]), found.start(), found.end()) for found in _CELL.finditer(spaced)]
+    return [PlacedCell(squeeze(found[0]), found.start(), found.end()) for found in _CELL.finditer(spaced)]
 
 
-def _as_table(lines: list[str]) -> list[Draft]:
+def _as_table(lines: list[str]) -> list[StyledBlock]:
     """The lines as a table if most of them have gaps, and the gaps line up."""
     if len(lines) < 2 or max(map(len, lines)) > LONG_LINE:
         return []
@@ -101,14 +108,14 @@ def _paragraphs(lines: list[str], width: int | None, joiner: LineJoiner) -> list
     return ["".join(part) for part in parts]
 
 
-def _drafts(page: str, width: int | None, joiner: LineJoiner) -> list[Draft]:
+def _drafts(page: str, width: int | None, joiner: LineJoiner) -> list[StyledBlock]:
     lines = (line for line in page.split("\n") if not (line.strip() and _RULE.fullmatch(line)))
-    drafts: list[Draft] = []
+    drafts: list[StyledBlock] = []
     for filled, group in groupby(lines, key=lambda line: bool(line.strip())):
         if filled:
             run = list(group)
             drafts += _as_table(run) or [
-                Draft("paragraph", with_bullet(text)) for text in _paragraphs(run, width, joiner)
+                StyledBlock("paragraph", with_bullet(text)) for text in _paragraphs(run, width, joiner)
             ]
     return drafts
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from striprtf.striprtf import remove_pict_groups, rtf_to_text, specialchars
 
-from hoptrail.errors import ReadError
+from hoptrail.core.errors import ReadError
 from hoptrail.extraction.readers.content import STRUCK, Content
-from hoptrail.extraction.readers.drafts import Draft
-from hoptrail.extraction.readers.flow import Flow, Grid, Look, finish
+from hoptrail.extraction.readers.drafts import StyledBlock
+from hoptrail.extraction.readers.flow import Flow, Look, MarkupTable, finish
 
 # A character's code and the stand-in that follows it must stay together, as must the bytes of one character.
 _TOKEN = re.compile(
@@ -92,7 +92,7 @@ def _runs(source: str) -> Iterator[tuple[_State, str]]:
 
 
 def read_rtf(data: bytes) -> Content:
-    body, cell, notes, grid = Flow(), Flow(), Flow(), Grid()
+    body, cell, notes, grid = Flow(), Flow(), Flow(), MarkupTable()
     has_struck, numbered = False, 0
     for state, text in _runs(data.decode("cp1252", errors="replace")):
         if state.hidden:
@@ -100,7 +100,7 @@ def read_rtf(data: bytes) -> Content:
         flow = notes if state.in_note else cell if state.in_table else body
         if flow is body and grid.rows and state.event != "row":
             body.drafts += grid.to_drafts()
-            grid = Grid()
+            grid = MarkupTable()
         has_struck |= state.look.struck and bool(text.strip())
         if state.event == "note":
             numbered += not state.in_note
@@ -116,5 +116,5 @@ def read_rtf(data: bytes) -> Content:
         flow.add(text, state.look)
     for flow in (body, cell, notes):
         flow.end_paragraph()
-    drafts: list[Draft] = [*body.drafts, *grid.to_drafts(), *cell.drafts, *notes.drafts]
+    drafts: list[StyledBlock] = [*body.drafts, *grid.to_drafts(), *cell.drafts, *notes.drafts]
     return Content(finish([drafts]), warnings=[STRUCK] * has_struck)

@@ -6,13 +6,13 @@ import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 
-from hoptrail.extraction.readers.drafts import BULLETS, MARKER, Draft, with_bullet
+from hoptrail.extraction.readers.drafts import BULLETS, MARKER, StyledBlock, with_bullet
 from hoptrail.extraction.readers.limits import MAX_CELLS, MAX_COLUMNS, check_count
+from hoptrail.extraction.text.amounts import FIGURE_CELL
 
 _PREFIXES = frozenset({"$", "€", "£", "¥", "(", "$(", "US$", "/s/"})
 _SUFFIX = re.compile(r"\)?\s?%\)?|\)")
 _NOTE_MARK = re.compile(r"(?:\((?:[a-z]|\d{1,2})\),? ?){1,4}")
-FIGURE = re.compile(r"[-+(<$€£¥ ]{0,4}\d[\d,.]{0,24}[ %)]{0,4}|[—–]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 COLUMN_NAME = re.compile(
     r"\b(?:names?|title|jurisdiction|subsidiar(?:y|ies)|entity|position|age|date|signature|description|percent(?:age)?"
@@ -24,7 +24,7 @@ MAX_HEADER_ROWS = 5
 
 
 @dataclass(slots=True)
-class Cell:
+class PlacedCell:
     text: str
     left: float
     right: float
@@ -32,18 +32,18 @@ class Cell:
     size: float = 0.0
 
 
-def _attach_symbols(row: list[Cell]) -> list[Cell]:
+def _attach_symbols(row: list[PlacedCell]) -> list[PlacedCell]:
     """Typesetters give "$", "%" and ")" cells of their own, to keep the digits in line."""
-    cells: list[Cell] = []
+    cells: list[PlacedCell] = []
     for cell in row:
         last = cells[-1] if cells else None
         if last and last.text in _PREFIXES:
             space = " " if last.text == "/s/" else ""
-            cells[-1] = Cell(last.text + space + cell.text, last.left, cell.right, cell.bold, cell.size)
+            cells[-1] = PlacedCell(last.text + space + cell.text, last.left, cell.right, cell.bold, cell.size)
         elif last and _SUFFIX.fullmatch(cell.text) and last.text[-1] in "0123456789)—":
             last.text += cell.text
         elif last and len(cells) == 1 and len(row) > 2 and last.text in BULLETS:
-            cells[-1] = Cell(with_bullet(f"{last.text} {cell.text}"), last.left, cell.right, cell.bold, cell.size)
+            cells[-1] = PlacedCell(with_bullet(f"{last.text} {cell.text}"), last.left, cell.right, cell.bold, cell.size)
         else:
             cells.append(cell)
     return cells
@@ -52,7 +52,7 @@ def _attach_symbols(row: list[Cell]) -> list[Cell]:
 class _Columns:
     """Disjoint spans, found from the fullest rows first so that a spanning cell cannot fuse two of them."""
 
-    def __init__(self, rows: list[list[Cell]]) -> None:
+    def __init__(self, rows: list[list[PlacedCell]]) -> None:
         self.lefts: list[float] = []
         self.rights: list[float] = []
         for row in sorted(rows, key=lambda row: (len(row), sum(c.right - c.left for c in row)), reverse=True):
@@ -66,15 +66,15 @@ class _Columns:
                     self.lefts[under.start] = min(self.lefts[under.start], cell.left)
                     self.rights[under.start] = max(self.rights[under.start], cell.right)
 
-    def under(self, cell: Cell) -> range:
+    def under(self, cell: PlacedCell) -> range:
         return range(bisect_right(self.rights, cell.left), bisect_left(self.lefts, cell.right))
 
 
-def _has_figure(row: list[Cell]) -> bool:
-    return any(FIGURE.fullmatch(cell.text) and not _YEAR.fullmatch(cell.text) for cell in row[len(row) > 1 :])
+def _has_figure(row: list[PlacedCell]) -> bool:
+    return any(FIGURE_CELL.fullmatch(cell.text) and not _YEAR.fullmatch(cell.text) for cell in row[len(row) > 1 :])
 
 
-def _count_header_rows(rows: list[list[Cell]]) -> int:
+def _count_header_rows(rows: list[list[PlacedCell]]) -> int:
     left = min(row[0].left for row in rows)
     body_is_bold = all(cell.bold for cell in rows[-1]) and all(cell.bold for cell in rows[len(rows) // 2])
     count = 0
@@ -135,18 +135,20 @@ def _merge_signatures(grid: list[list[str]]) -> list[list[str]]:
     return rows
 
 
-def _is_list_item(row: list[Cell]) -> bool:
+def _is_list_item(row: list[PlacedCell]) -> bool:
     if row[0].text == "*" and len(row[-1].text) < 25 and len(row) > 2:
         return False  # an attorney's signature
     return len(row) == 1 or (all(MARKER.fullmatch(cell.text) for cell in row[:-1]) and not _has_figure(row))
 
 
-def build_table(cell_rows: list[list[Cell]], header_rows: int | None = None) -> list[Draft]:
+def build_table(cell_rows: list[list[PlacedCell]], header_rows: int | None = None) -> list[StyledBlock]:
     """A table without its padding, or paragraphs if the grid only served to indent them."""
     rows = [_attach_symbols(row) for cells in cell_rows if (row := [cell for cell in cells if cell.text])]
     if all(map(_is_list_item, rows)):
         return [
-            Draft("paragraph", with_bullet(" ".join(cell.text for cell in row)), size=row[-1].size, bold=row[-1].bold)
+            StyledBlock(
+                "paragraph", with_bullet(" ".join(cell.text for cell in row)), size=row[-1].size, bold=row[-1].bold
+            )
             for row in rows
         ]
     columns = _Columns(rows)
@@ -161,4 +163,6 @@ def build_table(cell_rows: list[list[Cell]], header_rows: int | None = None) -> 
             free = next((column for column in under if not texts[column]), under.start)
             for column in under if shared else (free,):
                 texts[column] = f"{texts[column]} {cell.text}".strip().replace("\n", " ")
-    return [Draft("table", rows=_merge_signatures(_merge_stray_columns(grid, header_rows)), header_rows=header_rows)]
+    return [
+        StyledBlock("table", rows=_merge_signatures(_merge_stray_columns(grid, header_rows)), header_rows=header_rows)
+    ]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.claims import Claims, Details
-from hoptrail.extraction.grammar import event_date, holders, modality
-from hoptrail.extraction.mentions import Found
-from hoptrail.extraction.names import has_legal_form
-from hoptrail.extraction.sentence import Sentence, pattern
-from hoptrail.types import DOCUMENT_SCOPE
+from hoptrail.core.facts import DOCUMENT_SCOPE
+from hoptrail.extraction.parsing.grammar import event_date, holders, modality
+from hoptrail.extraction.parsing.mentions import FoundName
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import Claims, Details
+from hoptrail.extraction.text.names import has_legal_form
 
 _BETWEEN = pattern(
     r"(?P<agreement><G>)<w>{0,130}?\b(?P<words>(?i:(?:by and )?(?:between|among(?:st)?)"
@@ -42,7 +42,11 @@ def read_agreements(sentence: Sentence, claims: Claims) -> None:
     for found in sentence.names:
         if found.name.type == "agreement" and found.amends:
             claims.say(
-                sentence, [found], "AMENDS", [Found(found.start, found.end, found.amends, sure=True)], "amendment to"
+                sentence,
+                [found],
+                "AMENDS",
+                [FoundName(found.start, found.end, found.amends, sure=True)],
+                "amendment to",
             )
     for match in _BETWEEN.finditer(text):
         if re.search(
@@ -76,15 +80,15 @@ def read_agreements(sentence: Sentence, claims: Claims) -> None:
         claims.say(sentence, [*first, *others], "PARTY_TO", agreement, match["words"] or "with", **details)
 
 
-def _dated(agreement: Found) -> Details:
+def _dated(agreement: FoundName) -> Details:
     scope = agreement.name.scope
     return Details(valid_from=scope if scope != DOCUMENT_SCOPE and scope[:4].isdigit() else None)
 
 
-def _parties(sentence: Sentence, outline: str) -> list[Found]:
+def _parties(sentence: Sentence, outline: str) -> list[FoundName]:
     """The names that open the items of a list, leaving out those inside each item's description."""
     end = _LIST_END.search(outline)
-    parties: list[Found] = []
+    parties: list[FoundName] = []
     for mask in _NAME.finditer(outline, 0, end.start() if end else len(outline)):
         found = sentence.names_in(mask.group())[0]
         opens = _OPENS_ITEM.search(outline[max(0, mask.start() - 5) : mask.start()])

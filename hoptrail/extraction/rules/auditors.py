@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.claims import INFERRED_CONFIDENCE, Claims, standing
-from hoptrail.extraction.grammar import event_date, holders, main_subject, modality, objects, state_period
-from hoptrail.extraction.lexicon import AUDITOR
-from hoptrail.extraction.sentence import Sentence, pattern
+from hoptrail.extraction.parsing.grammar import event_date, holders, main_subject, modality, objects, state_period
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import INFERRED_CONFIDENCE, Claims, standing
+from hoptrail.extraction.text.lexicon import AUDITOR
 
 _AS_AUDITOR = pattern(
     r"(?P<object><N>),? (?P<link>(?:(?:has|have|had|will|to|was|been|be|serve[sd]?|act(?:s|ed)?|appointed|engaged"

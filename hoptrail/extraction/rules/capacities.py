@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.claims import FIELD_CONFIDENCE, Claims
-from hoptrail.extraction.mentions import Found
-from hoptrail.extraction.sentence import Sentence, pattern
+from hoptrail.extraction.parsing.mentions import FoundName
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import FIELD_CONFIDENCE, Claims
 
 _REACH = 260  # characters
 _CAPACITY = re.compile(
@@ -31,12 +31,12 @@ _PAIRS = (
 )
 
 
-def read_capacities(claims: Claims, names: list[Found]) -> None:
+def read_capacities(claims: Claims, names: list[FoundName]) -> None:
     text, scope = claims.text, claims.scope
     if not scope.kind or not re.search(r"(?i)lender|supplier|vendor|manufacturer", text):
         return
     parties = [one for one in names if one.sure and one.name.type == "organization" and one.via == "name"]
-    capacities: list[tuple[str, Found, int]] = []
+    capacities: list[tuple[str, FoundName, int]] = []
     for party, following in zip(parties, [*parties[1:], None], strict=False):
         limit = min(following.start if following else len(text), party.end + _REACH)
         if match := _CAPACITY.match(text.replace(",\n", ", ").replace("\nas ", " as "), party.end, limit):

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from hoptrail.extraction.claims import Claims
-from hoptrail.extraction.lexicon import POST
-from hoptrail.extraction.mentions import Found
-from hoptrail.extraction.names import name_runs, person_name
-from hoptrail.extraction.roles import signing_relations
-from hoptrail.types import Name
+from hoptrail.core.facts import Name
+from hoptrail.extraction.parsing.mentions import FoundName
+from hoptrail.extraction.rules.collector import Claims
+from hoptrail.extraction.text.lexicon import POST
+from hoptrail.extraction.text.names import name_runs, person_name
+from hoptrail.extraction.text.roles import signing_relations
 
 _REACH = 260  # characters from a company's name to its signature or its addressee
 _SIGNED = re.compile(r"/[sS](?:/ ?| (?=[A-Z]))")
@@ -19,7 +19,7 @@ _VALUE = re.compile(r"[^\n|:;(\[]*?(?=\s*(?:[\n|;(\[]|[-_]{3}|\d|\b(?:[A-Z][\w-]
 _ATTENTION = re.compile(r"\b(?i:attention|attn)\.?:\s*(?P<name>[^\n,:]{5,40}?)(?:, Esq\.)?[,.] (?=" + POST + ")")
 
 
-def read_side_by_side(claims: Claims, names: list[Found]) -> bool:
+def read_side_by_side(claims: Claims, names: list[FoundName]) -> bool:
     """Two columns read across give both companies, both signatures, then both titles. True if the text has such."""
     text = claims.text
     marks = list(_SIGNED.finditer(text))
@@ -41,7 +41,7 @@ def read_side_by_side(claims: Claims, names: list[Found]) -> bool:
     return bool(signers)
 
 
-def read_notices(claims: Claims, names: list[Found]) -> None:
+def read_notices(claims: Claims, names: list[FoundName]) -> None:
     """ "Attention: Jane Roe, General Counsel" is an officer of the company whose address stands above."""
     text = claims.text
     for match in _ATTENTION.finditer(text):
@@ -60,7 +60,7 @@ def read_notices(claims: Claims, names: list[Found]) -> None:
             _claim(claims, person, title[0], above[-1].name, text[above[-1].start : title.end()])
 
 
-def _companies(names: list[Found]) -> list[Found]:
+def _companies(names: list[FoundName]) -> list[FoundName]:
     return [found for found in names if found.sure and found.name.type == "organization"]
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.claims import INFERRED_CONFIDENCE, PROSE_CONFIDENCE, Claims, standing
-from hoptrail.extraction.grammar import event_date, holders, main_subject, modality, objects, subjects_of
-from hoptrail.extraction.mentions import Found
-from hoptrail.extraction.sentence import Sentence, pattern
-from hoptrail.types import Modality
+from hoptrail.core.facts import Modality
+from hoptrail.extraction.parsing.grammar import event_date, holders, main_subject, modality, objects, subjects_of
+from hoptrail.extraction.parsing.mentions import FoundName
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import INFERRED_CONFIDENCE, PROSE_CONFIDENCE, Claims, standing
 
 _ALL_OF = r"(?:(?:(?:all|100%) (?:of )?the|the (?:entire|whole)) (?:[a-z]+ ){1,6}?of )?"
 _TARGET = rf"{_ALL_OF}(?:privately[ -]held |<P>-based )?(?P<object><Ns>)"
@@ -83,7 +83,7 @@ def read_deals(sentence: Sentence, claims: Claims) -> None:
                 )
 
 
-def _actor(sentence: Sentence, position: int) -> list[Found]:
+def _actor(sentence: Sentence, position: int) -> list[FoundName]:
     """The subject of the clause that a noun is in."""
     token = sentence.token(position)
     verb = next((head for head in token.ancestors if head.pos_ == "VERB"), None) if token is not None else None

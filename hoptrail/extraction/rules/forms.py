@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.claims import Claims
-from hoptrail.extraction.dates import first_date
-from hoptrail.extraction.fields import Record, direct_holders, party_name, records, registered_name, reporting_persons
-from hoptrail.extraction.names import type_by_shape
-from hoptrail.extraction.place_codes import PLACE_CODES
-from hoptrail.extraction.places import JURISDICTION, STATES, jurisdiction, town_of
-from hoptrail.types import Name
+from hoptrail.core.facts import Name
+from hoptrail.extraction.rules.collector import Claims
+from hoptrail.extraction.text.dates import first_date
+from hoptrail.extraction.text.fields import (
+    FormRecord,
+    direct_holders,
+    party_name,
+    records,
+    registered_name,
+    reporting_persons,
+)
+from hoptrail.extraction.text.names import type_by_shape
+from hoptrail.extraction.text.place_codes import PLACE_CODES
+from hoptrail.extraction.text.places import JURISDICTION, STATES, jurisdiction, town_of
 
 _TRUE = ("true", "1", "y", "yes")
 _STATE_CAPTION = re.compile(
@@ -66,7 +73,7 @@ def _read_noted_holders(claims: Claims, issuer: Name) -> None:
                 claims.add(claims.mention(holder, written), "OWNS", issuer, "holds directly", line, role="direct")
 
 
-def _read_party(claims: Claims, record: Record, label: str, party: Name, issuer: Name) -> None:
+def _read_party(claims: Claims, record: FormRecord, label: str, party: Name, issuer: Name) -> None:
     def add(relation: str, target: Name, field: str, percent: float | None = None, role: str | None = None) -> None:
         claims.add(party, relation, target, field, record.quote(label, field), percent=percent, role=role)
 

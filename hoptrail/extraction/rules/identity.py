@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from hoptrail.extraction.claims import Claims, standing
-from hoptrail.extraction.grammar import event_date, holders, modality, objects, state_period
-from hoptrail.extraction.mentions import Found
-from hoptrail.extraction.places import NATIONALITIES, jurisdiction, spelt_out, town_of
-from hoptrail.extraction.sentence import Sentence, pattern
-from hoptrail.types import Name
+from hoptrail.core.facts import Name
+from hoptrail.extraction.parsing.grammar import event_date, holders, modality, objects, state_period
+from hoptrail.extraction.parsing.mentions import FoundName
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import Claims, standing
+from hoptrail.extraction.text.places import NATIONALITIES, jurisdiction, spelt_out, town_of
 
 _FORM = (
     r"(?:(?:public|private|exempted|limited|liability|general|statutory|business|benefit|stock|joint"
@@ -70,7 +70,7 @@ def read_identity(sentence: Sentence, claims: Claims) -> None:
         _read_renaming(sentence, claims)
 
 
-def _place(found: Found, text: str) -> list[Found]:
+def _place(found: FoundName, text: str) -> list[FoundName]:
     return [replace(found, name=Name(text=text, type="place"))]
 
 
@@ -125,7 +125,7 @@ def _read_incorporation(sentence: Sentence, claims: Claims) -> None:
             )
 
 
-def _town(sentence: Sentence, outline: str) -> list[Found]:
+def _town(sentence: Sentence, outline: str) -> list[FoundName]:
     """The town, with its state or country, that opens some words or ends a street address."""
     if (match := _TOWN.match(outline)) and not re.search(
         r"\b(?:One|Street|Avenue|Road|Way|Place|Plaza|Drive|Park|Center|House)\b", sentence.written(match["town"])

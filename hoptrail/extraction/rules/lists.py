@@ -5,14 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from hoptrail.extraction.claims import INFERRED_CONFIDENCE, MAJORITY, PROSE_CONFIDENCE, Claims, companies, standing
-from hoptrail.extraction.figures import PERCENT, stated_share
-from hoptrail.extraction.grammar import period
-from hoptrail.extraction.lexicon import POST
+from hoptrail.core.facts import Modality
+from hoptrail.extraction.parsing.grammar import period
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import (
+    INFERRED_CONFIDENCE,
+    MAJORITY,
+    PROSE_CONFIDENCE,
+    Claims,
+    companies,
+    standing,
+)
 from hoptrail.extraction.rules.rosters import list_director
 from hoptrail.extraction.scope import ITEM_MARK, MEMBER_TOPICS, list_topic
-from hoptrail.extraction.sentence import Sentence, pattern
-from hoptrail.types import Modality
+from hoptrail.extraction.text.lexicon import POST
+from hoptrail.extraction.text.shares import PERCENT, stated_share
 
 _EXAMPLES = pattern(r"(?:^• |\b(?:such as|including|includes?|like|namely),? |: )(?P<object><Ns>)(?!')")
 _MEMBERS = {"customers": "CUSTOMER_OF", "suppliers": "SUPPLIER_OF", "subsidiaries": "SUBSIDIARY_OF"}

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hoptrail.extraction.claims import OPEN_CONFIDENCE, Claims
-from hoptrail.extraction.grammar import named_by, subjects_of
-from hoptrail.extraction.mentions import Found
-from hoptrail.extraction.sentence import Sentence
-from hoptrail.types import OPEN_RELATION, Modality
+from hoptrail.core.facts import OPEN_RELATION, Modality
+from hoptrail.extraction.parsing.grammar import named_by, subjects_of
+from hoptrail.extraction.parsing.mentions import FoundName
+from hoptrail.extraction.parsing.sentence import Sentence
+from hoptrail.extraction.rules.collector import OPEN_CONFIDENCE, Claims
 
 if TYPE_CHECKING:
     from spacy.tokens import Token
@@ -41,7 +41,7 @@ def read_open_relations(sentence: Sentence, claims: Claims) -> None:
                     claims.add(subject.name, OPEN_RELATION, target.name, words, quote, OPEN_CONFIDENCE, modality=mode)
 
 
-def _readings(sentence: Sentence, noun: Token) -> Iterator[tuple[Token, str, list[Found]]]:
+def _readings(sentence: Sentence, noun: Token) -> Iterator[tuple[Token, str, list[FoundName]]]:
     """The predicate that governs a name, its words, and whom it is said of."""
     for _ in range(_MOST_OBJECTS):
         if noun.dep_ != "conj" and (noun.dep_ != "appos" or sentence.name_at(noun.head)):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.claims import INFERRED_CONFIDENCE, PROSE_CONFIDENCE, Claims, standing
-from hoptrail.extraction.figures import stated_share
-from hoptrail.extraction.lexicon import AUDITOR, POST
-from hoptrail.extraction.roles import relations_of
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import INFERRED_CONFIDENCE, PROSE_CONFIDENCE, Claims, standing
 from hoptrail.extraction.scope import RECORDS
-from hoptrail.extraction.sentence import Sentence, pattern
+from hoptrail.extraction.text.lexicon import AUDITOR, POST
+from hoptrail.extraction.text.roles import relations_of
+from hoptrail.extraction.text.shares import stated_share
 
 _RANK = r"(?:(?:immediate|ultimate|direct|and) ){0,3}"
 _LABEL = (

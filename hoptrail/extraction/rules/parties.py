@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.claims import Claims
-from hoptrail.extraction.names import has_legal_form, tidy
-from hoptrail.extraction.places import JURISDICTION, NATIONALITIES, jurisdiction, town_of
-from hoptrail.extraction.preamble import preamble_parties
-from hoptrail.types import DOCUMENT_SCOPE, Name
+from hoptrail.core.facts import DOCUMENT_SCOPE, Name
+from hoptrail.extraction.rules.collector import Claims
+from hoptrail.extraction.text.names import has_legal_form, tidy
+from hoptrail.extraction.text.places import JURISDICTION, NATIONALITIES, jurisdiction, town_of
+from hoptrail.extraction.text.preamble import preamble_parties
 
 _FORMED = re.compile(
     rf"\b(?:an? )?(?P<state>{JURISDICTION}|{'|'.join(NATIONALITIES)}) (?i:(?:[a-z-]+ ){{0,3}}?"

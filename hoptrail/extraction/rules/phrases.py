@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from hoptrail.extraction.claims import Claims, Details
-from hoptrail.extraction.figures import stated_share
-from hoptrail.extraction.grammar import event_date, holders, modality, objects, state_period
-from hoptrail.extraction.lexicon import words
-from hoptrail.extraction.mentions import Found
+from hoptrail.core.facts import Relation
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
-from hoptrail.extraction.sentence import Sentence, pattern
-from hoptrail.types import Relation
+from hoptrail.extraction.parsing.grammar import event_date, holders, modality, objects, state_period
+from hoptrail.extraction.parsing.mentions import FoundName
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import Claims, Details
+from hoptrail.extraction.text.lexicon import word_set
+from hoptrail.extraction.text.shares import stated_share
 
 _IRREGULAR = [
     forms.split("/")
@@ -42,17 +42,17 @@ _IRREGULAR = [
         "leave/leaves/leaving/left",
     ]
 ]
-_BE = words("is are was were be been")
-_ARTICLES = words("a an the")
-_PREPOSITIONS = words("of to for with in on at from by against into under over off")
+_BE = word_set("is are was were be been")
+_ARTICLES = word_set("a an the")
+_PREPOSITIONS = word_set("of to for with in on at from by against into under over off")
 _ADVERB = r"(?: \w+ly)?"
 _WHEN = r"(?: (?:in|on) <D>)?"
 _DESCRIBED = (
     r"(?:both |(?:an? |the )?(?:<P>-based |[a-z-]+ ){0,2}?(?:company|firm|rival|maker|startup|group|competitor) )?"
 )
 _QUALITIES = r"(?:(?!(?:and|or|of|to|in|with|that|for|from)\b)[a-z\d.%-]+,? ){0,4}?"
-_EVENTS = words("ACQUIRED SPUN_OFF")
-_POSTS = words("OFFICER_OF DIRECTOR_OF EMPLOYED_BY")
+_EVENTS = word_set("ACQUIRED SPUN_OFF")
+_POSTS = word_set("OFFICER_OF DIRECTOR_OF EMPLOYED_BY")
 # These have rules of their own, which know about addresses and about what is not a company.
 _READ_ELSEWHERE = {
     (relation.name, phrase)
@@ -92,7 +92,7 @@ class PhraseRules:
 def _read(sentence: Sentence, claims: Claims, wording: _Wording, match: re.Match[str]) -> None:
     groups = match.groupdict()
     start, relation = match.start(), wording.relation
-    subjects: list[Found]
+    subjects: list[FoundName]
     if "holder" in groups:
         subjects = objects(sentence, match, "holder")
     else:

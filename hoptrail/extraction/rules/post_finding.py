@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from hoptrail.extraction.claims import typed
-from hoptrail.extraction.grammar import Holders, holders, main_subject, objects
-from hoptrail.extraction.lexicon import POST
-from hoptrail.extraction.mentions import Found
-from hoptrail.extraction.names import is_department
-from hoptrail.extraction.roles import relations_of
-from hoptrail.extraction.sentence import Sentence, pattern
+from hoptrail.extraction.parsing.grammar import PredicateHolders, holders, main_subject, objects
+from hoptrail.extraction.parsing.mentions import FoundName
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import typed
+from hoptrail.extraction.text.lexicon import POST
+from hoptrail.extraction.text.names import is_department
+from hoptrail.extraction.text.roles import relations_of
 
 _FIELD = r"(?:(?:,| of| for| [-–—]) (?:the )?(?!(?:The|Inc)\b)(?:[A-Z][\w-]+|&)(?: (?:and |& )?[A-Z][\w-]+){0,5})"
 _ROLE = pattern(
@@ -90,15 +90,15 @@ class Post:
     end: int
     role: str | None
     relations: list[str]
-    employers: list[Found]
-    people: list[Found]
+    employers: list[FoundName]
+    people: list[FoundName]
     link_start: int
     change: str = ""  # "takes", "leaves" or "becomes"
     apposed: bool = False
     until: str | None = None
 
 
-def people_among(names: list[Found]) -> list[Found]:
+def people_among(names: list[FoundName]) -> list[FoundName]:
     return [found for found in names if typed(found, ("person",))]
 
 
@@ -106,7 +106,7 @@ def find_offices(sentence: Sentence) -> list[Post]:
     text, posts, position = sentence.text, [], 0
     while match := _ROLE.search(text, position):
         start, end = match.span()
-        employers: list[Found] = []
+        employers: list[FoundName] = []
         position = end
         while affiliation := _AFFILIATION.match(text, end):
             names = sentence.names_in(affiliation["object"])
@@ -189,7 +189,7 @@ def _with_holder(sentence: Sentence, post: Post) -> list[Post]:
     if change := _CHANGE.search(text, window, post.start):
         held = holders(sentence, change.start(), verb=True)
         if notice := _NOTICE.search(text, window, change.start()):
-            held = Holders(sentence.names_in(notice["person"]), "", notice.start())
+            held = PredicateHolders(sentence.names_in(notice["person"]), "", notice.start())
         post.people, post.link_start = people_among(held.names), held.start
         post.change = "leaves" if change["leaves"] else "takes"
         former, later = sentence.names_in(change["former"]), _FOLLOWED_BY.match(text, post.end)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from hoptrail.extraction.claims import INFERRED_CONFIDENCE, PROSE_CONFIDENCE, Claims, Details, standing
-from hoptrail.extraction.grammar import event_date, fronted_end, modality, period
-from hoptrail.extraction.mentions import Found
+from hoptrail.extraction.parsing.grammar import event_date, fronted_end, modality, period
+from hoptrail.extraction.parsing.mentions import FoundName
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import INFERRED_CONFIDENCE, PROSE_CONFIDENCE, Claims, Details, standing
 from hoptrail.extraction.rules.post_finding import AGAIN, Post, find_offices, find_seats, people_among
 from hoptrail.extraction.scope import RECORDS
-from hoptrail.extraction.sentence import Sentence, pattern
 
 _CUE = re.compile(
     r"officer|president|chair|director|secretary|treasurer|counsel|troller|board|chief|manag|\bc[a-z]o\b|vp\b"
@@ -177,7 +177,7 @@ def _claim(sentence: Sentence, claims: Claims, post: Post, limit: int, *, is_fir
         claims.say(sentence, post.people, relation, employers, post.role or "on the board of", confidence, **details)
 
 
-def _is_known_word(sentence: Sentence, found: Found) -> bool:
+def _is_known_word(sentence: Sentence, found: FoundName) -> bool:
     return sentence.doc is not None and sentence.doc.vocab.has_vector(found.name.text.split()[0].lower())
 
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.claims import INFERRED_CONFIDENCE, PROSE_CONFIDENCE, Claims, Details, standing
-from hoptrail.extraction.dates import DATE, to_iso
-from hoptrail.extraction.grammar import holders, modality
-from hoptrail.extraction.lexicon import POST
-from hoptrail.extraction.mentions import Found
-from hoptrail.extraction.roles import relations_of
-from hoptrail.extraction.sentence import Sentence, pattern
-from hoptrail.types import Modality
+from hoptrail.core.facts import Modality
+from hoptrail.extraction.parsing.grammar import holders, modality
+from hoptrail.extraction.parsing.mentions import FoundName
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import INFERRED_CONFIDENCE, PROSE_CONFIDENCE, Claims, Details, standing
+from hoptrail.extraction.text.dates import DATE, to_iso
+from hoptrail.extraction.text.lexicon import POST
+from hoptrail.extraction.text.roles import relations_of
 
 _REMARK = re.compile(r" ?\(([^()\n]{1,120})\)|(?:,| [-–—]) ([^\n;]{1,120})")
 _CHANGE = re.compile(rf"(?i:(appointed)|resigned|retired|removed|ceased|deceased|died|until)\b(?:\D{{0,25}}?({DATE}))?")
@@ -49,7 +49,9 @@ def _read_of_which(sentence: Sentence, claims: Claims) -> None:
             claims.say(sentence, people, "OWNS", company, match["holder"], modality=mode)
 
 
-def list_director(sentence: Sentence, claims: Claims, person: Found, company: list[Found], confidence: float) -> None:
+def list_director(
+    sentence: Sentence, claims: Claims, person: FoundName, company: list[FoundName], confidence: float
+) -> None:
     """One name of a list of directors, with what follows it: "(Chair)", "(resigned 3 May 2023)"."""
     after = _REMARK.match(sentence.source, person.end)
     remark = (after[1] or after[2]) if after else ""

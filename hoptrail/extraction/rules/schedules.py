@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.claims import Claims, Details
-from hoptrail.extraction.dates import DATE, to_iso
-from hoptrail.extraction.fields import party_name
-from hoptrail.extraction.lexicon import POST
-from hoptrail.extraction.names import has_legal_form, is_generic, name_runs, person_name, tidy
-from hoptrail.extraction.roles import relations_of
-from hoptrail.extraction.stake_wording import cell_share
-from hoptrail.types import Name
+from hoptrail.core.facts import Name
+from hoptrail.extraction.rules.collector import Claims, Details
+from hoptrail.extraction.text.dates import DATE, to_iso
+from hoptrail.extraction.text.fields import party_name
+from hoptrail.extraction.text.lexicon import POST
+from hoptrail.extraction.text.names import has_legal_form, is_generic, name_runs, person_name, tidy
+from hoptrail.extraction.text.roles import relations_of
+from hoptrail.extraction.text.stake_wording import cell_share
 
 _COLUMNS = {
     column: re.compile(sign, re.IGNORECASE)

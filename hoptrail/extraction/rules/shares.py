@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.claims import Claims
-from hoptrail.extraction.figures import PERCENT, stated_share
-from hoptrail.extraction.grammar import event_date, holders, modality
-from hoptrail.extraction.sentence import Sentence, pattern
+from hoptrail.extraction.parsing.grammar import event_date, holders, modality
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import Claims
+from hoptrail.extraction.text.shares import PERCENT, stated_share
 
 _CUE = re.compile(r"%|per ?cent|joint venture|subsidiary")
 _ENDS = r"(?: (?:stake|interest|holding|of the (?:\w+ )?shares))?(?=[,;.](?!\d)|$| and )"

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from hoptrail.extraction.claims import FIELD_CONFIDENCE, INFERRED_CONFIDENCE, Claims
-from hoptrail.extraction.lexicon import POST
-from hoptrail.extraction.mentions import Found
-from hoptrail.extraction.names import has_legal_form, is_department, name_runs, person_name, tidy
-from hoptrail.extraction.roles import relations_of, signing_relations
+from hoptrail.core.facts import Name
+from hoptrail.extraction.parsing.mentions import FoundName
+from hoptrail.extraction.rules.collector import FIELD_CONFIDENCE, INFERRED_CONFIDENCE, Claims
 from hoptrail.extraction.rules.contacts import read_notices, read_side_by_side
-from hoptrail.types import Name
+from hoptrail.extraction.text.lexicon import POST
+from hoptrail.extraction.text.names import has_legal_form, is_department, name_runs, person_name, tidy
+from hoptrail.extraction.text.roles import relations_of, signing_relations
 
 _SIGNED = re.compile(r"/[sS]/|\b(?:By|Name|Title|Its) ?:")
 # A line break inside a post ("Chief\nExecutive Officer") does not end its cell.
@@ -46,7 +46,7 @@ class _Cell:
     role: str = ""
 
 
-def read_signatures(claims: Claims, names: list[Found]) -> None:
+def read_signatures(claims: Claims, names: list[FoundName]) -> None:
     text, scope = claims.text, claims.scope
     if scope.is_report and ("/s/" in text.lower() or "auditor since" in text):
         _read_auditor(claims, names)
@@ -138,7 +138,7 @@ def _claim(
         )
 
 
-def _cells(claims: Claims, names: list[Found]) -> Iterator[_Cell]:
+def _cells(claims: Claims, names: list[FoundName]) -> Iterator[_Cell]:
     text, position = claims.text, 0
     for gap in [*_BREAK.finditer(text), None]:
         end = gap.start() if gap else len(text)
@@ -152,7 +152,7 @@ def _cells(claims: Claims, names: list[Found]) -> Iterator[_Cell]:
                 yield _Cell("mark", *gap.span())
 
 
-def _read_cell(claims: Claims, start: int, end: int, names: list[Found]) -> Iterator[_Cell]:
+def _read_cell(claims: Claims, start: int, end: int, names: list[FoundName]) -> Iterator[_Cell]:
     text = claims.text
     inside = [found for found in names if start <= found.start < end]
     parties = [found for found in inside if found.sure and found.name.type == "organization"]
@@ -204,7 +204,7 @@ def _person(claims: Claims, written: str) -> Name | None:
     return (claims.scope.meaning(name) or Name(text=name, type="person")) if name else None
 
 
-def _read_auditor(claims: Claims, names: list[Found]) -> None:
+def _read_auditor(claims: Claims, names: list[FoundName]) -> None:
     text, filer = claims.text, claims.scope.speaker
     since = _SINCE.search(text)
     for found in names:
@@ -236,7 +236,7 @@ def _read_auditor(claims: Claims, names: list[Found]) -> None:
             )
 
 
-def _read_directors(claims: Claims, names: list[Found], company: Name) -> None:
+def _read_directors(claims: Claims, names: list[FoundName], company: Name) -> None:
     lines = claims.text.split("\n")
     header = next(line for line in lines if re.search(r"(?i)director\s+since", line))
     column = next(index for index, cell in enumerate(header.split("|")) if re.search(r"(?i)director\s+since", cell))

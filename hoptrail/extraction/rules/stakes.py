@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.claims import MAJORITY, Claims, Details
-from hoptrail.extraction.figures import PERCENT, stated_share
-from hoptrail.extraction.grammar import event_date, holders, modality, objects, state_period
-from hoptrail.extraction.mentions import Found
-from hoptrail.extraction.sentence import Sentence, pattern
-from hoptrail.extraction.stake_wording import BOUND
+from hoptrail.extraction.parsing.grammar import event_date, holders, modality, objects, state_period
+from hoptrail.extraction.parsing.mentions import FoundName
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import MAJORITY, Claims, Details
+from hoptrail.extraction.text.shares import PERCENT, stated_share
+from hoptrail.extraction.text.stake_wording import BOUND
 
 _CUE = re.compile(
     r"%|per ?cent|wholly|majority|minority|controlling|outstanding|issued|stake|interest in|half of|share capital"
@@ -127,7 +127,12 @@ def _read_change(sentence: Sentence, claims: Claims, match: re.Match[str]) -> No
 
 
 def _stake(
-    sentence: Sentence, claims: Claims, owners: list[Found], targets: list[Found], match: re.Match[str], start: int
+    sentence: Sentence,
+    claims: Claims,
+    owners: list[FoundName],
+    targets: list[FoundName],
+    match: re.Match[str],
+    start: int,
 ) -> None:
     groups = match.groupdict()
     if (mode := modality(sentence, start, match.end(), event=bool(groups.get("bought")))) is None:

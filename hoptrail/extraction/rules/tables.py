@@ -6,10 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from hoptrail.extraction.claims import FIELD_CONFIDENCE, INFERRED_CONFIDENCE, MAJORITY, Claims, standing
-from hoptrail.extraction.fields import party_name
-from hoptrail.extraction.figures import PERCENT, stated_share
-from hoptrail.extraction.names import (
+from hoptrail.core.facts import DOCUMENT_SCOPE, Name
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import FIELD_CONFIDENCE, INFERRED_CONFIDENCE, MAJORITY, Claims, standing
+from hoptrail.extraction.rules.schedules import read_schedule
+from hoptrail.extraction.text.fields import party_name
+from hoptrail.extraction.text.names import (
     has_legal_form,
     is_generic,
     is_placeholder,
@@ -18,11 +20,9 @@ from hoptrail.extraction.names import (
     tidy,
     type_by_shape,
 )
-from hoptrail.extraction.places import JURISDICTION, STATES, jurisdiction
-from hoptrail.extraction.rules.schedules import read_schedule
-from hoptrail.extraction.sentence import Sentence, pattern
-from hoptrail.extraction.stake_wording import cell_share
-from hoptrail.types import DOCUMENT_SCOPE, Name
+from hoptrail.extraction.text.places import JURISDICTION, STATES, jurisdiction
+from hoptrail.extraction.text.shares import PERCENT, stated_share
+from hoptrail.extraction.text.stake_wording import cell_share
 
 _NUMBERED = re.compile(r"([^()]+) \((\d{1,2})\)")
 _LONGEST_NAME = 140

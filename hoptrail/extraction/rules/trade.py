@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.extraction.claims import Claims, companies, standing
-from hoptrail.extraction.figures import PERCENT
-from hoptrail.extraction.grammar import event_date, holders, modality, objects
-from hoptrail.extraction.sentence import Sentence, pattern
+from hoptrail.extraction.parsing.grammar import event_date, holders, modality, objects
+from hoptrail.extraction.parsing.sentence import Sentence, pattern
+from hoptrail.extraction.rules.collector import Claims, companies, standing
+from hoptrail.extraction.text.shares import PERCENT
 
 _COMPETITION = pattern(
     r"\b(?P<words>compet(?:es?|ing)(?: \w+ly)?(?: (?:in|for) <w>{1,60}?)? (?:with|against)|competition"

@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
 from functools import cached_property
 from typing import Any
 
 import anthropic
-import httpx2
 from anthropic.types import Message
 
-from hoptrail.errors import ClaudeError
-from hoptrail.models.chat.model import UNKNOWN_CONTEXT, Failure
+from hoptrail.core.errors import ClaudeError
+from hoptrail.models.chat.anthropic_errors import FAILURES, BrokenReply, as_failure, failure
+from hoptrail.models.chat.model import UNKNOWN_CONTEXT
 from hoptrail.models.chat.options import PRICES, ClaudeOptions, ModelOptions, Price
 from hoptrail.models.chat.prices import listed_price
-from hoptrail.models.chat.prompt import Prompt, Reply, StopReason, Tokens, ToolCall, UserTurn
+from hoptrail.models.chat.prompt import ChatReply, Prompt, StopReason, Tokens, ToolCall, UserTurn
 from hoptrail.models.chat.servers import Server
 
 _CONTEXT, _OLDER_CONTEXT = 1_000_000, 200_000
+
 _CACHED = {"cache_control": {"type": "ephemeral"}}
-_PASSING_STATUSES = (408, 409, 429)
-_PASSING_TYPES = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
+
 _STOPS: dict[str | None, StopReason] = {
     "max_tokens": "max_tokens",
     "refusal": "refusal",
@@ -30,10 +29,6 @@ _STOPS: dict[str | None, StopReason] = {
     "schema_enforcement_failed": "schema",
     "pause_turn": "paused",
 }
-
-
-class BrokenReply(Exception):
-    """The response stopped short, or was not a message."""
 
 
 class AnthropicModel:
@@ -100,9 +95,9 @@ class AnthropicModel:
         tokens = getattr(counted, "input_tokens", None)
         return tokens if isinstance(tokens, int) else None
 
-    def send(self, prompt: Prompt, max_tokens: int, timeout: float) -> Generator[str, None, Reply]:
+    def send(self, prompt: Prompt, max_tokens: int, timeout: float) -> Generator[str, None, ChatReply]:
         request: dict[str, Any] = self.body(prompt) | {"max_tokens": max_tokens, "timeout": timeout}
-        with _as_failure():
+        with as_failure():
             if not prompt.tools:
                 return reply_of(self.api.messages.create(**request))
             with self.api.messages.stream(**request) as stream:
@@ -131,8 +126,8 @@ class AnthropicModel:
         return body | {name: value for name, value in optional.items() if value}
 
 
-def _message(turn: UserTurn | Reply) -> dict[str, Any]:
-    if isinstance(turn, Reply):
+def _message(turn: UserTurn | ChatReply) -> dict[str, Any]:
+    if isinstance(turn, ChatReply):
         return {"role": "assistant", "content": turn.raw}
     blocks: list[dict[str, Any]] = [
         {"type": "tool_result", "tool_use_id": one.call.id, "content": one.text, "is_error": one.is_error}
@@ -142,12 +137,12 @@ def _message(turn: UserTurn | Reply) -> dict[str, Any]:
     return {"role": "user", "content": blocks}
 
 
-def reply_of(message: object) -> Reply:
+def reply_of(message: object) -> ChatReply:
     # The SDK passes on whatever a server sends, such as a proxy's page.
     if not isinstance(message, Message) or not isinstance(message.content, list) or not message.usage:
         raise BrokenReply
     used, blocks = message.usage, message.content
-    return Reply(
+    return ChatReply(
         text="".join(one.text for one in blocks if one.type == "text"),
         calls=[ToolCall(id=one.id, name=one.name, arguments=one.input) for one in blocks if one.type == "tool_use"],
         stop_reason=_STOPS.get(message.stop_reason, "done"),
@@ -162,48 +157,3 @@ def reply_of(message: object) -> Reply:
             one.model_dump(mode="json", exclude_unset=True, exclude={"parsed_output"}, warnings=False) for one in blocks
         ],
     )
-
-
-FAILURES = (anthropic.AnthropicError, httpx2.TransportError, BrokenReply)
-
-
-@contextmanager
-def _as_failure() -> Iterator[None]:
-    try:
-        yield
-    except FAILURES as error:
-        raise failure(error) from None
-    except (ValueError, IndexError):  # not JSON, or an event that is cut short or out of order
-        raise failure(BrokenReply()) from None
-
-
-def failure(error: Exception) -> Failure:
-    if isinstance(error, anthropic.AuthenticationError | anthropic.CredentialsError):
-        # Not the server's own words, which a gateway may make of the key itself.
-        return Failure("Claude refused the API key.", "Set ANTHROPIC_API_KEY to a valid one.", error=ClaudeError)
-    if isinstance(error, anthropic.APIStatusError):
-        cause = f"{error.type or error.status_code}: {error.api_message or error.response.reason_phrase}"
-        header = error.response.headers.get("retry-after", "")
-        return Failure(
-            f"Claude's API failed{{tries}} ({cause:.300}).",
-            is_passing=_is_passing(error),
-            may_be_billed=error.status_code == 200,  # an error event in mid-stream
-            asked_wait=float(header) if header.replace(".", "", 1).isdecimal() else 0.0,
-            error=ClaudeError,
-        )
-    never_sent = (httpx2.ConnectError, httpx2.ConnectTimeout)
-    was_sent = not isinstance(error, never_sent) and not isinstance(error.__cause__, never_sent)
-    cause = "Claude's reply broke off{tries}." if was_sent else "Claude's API could not be reached{tries}."
-    advice = "Check the network and ANTHROPIC_BASE_URL."
-    if isinstance(error, anthropic.APITimeoutError | httpx2.TimeoutException):
-        cause, advice = "Claude's API timed out{tries}.", "Try later, or raise ClaudeOptions.timeout."
-    return Failure(cause, advice, is_passing=True, may_be_billed=was_sent, error=ClaudeError)
-
-
-def _is_passing(error: anthropic.APIStatusError) -> bool:
-    if error.status_code == 200:
-        return error.type in _PASSING_TYPES
-    if (told := error.response.headers.get("x-should-retry")) in ("true", "false"):
-        return bool(told == "true")
-    is_spend_limit = error.error_code == "enforced_spend_limit_reached"  # a 429 that lasts until next month
-    return not is_spend_limit and (error.status_code in _PASSING_STATUSES or error.status_code >= 500)

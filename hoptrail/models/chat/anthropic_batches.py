@@ -10,13 +10,14 @@ from typing import Any, TypeVar
 import anthropic
 from anthropic.types.messages import MessageBatchResult
 
-from hoptrail.errors import ClaudeError
-from hoptrail.models.chat.anthropic_api import FAILURES, AnthropicModel, failure, reply_of
+from hoptrail.core.errors import ClaudeError
+from hoptrail.core.usage import Usage
+from hoptrail.models.chat.anthropic_api import AnthropicModel, reply_of
+from hoptrail.models.chat.anthropic_errors import FAILURES, failure
 from hoptrail.models.chat.meter import Hold
 from hoptrail.models.chat.options import Role
-from hoptrail.models.chat.prompt import Prompt, Reply
+from hoptrail.models.chat.prompt import ChatReply, Prompt
 from hoptrail.models.chat.session import Session
-from hoptrail.types import Usage
 
 Result = TypeVar("Result")
 
@@ -48,7 +49,7 @@ class Batches:
         batch = _retrying(lambda: self._model.api.messages.batches.create(requests=requests), repeatable=False)
         return batch.id, [request["custom_id"] for request in requests]
 
-    def collect(self, batch_id: str, on_wait: Callable[[], None]) -> Iterator[tuple[str, Reply | str]]:
+    def collect(self, batch_id: str, on_wait: Callable[[], None]) -> Iterator[tuple[str, ChatReply | str]]:
         """Wait for a batch, and give each request's reply or why it has none. One with none is not billed."""
         try:
             for key, result in self._results(batch_id, on_wait):

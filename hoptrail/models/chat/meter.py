@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from hoptrail.core.usage import Budget, Usage
 from hoptrail.models.chat.options import FREE, Price
-from hoptrail.types import Budget, Usage
 
 TOKENS_A_DOLLAR = 1_000_000  # what a dollar of a cap allows a model whose price is not known
 

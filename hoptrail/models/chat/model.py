@@ -6,9 +6,9 @@ import random
 from collections.abc import Generator
 from typing import Protocol
 
-from hoptrail.errors import ModelError
+from hoptrail.core.errors import ModelError
 from hoptrail.models.chat.options import Price
-from hoptrail.models.chat.prompt import Prompt, Reply
+from hoptrail.models.chat.prompt import ChatReply, Prompt
 
 ATTEMPTS = 5
 FIRST_WAIT = 0.5
@@ -42,7 +42,7 @@ class ChatModel(Protocol):
     def count(self, prompt: Prompt, timeout: float) -> int | None:
         """The provider's own count of the input, if it gives one for free."""
 
-    def send(self, prompt: Prompt, max_tokens: int, timeout: float) -> Generator[str, None, Reply]:
+    def send(self, prompt: Prompt, max_tokens: int, timeout: float) -> Generator[str, None, ChatReply]:
         """One attempt, which raises `Failure`. It yields the arguments of the tool call that is being written."""
 
 

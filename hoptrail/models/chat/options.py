@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field, SecretStr
 
-from hoptrail.types import UserValue
+from hoptrail.core.values import UserValue
 
 Role = Literal["synthesiser", "retriever", "checker", "expert", "extractor"]
 

@@ -9,8 +9,9 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from hoptrail.core.usage import Usage
+from hoptrail.core.values import Value
 from hoptrail.models.chat.options import SEARCH_FEE, Price, Role
-from hoptrail.types import Usage, Value
 
 Shape = TypeVar("Shape", bound=BaseModel)
 StopReason = Literal["done", "max_tokens", "refusal", "context", "schema", "paused"]
@@ -28,7 +29,7 @@ _UNFINISHED = {
 }
 
 
-class Unusable(Exception):
+class InvalidModelReply(Exception):
     """A reply that was paid for and cannot be used. The message reads on from the name of the role."""
 
     def __init__(self, reason: str, *, is_final: bool = False) -> None:
@@ -88,7 +89,7 @@ class Tokens(Value):
         )
 
 
-class Reply(Value):
+class ChatReply(Value):
     text: str = ""
     calls: Sequence[ToolCall] = ()
     stop_reason: StopReason = "done"
@@ -97,7 +98,7 @@ class Reply(Value):
 
     def check_finished(self) -> None:
         if reason := _UNFINISHED.get(self.stop_reason):
-            raise Unusable(reason, is_final=self.stop_reason in ("refusal", "context"))
+            raise InvalidModelReply(reason, is_final=self.stop_reason in ("refusal", "context"))
 
     def parse(self, shape: type[Shape]) -> Shape:
         self.check_finished()
@@ -105,14 +106,14 @@ class Reply(Value):
             # A server that ignores the schema tends to put words or a code fence around the object.
             return shape.model_validate_json(self.text[self.text.find("{") : self.text.rfind("}") + 1])
         except ValidationError as error:
-            raise Unusable(f"gave a malformed reply ({first_fault(error)})") from None
+            raise InvalidModelReply(f"gave a malformed reply ({first_fault(error)})") from None
 
 
 @dataclass(frozen=True)
 class Prompt:
     role: Role
     system: str
-    turns: Sequence[UserTurn | Reply]
+    turns: Sequence[UserTurn | ChatReply]
     shape: type[BaseModel] | None = None
     tools: Sequence[ToolSpec] = ()
     max_tokens: int = 2000  # thinking counts towards it
@@ -138,14 +139,14 @@ class Prompt:
     def _measure(self) -> tuple[int, int]:
         """The tokens that the provider has counted up to the end of its last reply, and the bytes since."""
         for place, turn in reversed(list(enumerate(self.turns))):
-            if isinstance(turn, Reply) and turn.tokens.input:
+            if isinstance(turn, ChatReply) and turn.tokens.input:
                 later = sum(size(text_of(one)) for one in self.turns[place + 1 :])
                 return turn.tokens.input + turn.tokens.output, later
         return 0, size(self.as_text())
 
 
-def text_of(turn: UserTurn | Reply) -> str:
-    if isinstance(turn, Reply):
+def text_of(turn: UserTurn | ChatReply) -> str:
+    if isinstance(turn, ChatReply):
         return turn.text + "".join(as_json([call.name, call.arguments]) for call in turn.calls)
     return "\n".join([*(one.text for one in turn.returns), turn.text])
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import itertools
-import json
 import os
 import queue
 import re
@@ -18,35 +16,37 @@ import openai
 from pydantic_ai import exceptions as errors
 from pydantic_ai import messages as wire
 from pydantic_ai.direct import model_request, model_request_stream
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import Model
 from pydantic_ai.models.openai import OpenAIChatModel
-from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.providers.azure import AzureProvider
 from pydantic_ai.providers.ollama import OllamaProvider
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.settings import ModelSettings
-from pydantic_ai.tools import ToolDefinition
 
-from hoptrail.errors import ModelError
+from hoptrail.core.errors import ModelError
 from hoptrail.models.chat.model import HOW_TO_RAISE_CONTEXT, UNKNOWN_CONTEXT, Failure
 from hoptrail.models.chat.options import FREE, ModelOptions, Price
 from hoptrail.models.chat.prices import listed_price
-from hoptrail.models.chat.prompt import Prompt, Reply, StopReason, Tokens, ToolCall, UserTurn
+from hoptrail.models.chat.prompt import ChatReply, Prompt
+from hoptrail.models.chat.provider_messages import messages_of, parameters_of, reply_of
 from hoptrail.models.chat.servers import Served, Server, is_loopback
 
 _URLS = {
     "openai": ("OPENAI_BASE_URL", "https://api.openai.com/v1"),
     "ollama": ("OLLAMA_BASE_URL", "http://localhost:11434/v1"),
 }
+
 _KEYS = {
     "openai": "OPENAI_API_KEY",
     "ollama": "OLLAMA_API_KEY",
     "azure": "AZURE_OPENAI_API_KEY",
     "bedrock": "your AWS credentials",
 }
-_STOPS: dict[str | None, StopReason] = {"length": "max_tokens", "content_filter": "refusal"}
+
 _PASSING = errors.ModelRateLimitError | errors.ModelUnavailableError | errors.ModelServerError
+
 _BROKEN = errors.ModelEmptyResponseError | errors.ModelInvalidResponseError
+
 _POLL_SECONDS = 0.1
 
 
@@ -115,7 +115,7 @@ class ProviderModel:
     def count(self, prompt: Prompt, timeout: float) -> int | None:
         return None
 
-    def send(self, prompt: Prompt, max_tokens: int, timeout: float) -> Generator[str, None, Reply]:
+    def send(self, prompt: Prompt, max_tokens: int, timeout: float) -> Generator[str, None, ChatReply]:
         settings = ModelSettings(max_tokens=max_tokens, cache=True)
         if self._provider != "bedrock":  # whose client is made with these
             settings |= ModelSettings(timeout=timeout, max_retries=0)
@@ -131,9 +131,9 @@ class ProviderModel:
                     arguments = written.get(timeout=_POLL_SECONDS)
                 except queue.Empty:
                     continue
-            return _reply_of(future.result())
+            return reply_of(future.result())
         except errors.ContentFilterError:
-            return Reply(stop_reason="refusal")
+            return ChatReply(stop_reason="refusal")
         except (errors.AgentRunError, errors.UserError, openai.OpenAIError, httpx2.HTTPError, TimeoutError) as error:
             raise self._failure(error) from None
         finally:
@@ -144,10 +144,10 @@ class ProviderModel:
         client: Model, prompt: Prompt, settings: ModelSettings, written: queue.SimpleQueue[str | None]
     ) -> wire.ModelResponse:
         given: dict[str, Any] = {"model_settings": settings, "instrument": False}
-        given["model_request_parameters"] = _parameters(prompt, client)
+        given["model_request_parameters"] = parameters_of(prompt, client)
         if not prompt.tools:
-            return await model_request(client, _messages(prompt), **given)
-        async with model_request_stream(client, _messages(prompt), **given) as stream:
+            return await model_request(client, messages_of(prompt), **given)
+        async with model_request_stream(client, messages_of(prompt), **given) as stream:
             async for _ in stream:
                 if (calls := stream.get().tool_calls) and isinstance(calls[-1].args, str):
                     written.put(calls[-1].args)
@@ -208,49 +208,3 @@ def _bedrock(model: str, timeout: float) -> Model:
     except BotoCoreError as error:
         raise ModelError(f"Bedrock cannot be used: {error} Check AWS_REGION and AWS_PROFILE.") from None
     return BedrockConverseModel(model, provider=BedrockProvider(bedrock_client=client))
-
-
-def _parameters(prompt: Prompt, client: Model) -> ModelRequestParameters:
-    if prompt.shape and client.profile.get("supports_json_schema_output"):
-        shape = OutputObjectDefinition(prompt.shape.model_json_schema(), name=prompt.shape.__name__)
-        return ModelRequestParameters(output_mode="native", output_object=shape)
-    tools = [
-        ToolDefinition(name=one.name, description=one.description, parameters_json_schema=one.schema, strict=False)
-        for one in prompt.tools
-    ]
-    return ModelRequestParameters(function_tools=tools)
-
-
-def _messages(prompt: Prompt) -> list[wire.ModelMessage]:
-    """User turns in a row become one, since some chat templates want the roles to alternate."""
-    messages: list[wire.ModelMessage] = []
-    parts: list[wire.ModelRequestPart] = [wire.SystemPromptPart(prompt.system)]
-    for _, group in itertools.groupby(prompt.turns, type):
-        turns = list(group)
-        said = [turn for turn in turns if isinstance(turn, UserTurn)]
-        parts += [wire.ToolReturnPart(one.call.name, one.text, one.call.id) for turn in said for one in turn.returns]
-        if text := "\n".join(turn.text for turn in said if turn.text):
-            parts.append(wire.UserPromptPart(text))
-        messages += [wire.ModelRequest(parts)] if parts else []
-        messages += wire.ModelMessagesTypeAdapter.validate_python([one.raw for one in turns if isinstance(one, Reply)])
-        parts = []
-    return messages
-
-
-def _reply_of(response: wire.ModelResponse) -> Reply:
-    used = response.usage
-    cached = {"written": used.cache_write_tokens, "read": used.cache_read_tokens}
-    return Reply(
-        text=response.text or "",
-        calls=[ToolCall(id=one.tool_call_id, name=one.tool_name, arguments=_read(one)) for one in response.tool_calls],
-        stop_reason=_STOPS.get(response.finish_reason, "done"),
-        tokens=Tokens(fresh=max(used.input_tokens - sum(cached.values()), 0), output=used.output_tokens, **cached),
-        raw=wire.ModelMessagesTypeAdapter.dump_python([response], mode="json")[0],
-    )
-
-
-def _read(call: wire.ToolCallPart) -> Any:
-    try:
-        return json.loads(call.args) if isinstance(call.args, str) and call.args.strip() else call.args or {}
-    except ValueError:
-        return call.args  # the model is told that they do not fit the tool

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from hoptrail.errors import HoptrailError
+from hoptrail.core.errors import HoptrailError
 from hoptrail.models.chat.model import ChatModel
 from hoptrail.models.chat.options import CLAUDE, ModelOptions, Role
 

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from hoptrail.errors import ModelError
+from hoptrail.core.errors import ModelError
 
 _SECONDS = 5.0
 _FRESH_SECONDS = 10.0

@@ -12,24 +12,25 @@ from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from hoptrail.errors import ModelError
+from hoptrail.core.errors import ModelError
+from hoptrail.core.usage import Usage
+from hoptrail.core.values import digest
 from hoptrail.models.chat.meter import Meter
 from hoptrail.models.chat.model import HOW_TO_RAISE_CONTEXT, ChatModel, Failure
 from hoptrail.models.chat.options import SEARCH_FEE, Role
 from hoptrail.models.chat.prompt import (
     MORE_ROOM,
+    ChatReply,
+    InvalidModelReply,
     Prompt,
-    Reply,
     Shape,
     Tokens,
-    Unusable,
     UserTurn,
     size,
     text_of,
     with_complaint,
 )
 from hoptrail.models.chat.roles import Models
-from hoptrail.types import Usage, digest
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -78,7 +79,7 @@ class Session:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def send(self, prompt: Prompt, tally: Tally | None = None) -> Reply:
+    def send(self, prompt: Prompt, tally: Tally | None = None) -> ChatReply:
         steps = self.stream(prompt, tally)
         try:
             while True:
@@ -87,25 +88,25 @@ class Session:
             return end.value  # type: ignore[no-any-return]
 
     def ask(self, prompt: Prompt, shape: type[Shape], tally: Tally | None = None) -> Shape:
-        """A reply of this shape. Raises `Unusable` if two tries give none."""
+        """A reply of this shape. Raises `InvalidModelReply` if two tries give none."""
         prompt = replace(prompt, shape=shape)
         reply = self.send(prompt, tally)
         try:
             return reply.parse(shape)
-        except Unusable as fault:
+        except InvalidModelReply as fault:
             if fault.is_final or reply.stop_reason == "max_tokens":
                 raise
             again = with_complaint(prompt, fault)
         return self.send(again, tally).parse(shape)
 
-    def stream(self, prompt: Prompt, tally: Tally | None = None) -> Generator[str, None, Reply]:
+    def stream(self, prompt: Prompt, tally: Tally | None = None) -> Generator[str, None, ChatReply]:
         """`send`, which yields the arguments of a tool call as they are written. After a retry it starts afresh."""
         model, tally = self.models[prompt.role], tally or Tally()
         key = digest(model.name, prompt.as_text())
         if known := self.earlier.get(key):
             self.ahead.discard(key)
             tally.usage += Usage.model_validate(known["usage"])
-            return Reply.model_validate(known["message"])
+            return ChatReply.model_validate(known["message"])
         self.ahead.clear()
         if (room := model.context_tokens - prompt.likely_tokens()) < LEAST_OUTPUT:
             raise ModelError(
@@ -137,7 +138,9 @@ class Session:
             bound = min(bound, int(counted * COUNT_MARGIN) + 50)
         return bound, max_tokens, 0.0
 
-    def _persist(self, model: ChatModel, prompt: Prompt, max_tokens: int, tally: Tally) -> Generator[str, None, Reply]:
+    def _persist(
+        self, model: ChatModel, prompt: Prompt, max_tokens: int, tally: Tally
+    ) -> Generator[str, None, ChatReply]:
         meter, price = self.meter, model.price
         bound, most, fee = self.worst_case(prompt, max_tokens)
         for attempt in itertools.count(1):
@@ -165,7 +168,7 @@ class Session:
             time.sleep(wait)
         raise AssertionError
 
-    def _in_time(self, steps: Generator[str, None, Reply]) -> Generator[str, None, Reply]:
+    def _in_time(self, steps: Generator[str, None, ChatReply]) -> Generator[str, None, ChatReply]:
         with closing(steps):
             try:
                 while self.meter.seconds_left > 0:
@@ -175,16 +178,16 @@ class Session:
         raise self.meter.out_of_time()
 
 
-def _estimated(prompt: Prompt, reply: Reply) -> Tokens:
+def _estimated(prompt: Prompt, reply: ChatReply) -> Tokens:
     """For a server that reports no usage, so that the caps still bind."""
     return Tokens(fresh=prompt.likely_tokens(), output=size(text_of(reply)) // 2)
 
 
-def _check_read_whole(model: ChatModel, prompt: Prompt, reply: Reply) -> None:
+def _check_read_whole(model: ChatModel, prompt: Prompt, reply: ChatReply) -> None:
     """Some servers drop part of a long prompt and say nothing. Their own count gives them away."""
     counted, least, written = reply.tokens.input, 0, 0
     for turn in [UserTurn(prompt.system), *prompt.turns]:
-        if isinstance(turn, Reply):
+        if isinstance(turn, ChatReply):
             # A chat template may drop the model's earlier thinking, and a request for a shape goes without the tools.
             least = least if prompt.shape else max(least, turn.tokens.input - written)
             written += turn.tokens.output
@@ -199,7 +202,7 @@ def _check_read_whole(model: ChatModel, prompt: Prompt, reply: Reply) -> None:
         )
 
 
-def _repeats_itself(reply: Reply) -> bool:
+def _repeats_itself(reply: ChatReply) -> bool:
     """A model in a loop would only fill more room with more of it."""
     lines = [line for line in reply.text.splitlines() if len(line) > 40]
     lines += [f"{call.name} {call.arguments}" for call in reply.calls]

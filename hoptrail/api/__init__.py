@@ -1,0 +1,1 @@
+"""`KnowledgeBase` and its methods, a file for each group."""

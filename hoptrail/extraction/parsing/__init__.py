@@ -1,0 +1,1 @@
+"""The names and the grammar of a sentence, as the rules see them."""

@@ -1,0 +1,1 @@
+"""PDF files, scans and images of pages."""

@@ -1,0 +1,1 @@
+"""Dates, amounts, names, places and posts, as a text writes them."""

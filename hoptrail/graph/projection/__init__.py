@@ -1,0 +1,1 @@
+"""Derives the graph from the record, whole or by an update."""

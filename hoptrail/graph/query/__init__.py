@@ -1,0 +1,1 @@
+"""Reads the graph: entities by name, neighbours, paths and communities."""

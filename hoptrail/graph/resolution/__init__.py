@@ -1,0 +1,1 @@
+"""Decides which names, across all documents, are one entity."""

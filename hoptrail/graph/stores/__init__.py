@@ -1,0 +1,1 @@
+"""What answers Cypher, and the guard in front of it."""

@@ -1,0 +1,1 @@
+"""The derived graph as Arrow tables on disk."""

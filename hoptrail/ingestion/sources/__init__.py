@@ -1,0 +1,1 @@
+"""Finds what there is to ingest, and which of it has changed."""

@@ -1,0 +1,1 @@
+"""The command line: `main`, and a file for each group of commands."""

@@ -1,1 +1,0 @@
-"""The commands, grouped as the facade's methods are."""

@@ -1,0 +1,1 @@
+"""A knowledge base's files: the folder, the record, the state database and locks, on a disk or on S3."""
