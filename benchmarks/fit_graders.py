@@ -50,7 +50,7 @@ UNSAID = (
 
 @dataclass
 class Recorder:
-    """A reasoner that keeps the last inquiry, with all that was graded in it."""
+    """A reasoner that keeps the last run, with all that was graded in it."""
 
     reasoner: LocalReasoner
     name: str = "local"

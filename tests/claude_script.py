@@ -1,6 +1,7 @@
 """A script that plays every role well on one two-hop question of the demo. It sees only what hoptrail sends it."""
 
 import json
+import re
 import threading
 from types import SimpleNamespace
 
@@ -77,10 +78,33 @@ def researcher(request):
     return calls(("answer", draft(claims, [])))
 
 
+def _names(text):
+    """Words with a capital, but for one that only opens a sentence."""
+    return set(re.findall(r"[A-Z]\w+", re.sub(r"^\w+(?=[,:]? (?![A-Z&])|$)", "", text)))
+
+
+def _rulings(request, is_supported, follows):
+    claims = request.data["claims"]
+    rulings = [{"claim": one["claim"], "reason": "as read", "supported": is_supported(one)} for one in claims]
+    numbers = [one["claim"] for one in claims]
+    return {"rulings": rulings, "answer_rests_on": numbers, "reason": "as read", "answer_follows": follows}
+
+
 def checker(request):
-    numbers = [claim["claim"] for claim in request.data["claims"]]
-    rulings = [{"claim": number, "reason": "stated", "supported": True} for number in numbers]
-    return {"rulings": rulings, "answer_rests_on": numbers, "reason": "it follows", "answer_follows": True}
+    """Upholds a claim whose names are in the sources that it cites, and an answer whose names are in the claims."""
+
+    def is_supported(claim):
+        labels = {quote["source"] for quote in claim["quotes"]}
+        cited = [claim["quotes"], [one for one in request.data["sources"] if one["source"] in labels]]
+        return all(name in json.dumps(cited) for name in _names(claim["text"]))
+
+    claimed = json.dumps(request.data["claims"])
+    follows = all(name in claimed for item in request.data["proposed_answer"] for name in _names(item))
+    return _rulings(request, is_supported, follows)
+
+
+def careless_checker(request):
+    return _rulings(request, lambda _: True, follows=True)
 
 
 SCRIPT = {
@@ -111,3 +135,13 @@ def api(monkeypatch, clock):
         yield server
         server.shutdown()
     assert not server.refused
+
+
+@pytest.fixture
+def one_call(api):
+    """Scripts a question of one step: Claude makes the call, and answers with the quote if the result has it."""
+
+    def script(name, arguments, quote):
+        api.script["researcher"] = in_turn((name, arguments), then=answer_with(quote))
+
+    return script

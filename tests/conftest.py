@@ -1,6 +1,7 @@
 import pytest
 from claude_script import *  # noqa: F403
 from neo4j_fixture import *  # noqa: F403
+from provider_api import server  # noqa: F401
 
 from hoptrail import KnowledgeBase
 from hoptrail.interfaces.demo import CORPUS

@@ -5,11 +5,17 @@ It turns each request into the shape of the Messages API, so that one script pla
 
 import json
 import struct
+import threading
 import zlib
 from collections import defaultdict, deque
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
 from claude_api import Fault, Raw, Request, role_of, text, tokens
+from claude_script import SCRIPT
+
+KEY = "sk-loopback-7391"
+OLLAMA = {"/api/ps": {"models": []}, "/api/show": {"parameters": "num_ctx 32768"}}
 
 
 class Provider(ThreadingHTTPServer):
@@ -114,3 +120,20 @@ def _event(name, fields):
     prelude = struct.pack(">II", len(headers) + len(payload) + 16, len(headers))
     message = prelude + struct.pack(">I", zlib.crc32(prelude)) + headers + payload
     return message + struct.pack(">I", zlib.crc32(message))
+
+
+@pytest.fixture
+def server(monkeypatch, clock):
+    with Provider(SCRIPT) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        for name in ("OPENAI_BASE_URL", "OLLAMA_BASE_URL"):
+            monkeypatch.setenv(name, f"{server.url}/v1")
+        for name in ("AZURE_OPENAI_ENDPOINT", "AWS_ENDPOINT_URL"):
+            monkeypatch.setenv(name, server.url)
+        for name in ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+            monkeypatch.setenv(name, KEY)
+        monkeypatch.setenv("OPENAI_API_VERSION", "2024-10-21")
+        monkeypatch.setenv("AWS_REGION", "eu-west-1")
+        monkeypatch.setattr("hoptrail.models.chat.model.FIRST_WAIT", 0.001)
+        yield server
+        server.shutdown()

@@ -1,4 +1,4 @@
-"""The desk as a reader writes to it. A reader can outlast a removal, and must not put the removed words back."""
+"""The state database as a reader writes to it. A reader can outlast a removal, and must not put the removed words back."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from hoptrail.storage.state_db import ANY_DOCUMENT, StateDB, StateEntry
 
 
 class GuardedStateDB(StateDB):
-    """It looks at the record after each slip is put. A writer erases after it has changed the record, so whichever of
-    the two comes second erases the slip."""
+    """It looks at the record after each entry is put. A writer erases after it has changed the record, so whichever of
+    the two comes second erases the entry."""
 
     def __init__(self, folder: Folder) -> None:
         super().__init__(folder.state_db.path)
@@ -21,7 +21,7 @@ class GuardedStateDB(StateDB):
         self._snapshots: list[Snapshot] = []
 
     def reading(self, snapshot: Snapshot) -> Snapshot:
-        """Note that slips may draw on this revision."""
+        """Note that entries may draw on this revision."""
         self._snapshots += [] if snapshot in self._snapshots else [snapshot]
         return snapshot
 

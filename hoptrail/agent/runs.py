@@ -132,7 +132,7 @@ class Runner:
     def resumed(self, run_id: str, reply: Reply, catalog: Catalog) -> Iterator[Run]:
         """The paused run with the reply taken. It is claimed, so that two callers cannot both act on one approval.
 
-        If it then fails, it is paused again at the same question, with what it has bought and done since.
+        If it then fails, it is paused again at the same question, with the replies and steps that it has gained since.
         """
         entry = self.state_db.get(_PAUSED, run_id) if isinstance(run_id, str) else None
         gone = HoptrailError(f"No run {run_id!r:.40} is paused. It may have been resumed already.")

@@ -20,7 +20,7 @@ _SHORTEST_FUZZY = 5  # letters; shorter names are all near one another
 def screen(snapshot: Snapshot, names: Sequence[str], threshold: float) -> list[dict[str, Any]]:
     """A row for each entity that a name may be, the best first; and one with the match "none" if there is none.
 
-    Missing a listed party is the costly mistake here, so legal forms, word order, accents and slips are overlooked.
+    Missing a listed party is the costly mistake here, so legal forms, word order, accents and typos are overlooked.
     """
     if not 0 < threshold <= 100:
         raise HoptrailError(f"threshold must be above 0 and at most 100, not {threshold!r}.")

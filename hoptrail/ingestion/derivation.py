@@ -33,13 +33,13 @@ class Generation:
 
     def save(self, folder: Path, last: tuple[Generation, Path] | None) -> None:
         self.derived.projection.save(folder, last and (last[0].derived.projection, last[1]))
-        self.derived.workings.save(folder, last and (last[0].derived.workings, last[1]))
+        self.derived.incremental.save(folder, last and (last[0].derived.incremental, last[1]))
         self.rarity.save(folder)
         (folder / _BASIS).write_text(json.dumps([self.recipe, self.decisions]))
 
     @classmethod
     def load(cls, folder: Path) -> Generation | None:
-        """None if it is damaged, or is of format 1, which kept no workings. Deriving it again mends both."""
+        """None if it is damaged, or is of format 1, which kept no incremental state. Deriving it again mends both."""
         try:
             recipe, decisions = json.loads((folder / _BASIS).read_bytes())
             return cls(
@@ -65,7 +65,7 @@ def derive(
         # A ruling on a name in one document follows that document's content when the document goes.
         touched = [one for one in decisions[: last.decisions] if not named_documents([one]).isdisjoint(changed)]
         derived = last.derived
-        wanted = {*changed, *documents_ruled_on(derived.workings, [*touched, *decisions[last.decisions :]])}
+        wanted = {*changed, *documents_ruled_on(derived.incremental, [*touched, *decisions[last.decisions :]])}
     present = [documents[one].manifest for one in sorted(wanted) if one in documents]
     removed, deltas = wanted - {one.id for one in present}, []
     for batch in _batches(present, len(derived.projection.chunks)) if wanted else ():

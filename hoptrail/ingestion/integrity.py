@@ -39,7 +39,7 @@ def find_faults(snapshot: Snapshot, ontology: Sequence[Relation]) -> Iterator[No
         expected_graph = snapshot.catalog.projection  # of earlier rules, until the next write derives it again
     else:
         differing = expected_graph.differences(snapshot.catalog.projection)
-        for name in differing + (fresh.derived.workings.differences(stored.derived.workings) if stored else []):
+        for name in differing + (fresh.derived.incremental.differences(stored.derived.incremental) if stored else []):
             yield Notice(source="graph", reason=f"Its {name} differ from the record's. Repair it.")
     try:
         yield from _store_faults(snapshot, expected_graph)

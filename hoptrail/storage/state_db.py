@@ -51,7 +51,7 @@ class StateDB:
         return self._path
 
     def put(self, kind: str, entries: Iterable[StateEntry], *, replace_all: bool = False) -> None:
-        """Add or replace slips by key, in one transaction. `replace_all` first drops every other of their kind."""
+        """Add or replace entries by key, in one transaction. `replace_all` first drops every other of their kind."""
         with self._database() as database:
             if replace_all:
                 database.execute("DELETE FROM slips WHERE kind = ?", (kind,))
@@ -71,7 +71,7 @@ class StateDB:
         return self._select("kind = ? AND key >= ? AND key < ?", kind, prefix, prefix + "\U0010ffff")
 
     def drop(self, kind: str, keys: Iterable[str]) -> int:
-        """How many there were to drop. Of several processes that drop one slip, only one is told 1."""
+        """How many there were to drop. Of several processes that drop one entry, only one is told 1."""
         return self._change("DELETE FROM slips WHERE kind = ? AND key = ?", [(kind, key) for key in keys])
 
     def drop_for(self, kind: str, document_ids: Iterable[str]) -> None:
@@ -82,7 +82,7 @@ class StateDB:
             self._change(f"UPDATE slips SET drawn = 'null' WHERE {_OF_DOCUMENT}", [*rows, (ANY_DOCUMENT,)])
 
     def blank(self, kind: str, keys: Iterable[str]) -> None:
-        """Erase what these slips have drawn from documents."""
+        """Erase what these entries have drawn from documents."""
         self._change("UPDATE slips SET drawn = 'null' WHERE kind = ? AND key = ?", [(kind, key) for key in keys])
 
     def _select(self, condition: str, *values: str) -> list[StateEntry]:

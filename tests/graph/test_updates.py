@@ -97,7 +97,7 @@ def document(chance, document_id):
 
 
 def decision(chance, derived):
-    kind, keys = chance.choice(["merge", "split", "reject"]), derived.workings.statements["key"].to_pylist()
+    kind, keys = chance.choice(["merge", "split", "reject"]), derived.incremental.statements["key"].to_pylist()
     if kind == "reject":
         return Decision(kind=kind, targets=chance.sample(keys, min(len(keys), 1)))
     sides = [encode([NameKey(text, "") for text in chance.sample(COMPANIES + PEOPLE, 2)]) for _ in range(2)]
@@ -138,7 +138,7 @@ def history(seed, steps, copies=0):
             corpus.pop(one, None) if chance.random() < 0.2 else corpus.update({one: document(chance, one)})
         if chance.random() < 0.1:
             decisions.append(decision(chance, derived))
-            changed |= documents_ruled_on(derived.workings, decisions[-1:])
+            changed |= documents_ruled_on(derived.incremental, decisions[-1:])
         derived, delta = step(derived, corpus, changed, decisions)
         yield derived, delta, step(empty, corpus, corpus.keys(), decisions)[0]
 
@@ -148,7 +148,7 @@ def test_any_history_equals_a_fresh_build(seed, monkeypatch):
     monkeypatch.setattr("hoptrail.graph.tables.splicing._SORT_SHARE", seed % 2 * 100)
     for derived, _, fresh in history(seed, 25):
         assert derived.projection.differences(fresh.projection) == []
-        assert derived.workings.differences(fresh.workings) == []
+        assert derived.incremental.differences(fresh.incremental) == []
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -156,7 +156,7 @@ def test_a_history_among_twins_equals_a_fresh_build(seed, monkeypatch):
     monkeypatch.setattr(mention_sampling, "LEAST_TWINS", 3)
     for derived, _, fresh in history(seed, 12, copies=40):
         assert derived.projection.differences(fresh.projection) == []
-        assert derived.workings.differences(fresh.workings) == []
+        assert derived.incremental.differences(fresh.incremental) == []
 
 
 def naming(document_id, text, kind, times=1):
@@ -185,7 +185,7 @@ def test_a_name_that_many_documents_use_is_resolved_in_few(text, kind, times, is
     monkeypatch.setattr(incremental, "resolve", lambda uses, *rest: sizes.append(len(uses)) or resolve(uses, *rest))
     after = step(before, corpus, ["new"], [])[0]
     assert (max(sizes) < 10) == is_local
-    assert after.projection.differences(fresh.projection) == after.workings.differences(fresh.workings) == []
+    assert after.projection.differences(fresh.projection) == after.incremental.differences(fresh.incremental) == []
 
 
 def test_the_embedded_store_loads_the_rows_after_an_empty_batch(tmp_path):

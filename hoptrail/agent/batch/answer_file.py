@@ -32,7 +32,7 @@ class AnswerFile:
         self._known = dict(self._load())
 
     def get(self, run: Run, ask: Callable[[Run], Answer], state_db: StateDB | None) -> Answer:
-        """Until a question is finished, `desk` keeps the replies that were bought for it."""
+        """Until a question is finished, the state database keeps the replies already paid for."""
         key = digest(run.question, self._setting)
         if key in self._known and self._known[key].status not in _UNFINISHED:
             return self._known[key]

@@ -1,4 +1,4 @@
-"""What a model was paid for in a review or a batch, kept on the desk for as long as its documents stand."""
+"""What a model was paid for in a review or a batch, kept in the state database while its documents are unchanged."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class ReplyCache:
 
 @contextmanager
 def reply_cache_of(state_db: StateDB, key: str, run: Run, *, fresh: bool = False) -> Iterator[ReplyCache]:
-    """Gives the run the replies that an earlier try bought, and keeps those that it buys, however it ends."""
+    """Gives the run the replies that an earlier try paid for, and keeps its new ones, however it ends."""
     entry = None
     with _or_warn():
         entry = None if fresh else state_db.get(_KIND, key)

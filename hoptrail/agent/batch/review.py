@@ -66,7 +66,7 @@ def _paid_cell(
     play: Callable[[Run], Iterator[Event]],
     fresh: bool,
 ) -> Cell:
-    """A finished cell is used as it is. Any other is asked again, with the replies that were bought for it."""
+    """A finished cell is used as it is. Any other is asked again, with the replies already paid for."""
     run = Run(question=question + _OF_ONE, whole=runner.uses_model and manifest.chunks <= _READ_WHOLE)
     run.journal.read.add(manifest.id)
     recipe = getattr(runner.reasoner, "recipe", None)

@@ -1,4 +1,4 @@
-"""What a sub-question demands of the graph: relations from its names, and the conditions on them."""
+"""What a sub-question asks of the graph: relations from its names, and the conditions on them."""
 
 from __future__ import annotations
 

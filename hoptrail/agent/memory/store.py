@@ -1,4 +1,4 @@
-"""Memories on the desk: a conversation's turns, the user's notes, and the summaries of old turns."""
+"""Memories in the state database: a conversation's turns, the user's notes, and the summaries of old turns."""
 
 from __future__ import annotations
 

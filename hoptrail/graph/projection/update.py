@@ -36,7 +36,7 @@ _NAME_ORDER = ("entity_id", "document_id")
 
 class Derived(NamedTuple):
     projection: Projection
-    workings: IncrementalState
+    incremental: IncrementalState
 
     @classmethod
     def empty(cls, ontology: Sequence[Relation]) -> Derived:
@@ -55,10 +55,10 @@ def project(
     return update(Derived.empty(ontology), (), manifests, ordered, decisions, ontology)[0].projection
 
 
-def documents_ruled_on(workings: IncrementalState, decisions: Sequence[Decision]) -> set[str]:
+def documents_ruled_on(incremental: IncrementalState, decisions: Sequence[Decision]) -> set[str]:
     """The documents to take in again for these decisions to show."""
-    named = among(workings.uses, "words", {number(*words) for words in names_ruled_on(decisions)})
-    stating = among(workings.statements, "key", rejected_keys(decisions))
+    named = among(incremental.uses, "words", {number(*words) for words in names_ruled_on(decisions)})
+    stating = among(incremental.statements, "key", rejected_keys(decisions))
     return {*named["document_id"].to_pylist(), *stating["document_id"].to_pylist()}
 
 

@@ -57,7 +57,7 @@ def _without_form(organizations: list[tuple[str, Written]]) -> Iterator[tuple[st
 
 
 def _misspelt(organizations: list[tuple[str, Written]]) -> Iterator[tuple[str, str, str]]:
-    """A slip lies in one half of a name, so the two sort close together forwards or backwards."""
+    """A typo lies in one half of a name, so the two sort close together forwards or backwards."""
     for step in (1, -1):
         ordered = sorted(organizations, key=lambda pair: (pair[1].form, pair[1].stem[::step]))
         for place, (a, first) in enumerate(ordered):

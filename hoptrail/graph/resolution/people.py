@@ -103,7 +103,7 @@ def first_name_variant(short: str, full: str) -> str | None:
         return "nickname"
     if full.startswith(short):
         return None if full[len(short) :] in _FEMININE_ENDINGS else "nickname"
-    # The first and last letters tell names apart (Larry and Harry, Mario and Maria); a slip lies between them.
+    # The first and last letters tell names apart (Larry and Harry, Mario and Maria); a typo lies between them.
     if _SHORTEST_MISSPELT <= len(short) <= len(full) and (short[0], short[-1]) == (full[0], full[-1]):
         from rapidfuzz.distance import OSA
 

@@ -1,4 +1,4 @@
-"""Joins the spellings of one person's name: order, middle names, nicknames and slips."""
+"""Joins the spellings of one person's name: order, middle names, nicknames and typos."""
 
 from __future__ import annotations
 

@@ -2,7 +2,7 @@
 
 The rules run from the surest to the least sure, each over the uses in one fixed order, so the result does not depend
 on the order of ingestion. Every rule looks candidates up by a key; none compares all names with all. Those keys
-are what `families.py` blocks on.
+are what `blocking.py` blocks on.
 """
 
 from __future__ import annotations

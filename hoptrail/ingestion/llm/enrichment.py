@@ -1,4 +1,4 @@
-"""Commits documents with a model's reading on top of the local one: bought now, or carried over from the record."""
+"""Commits documents with a model's reading on top of the local one: new, or carried over from the record."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def unread(documents: Iterable[StoredDocument], extractor: ModelExtractor) -> li
 
 
 class Enrichment:
-    """With no `purchases`, it only keeps what was paid for before."""
+    """With no `llm_extraction`, it only keeps what was paid for before."""
 
     def __init__(
         self, writer: Writer, llm_extraction: LlmExtraction | None, report: IngestReport, tell: Callable[[str], None]
@@ -90,7 +90,7 @@ class Enrichment:
         keyed = [(self._extractor.key(chunk), chunk, extraction) for chunk, extraction in chunks]
         wanted = [row for row in keyed if row[1].id not in paid or paid[row[1].id].key != row[0]]
         orders = {key: (chunk.document_id, self._extractor.prompt(chunk, local)) for key, chunk, local in wanted}
-        llm_extraction.buy(orders, self._writer.pending_replies, self._tell)
+        llm_extraction.request(orders, self._writer.pending_replies, self._tell)
         replies = self._writer.pending_replies.replies()
         unmet = ((chunk, llm_extraction.faults.get(key)) for key, chunk, _ in wanted if not replies.get(key))
         missed = Counter((chunk.document_id, why) for chunk, why in unmet if why)

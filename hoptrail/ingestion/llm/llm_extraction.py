@@ -32,7 +32,9 @@ class LlmExtraction:
         self.session = Session(models, Meter(Budget(dollars=dollars, seconds=math.inf)))
         self.faults: dict[str, str] = {}  # why a key has no reply
 
-    def buy(self, orders: Mapping[str, Order], pending_replies: PendingReplies, tell: Callable[[str], None]) -> None:
+    def request(
+        self, orders: Mapping[str, Order], pending_replies: PendingReplies, tell: Callable[[str], None]
+    ) -> None:
         """Whatever the cap allows. A batch that an earlier run left is collected first, since it is paid for."""
         for batch_id, owners in pending_replies.batches().items() if self._is_anthropic else ():
             erased = pending_replies.erased_from(batch_id)  # their replies quote text that has to stay gone
@@ -57,7 +59,7 @@ class LlmExtraction:
     def _at_once(self, orders: dict[str, Order], pending_replies: PendingReplies, tell: Callable[[str], None]) -> None:
         done = count(1)
 
-        def buy(key: str) -> None:
+        def request_one(key: str) -> None:
             owner, prompt = orders[key]
             try:
                 pending_replies.save(key, owner, self.session.ask(prompt, Reply).model_dump_json())
@@ -67,8 +69,8 @@ class LlmExtraction:
 
         # The first goes alone, since the others can read the cached prefix only once it has been written.
         keys = list(orders)
-        self.session.each(buy, keys[:1])
-        self.session.each(buy, keys[1:])
+        self.session.each(request_one, keys[:1])
+        self.session.each(request_one, keys[1:])
 
     def _in_batches(
         self, orders: dict[str, Order], pending_replies: PendingReplies, tell: Callable[[str], None]

@@ -128,7 +128,7 @@ def read_in_worker(seconds: float, sources: Sequence[File | Document]) -> list[R
 
 
 def serve(parent: int) -> None:
-    """The reading process: files in on stdin, harvests out on stdout."""
+    """The reading process: files in on stdin, documents out on stdout."""
     die_with(parent)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what a library prints must not get among the replies

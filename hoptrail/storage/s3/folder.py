@@ -64,8 +64,8 @@ class S3Folder(Folder):
         return self._read().settings
 
     def published(self) -> Published | None:
-        """Also brings this machine's desk and cache in line with it."""
-        with self._following:  # one at a time, so that the desk never sees a later revision first
+        """Also brings this machine's state database and cache in line with it."""
+        with self._following:  # one at a time, so that the state database never sees a later revision first
             state = self._read()
             shown = State(published=state.published, generations=state.generations)
             if state.published and shown != self._followed:

@@ -1,4 +1,4 @@
-"""This machine's desk for a knowledge base in a bucket, which follows what other machines erase."""
+"""This machine's state database for a knowledge base in a bucket, which follows what other machines erase."""
 
 from __future__ import annotations
 

@@ -8,10 +8,6 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from claude_script import (
-    answer_with,
-    in_turn,
-)
 from ports import reserved_port
 
 PASSWORD = "fixture-pass-7391"
@@ -69,13 +65,3 @@ def sqlite(tmp_path):
 @pytest.fixture(params=["sqlite", "postgres"])
 def changes(request):
     return request.getfixturevalue(request.param)
-
-
-@pytest.fixture
-def one_call(api):
-    """Scripts a question of one step: Claude makes the call, and answers with the quote if the result has it."""
-
-    def script(name, arguments, quote):
-        api.script["researcher"] = in_turn((name, arguments), then=answer_with(quote))
-
-    return script

@@ -5,15 +5,13 @@ import threading
 import pytest
 from claude_api import Fault, calls, text
 from claude_script import AUDITOR, QUESTION, SCRIPT, answer_with, cite, draft, in_turn
-from provider_api import Provider
+from provider_api import KEY, OLLAMA
 from typer.testing import CliRunner
 
 from hoptrail import Budget, Document, HoptrailError, KnowledgeBase, ModelError, ModelOptions, Price, WebSearch
 from hoptrail.interfaces.cli.main import app
 
-KEY = "sk-loopback-7391"
 AUDITED = "The Company is audited by Pemberton & Vale LLP"
-OLLAMA = {"/api/ps": {"models": []}, "/api/show": {"parameters": "num_ctx 32768"}}
 BEDROCK = "bedrock:amazon.nova-pro-v1:0"
 
 
@@ -22,23 +20,6 @@ def llama(context):
         "/v1/models": {"data": [{"id": "m.gguf", "owned_by": "llamacpp"}]},
         "/props": {"default_generation_settings": {"n_ctx": context}},
     }
-
-
-@pytest.fixture
-def server(monkeypatch, clock):
-    with Provider(SCRIPT) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        for name in ("OPENAI_BASE_URL", "OLLAMA_BASE_URL"):
-            monkeypatch.setenv(name, f"{server.url}/v1")
-        for name in ("AZURE_OPENAI_ENDPOINT", "AWS_ENDPOINT_URL"):
-            monkeypatch.setenv(name, server.url)
-        for name in ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
-            monkeypatch.setenv(name, KEY)
-        monkeypatch.setenv("OPENAI_API_VERSION", "2024-10-21")
-        monkeypatch.setenv("AWS_REGION", "eu-west-1")
-        monkeypatch.setattr("hoptrail.models.chat.model.FIRST_WAIT", 0.001)
-        yield server
-        server.shutdown()
 
 
 def ask(demo, reasoner, budget=None, **options):

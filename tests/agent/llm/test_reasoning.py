@@ -9,6 +9,7 @@ from claude_script import (
     PARENT,
     QUESTION,
     answer_with,
+    careless_checker,
     checker,
     cite,
     claims_of,
@@ -205,8 +206,15 @@ def test_an_invented_citation_drops_its_claim_and_the_answer(claude, api, forged
 @pytest.mark.parametrize("short", ["Zed LLP", "Zed", "$7 million", "2031"])
 def test_a_checker_that_passes_anything_cannot_pass_an_answer_that_is_in_no_quote(claude, api, short):
     api.script["researcher"] = changing(lambda given: given.update(answer=[short]))
+    api.script["checker"] = careless_checker
     answer = claude.ask(QUESTION)
     assert answer.short is None and "The answer was dropped" in answer.gaps[0]
+
+
+def test_a_real_quote_does_not_carry_a_claim_about_someone_else(claude, api):
+    api.script["researcher"] = changing(lambda given: given["claims"][1].update(text="Zed LLP audits Harrowgate."))
+    answer = claude.ask(QUESTION)
+    assert answer.short is None and "the checker did not find it in its quotes" in answer.gaps[0]
 
 
 def test_a_figure_keeps_its_sign_and_unit_and_a_calculation_is_cited(kb, api):
