@@ -18,7 +18,7 @@ from hoptrail.interfaces.demo import CORPUS
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in (*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md"))}
 NEO4J = "neo4j://localhost:7687"
-# For the examples that ask a model, by a word in them: the call that it makes, and the quote that the example must print.
+# For the examples that ask a model, by a word in them: the call that it makes, and the quote that must be printed.
 CALLS = {
     "SqlDatabase": ("sql", {"query": "SELECT * FROM balances"}, "Harrowgate Holdings, Inc. | dollars_owed: 1500"),
     "open_ticket": ("open_ticket", {"title": "Review the limit"}, "Opened: Review the limit"),

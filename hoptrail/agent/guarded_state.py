@@ -1,4 +1,4 @@
-"""The state database as a reader writes to it. A reader can outlast a removal, and must not put the removed words back."""
+"""The state database as a reader writes to it. A reader can outlast a removal, and must not put removed words back."""
 
 from __future__ import annotations
 

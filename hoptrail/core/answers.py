@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from hoptrail.core.display import Displayed
 from hoptrail.core.entities import Entity
 from hoptrail.core.passages import Citation, Passage
 from hoptrail.core.usage import Usage
 from hoptrail.core.values import Value
-
-if TYPE_CHECKING:
-    pass
 
 Status = Literal["answered", "partial", "not_found", "budget_spent", "paused", "interrupted"]
 

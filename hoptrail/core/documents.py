@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from hoptrail.core.usage import Usage
 from hoptrail.core.values import UserValue, Value
-
-if TYPE_CHECKING:
-    pass
 
 ANNUAL_REPORTS = ("10-K", "20-F", "40-F", "annual report", "accounts")
 

@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    pass
-
 
 class HoptrailError(Exception):
     """The base of every error that hoptrail raises on purpose."""

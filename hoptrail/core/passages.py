@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from hoptrail.core.values import Value
-
-if TYPE_CHECKING:
-    pass
 
 SearchMode = Literal["hybrid", "vector", "text", "phrase"]
 

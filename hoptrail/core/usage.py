@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import Field
 
 from hoptrail.core.values import UserValue, Value
-
-if TYPE_CHECKING:
-    pass
 
 
 class Usage(Value):

@@ -6,14 +6,11 @@ Dates are ISO text cut to the precision that the source gives: "2021", "2021-03"
 from __future__ import annotations
 
 import hashlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from hoptrail.core.errors import HoptrailError
-
-if TYPE_CHECKING:
-    pass
 
 
 def digest(*parts: str) -> str:

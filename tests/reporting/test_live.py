@@ -11,7 +11,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 SETUP = """
 import signal, threading
 from hoptrail import Answer, Event, Hop
-from hoptrail.core.display import shown_live
+from hoptrail.reporting.live import follow
 
 def events(before_answer=lambda: None):
     yield Event(kind="plan", message="two steps")
@@ -24,7 +24,7 @@ def events(before_answer=lambda: None):
     yield Event(kind="answer", message="", answer=Answer(question="Who?", status="answered", text="Ann", reasoner="x"))
 
 def ask(*arguments):
-    return list(shown_live("Who?", events(*arguments)))[-1].answer
+    return list(follow("Who?", events(*arguments)))[-1].answer
 """
 
 
@@ -78,7 +78,7 @@ def test_a_real_question_is_drawn(run, demo):
     [
         ("ask(lambda: signal.raise_signal(signal.SIGINT))", "interrupted", "KeyboardInterrupt"),
         (
-            "for event in shown_live('Who?', events()):\n if event.kind == 'draft': raise KeyboardInterrupt",
+            "for event in follow('Who?', events()):\n if event.kind == 'draft': raise KeyboardInterrupt",
             "interrupted",
             "KeyboardInterrupt",
         ),
@@ -106,14 +106,14 @@ def test_a_worker_thread_draws_nothing(run):
 
 def test_outside_a_kernel_events_pass_through_and_nothing_is_imported():
     check = (
-        "import sys; from hoptrail.core.display import shown_live; events = iter([]);"
-        "assert shown_live('Who?', events) is events; assert not {'IPython', 'jinja2'} & set(sys.modules)"
+        "import sys; from hoptrail.reporting.live import follow; events = iter([]);"
+        "assert follow('Who?', events) is events; assert not {'IPython', 'jinja2'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
 def test_a_large_result_does_not_swell_the_notebook(run):
     finding = "Finding(id='1', check='c', severity='low', message='word ' * 50)"
-    _, (output,) = run(f"from hoptrail.results import Audit, Finding\nAudit(open=[{finding}] * 2000)")
+    _, (output,) = run(f"from hoptrail.core.findings import Audit, Finding\nAudit(open=[{finding}] * 2000)")
     assert output.data["text/plain"].endswith("more characters)")
     assert len(output.data["text/html"]) + len(output.data["text/plain"]) < 50_000

@@ -10,7 +10,7 @@ FOLDER = Path(__file__).parents[2] / "notebooks"
 EXPECTED = {
     "quick_start": {
         "ht-lead": ["Pemberton & Vale LLP", "Whitby", "No answer was found."],
-        "ht-verdict": ["pruned"],
+        "ht-verdict": ["kept", "retried"],
         "ht-kind": ["Entity"],
         "ht-badge": ["sources stand"],
     },

@@ -26,7 +26,7 @@ SETTINGS = Settings(id="kb", embedder="none")
 WRITER = """
 import sys
 from hoptrail.storage.folder import Pending, Published, Settings
-from hoptrail.s3 import folder, lease
+from hoptrail.storage.s3 import folder, lease
 
 lease.LEASE_SECONDS = 1
 held = folder.S3Folder(sys.argv[1])

@@ -25,7 +25,7 @@ ROW = "customer: Harrowgate Holdings, Inc. | total: 1500"
 @pytest.fixture(autouse=True)
 def _patient(monkeypatch):
     for engine in ("sql_sqlite", "sql_postgres"):
-        monkeypatch.setattr(f"hoptrail.agent.sources.{engine}._CONNECT_SECONDS", AMPLE)
+        monkeypatch.setattr(f"hoptrail.agent.external.{engine}._CONNECT_SECONDS", AMPLE)
     monkeypatch.setattr("hoptrail.agent.external.sql.SECONDS", AMPLE)
 
 

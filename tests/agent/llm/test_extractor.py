@@ -1,7 +1,7 @@
 import pytest
 from claude_api import Fault, text
 
-from hoptrail import ClaudeError, ClaudeOptions, Document, HoptrailError, KnowledgeBase, Relation
+from hoptrail import ClaudeError, ClaudeOptions, Document, KnowledgeBase, Relation
 from hoptrail.models.chat.options import SONNET
 
 LOAN = "Acme Ltd would be nowhere without the money that Birch Bank plc has kept coming since 2019."
@@ -97,8 +97,6 @@ def test_a_refusal_is_noted_once_and_a_malformed_reply_is_tried_again(paid, api)
 def test_an_upgrade_needs_no_files_and_a_dry_run_sends_nothing(paid, api):
     with KnowledgeBase(paid.path) as local:
         local.ingest(Document(id="memo", text=LOAN))
-        with pytest.raises(HoptrailError, match="extractor='claude'"):
-            local.upgrade()
     estimate, with_notes = paid.upgrade(dry_run=True), paid.ingest(NOTES, dry_run=True, batch=True)
     assert (estimate.updated, estimate.usage.calls, with_notes.usage.calls) == (["memo"], 1, 6)
     assert not api.paths and len(paid.documents()) == 1

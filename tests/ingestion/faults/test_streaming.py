@@ -10,11 +10,11 @@ from hoptrail.ingestion.writer import Writer
 @pytest.fixture
 def small_steps(monkeypatch):
     for name, value in {
-        "sources.CHARACTERS_AHEAD": 1000,
+        "sources.finding.CHARACTERS_AHEAD": 1000,
         "pipeline.DOCUMENTS_PER_JOB": 2,
-        "reading.DOCUMENTS_PER_JOB": 2,
+        "workers.reading.DOCUMENTS_PER_JOB": 2,
         "pipeline.CHUNKS_PER_JOB": 2,
-        "enrichment.CHUNKS_PER_COMMIT": 4,
+        "llm.enrichment.CHUNKS_PER_COMMIT": 4,
     }.items():
         monkeypatch.setattr(f"hoptrail.ingestion.{name}", value)
 
