@@ -13,10 +13,11 @@ ROOMS = ("filings", "financebench", "maud", "cuad")
 SETS = (*WIKIPEDIA, "multihoprag", *FILINGS)
 
 
-def arguments(description: str) -> argparse.ArgumentParser:
+def arguments(description: str, needs_work: bool = True) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder that holds benchmarks/ and filings/")
-    parser.add_argument("work", type=Path, help="where the knowledge bases are built, and kept for the next run")
+    if needs_work:
+        parser.add_argument("work", type=Path, help="where the knowledge bases are built, and kept for the next run")
     return parser
 
 
@@ -28,6 +29,14 @@ def questions(name: str, data: Path, half: str = "all") -> list[LabelledQuestion
         return load_questions(Path(__file__).parent / "questions" / f"{name.replace('-', '_')}.jsonl")
     cases = load_questions(data / "benchmarks" / name.removesuffix("-untitled") / "dev.jsonl")
     return {"all": cases, "fitted": cases[0::2], "held-out": cases[1::2]}[half]
+
+
+def analyst_questions(name: str, data: Path, part: str) -> list[dict]:
+    """Of a set in `analyst/`. Every third document, by name, is "held_out" from "tuning"."""
+    folder = data / "analyst" / name
+    held_out = {path.name for path in sorted((folder / "docs").iterdir())[2::3]}
+    rows = map(json.loads, (folder / "questions.jsonl").read_bytes().splitlines())
+    return [row for row in rows if part == "all" or (row["file"] in held_out) == (part == "held_out")]
 
 
 def labels(kind: str, part: str, room: str) -> list[dict]:

@@ -61,7 +61,7 @@ class InspectMethods(Base):
 
     def _original(self, snapshot: Snapshot, document_id: str) -> bytes:
         manifest = snapshot.known_manifest(document_id)
-        if (content := self._connection.folder.original(manifest.hash)) is None:
+        if (content := snapshot.original(manifest.hash)) is None:
             raise HoptrailError(
                 f"The file of {manifest.id} is not kept. It was given as text, or stored by an earlier release, or it "
                 "held an attachment that has been removed. Ingest the file again to keep it."

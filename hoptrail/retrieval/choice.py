@@ -45,13 +45,15 @@ class DocumentIndex:
         self.manifests = sorted(manifests, key=lambda one: one.id)
         self._names = NameIndex(self.manifests)
 
-    def choose(self, query: str, allows: Callable[[str], bool]) -> Choice:
-        namings = [
+    def namings(self, query: str, allows: Callable[[str], bool]) -> list[Naming]:
+        return [
             one._replace(documents=allowed)
             for one in self._names.find(query)
             if (allowed := [document for document in one.documents if allows(document.id)])
         ]
-        if not namings:
+
+    def choose(self, query: str, allows: Callable[[str], bool]) -> Choice:
+        if not (namings := self.namings(query, allows)):
             return Choice(query)
         counts = Counter(document.id for one in namings for document in one.documents)
         known = {document.id: document for one in namings for document in one.documents}

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
-from functools import cache, partial
-from typing import Any
+from functools import cache, lru_cache, partial
+from typing import Any, TypeVar, cast
 
 from hoptrail.core.documents import Chunk, Manifest
 from hoptrail.core.errors import GraphError, HoptrailError, QueryError
@@ -29,6 +29,9 @@ from hoptrail.storage.record import Record, StoredDocument
 
 SHORT_DOCUMENT = 10  # chunks
 LARGE_CORPUS = 20_000  # chunks
+MOST_DERIVED = 256  # results of `derived` that are kept
+
+Derived = TypeVar("Derived")
 
 
 class Snapshot:
@@ -55,6 +58,14 @@ class Snapshot:
         self._openings: dict[str, str] = {}
         self._communities: list[Group] | None = None
         self._whole: Snapshot | None = None
+        self._derived = lru_cache(MOST_DERIVED)(lambda *_: [])
+        self.original = folder.original
+
+    def derived(self, make: Callable[[Snapshot, str], Derived], document_id: str) -> Derived:
+        """What `make` works out from a whole document, such as its tables. It is kept for the next question."""
+        if not (kept := self._derived(make, document_id)):
+            kept.append(make(self, document_id))
+        return cast("Derived", kept[0])
 
     def within(self, where: Where | None) -> Snapshot:
         """A view that sees only the documents that meet `where`."""

@@ -16,7 +16,7 @@ _OF_TWO = (
     r"return on (?:\w+ )?(?:assets|equity|capital)|RO[AE]|ROIC|turnover|days \w+ outstanding|D[PSI]O|"
     r"capital[ -]intens\w+"
 )
-_NAMES = {
+STATEMENT_NAMES = {
     "income": r"income statement|statements? of (?:income|operations|earnings)|P&L|profit and loss",
     "position": r"balance sheet|statements? of financial (?:position|condition)",
     "cash": r"cash ?flows? statement|statements? of cash ?flow",
@@ -36,7 +36,7 @@ _TERMS = {
 
 def statements_for(query: str) -> list[str]:
     """Those that it names come first."""
-    said = [kind for table in (_NAMES, _TERMS) for kind in table if re.search(rf"(?i)\b(?:{table[kind]})s?\b", query)]
+    said = [kind for table in (STATEMENT_NAMES, _TERMS) for kind in table if re.search(rf"(?i)\b(?:{table[kind]})s?\b", query)]
     return list(dict.fromkeys(said))
 
 
@@ -44,7 +44,7 @@ def primary_statements(tables: Sequence[Chunk]) -> dict[str, list[Chunk]]:
     """From one document's tables in order. Summaries have the same titles, but the real ones stand together."""
     runs: dict[str, list[list[Chunk]]] = defaultdict(list)
     for chunk in tables:
-        if (kind := _kind_of(chunk)) in _TERMS:
+        if (kind := kind_of(chunk)) in _TERMS:
             if runs[kind] and chunk.position - runs[kind][-1][-1].position <= 2:
                 runs[kind][-1].append(chunk)
             else:
@@ -55,7 +55,7 @@ def primary_statements(tables: Sequence[Chunk]) -> dict[str, list[Chunk]]:
     return {kind: min(found, key=lambda run: abs(run[0].position - anchor[0].position)) for kind, found in runs.items()}
 
 
-def _kind_of(chunk: Chunk) -> str:
+def kind_of(chunk: Chunk) -> str:
     rows = table_of(chunk.text)
     lines = [rows.partition(" | ")[0], *chunk.text.removesuffix(rows).split("\n"), chunk.section.rpartition(" > ")[2]]
     return next(filter(None, map(statement_titled, lines)), "")

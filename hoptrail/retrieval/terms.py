@@ -27,7 +27,7 @@ _stemmer_lock = threading.Lock()
 
 
 @lru_cache(maxsize=200_000)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     plain = "".join(letter for letter in unicodedata.normalize("NFKD", word) if not unicodedata.combining(letter))
     with _stemmer_lock:
         return str(_stemmer.stemWord(plain))
@@ -35,7 +35,7 @@ def _stem(word: str) -> str:
 
 @lru_cache(maxsize=4096)
 def terms(text: str) -> frozenset[str]:
-    return frozenset(map(_stem, set(WORD.findall(ACRONYM_PLURAL.sub("", text).lower())) - STOP_WORDS))
+    return frozenset(map(stem, set(WORD.findall(ACRONYM_PLURAL.sub("", text).lower())) - STOP_WORDS))
 
 
 class Rarity:

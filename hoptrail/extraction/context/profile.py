@@ -62,8 +62,9 @@ _PAPERS = {
     "register": r"register of (?:members|shareholders|directors)|(?:share|shareholder|stock) (?:register|ledger)"
     r"|cap(?:itali[sz]ation)? table|(?m:^(?:list of )?(?:share|stock)holders (?:of|in) )|shareholder list",
     "accounts": r"notes to (?:the )?(?:\w+ )?(?:financial statements|accounts)|directors['’] report|strategic report"
-    r"|(?:annual report|financial statements|accounts|report of the \w+ ?\w*) for the (?:year|period)",
+    r"|(?:annual report|financial statements|accounts|report of the \w+ ?\w*) for the (?:\w+ )?(?:year|period)",
 }
+_YEAR_COLUMNS = re.compile(r"\| [^|\n]{0,40}\b(?:19|20)\d\d\b[^|\n]{0,20} \| [^|\n]{0,40}\b(?:19|20)\d\d\b")
 _HEADING_LINES = 4
 _SIGN_OFF = re.compile(r"(?m)^(?:Yours (?:faithfully|sincerely|truly)|Very truly yours|Sincerely),?$")
 _CONTRACT_WORDS = re.compile(r"(?i)\b(?:between|among|hereby|whereas|the parties|this agreement)\b")
@@ -117,8 +118,10 @@ def find_kind(text: str, metadata: Mapping[str, Any]) -> str:
         return "agreement"
     if kind := next((kind for kind, sign in _KINDS if sign.search(text, 0, HEAD)), ""):
         return kind
-    head = _heading(text)
-    return next((kind for kind, sign in _PAPERS.items() if re.search(sign, head, re.I) and _headed_by(text)), "")
+    if not _headed_by(text):
+        return ""
+    by_heading = (kind for kind, sign in _PAPERS.items() if re.search(sign, _heading(text), re.I))
+    return next(by_heading, "accounts" if _YEAR_COLUMNS.search(text, 0, _OPENING) else "")
 
 
 def _heading(text: str) -> str:

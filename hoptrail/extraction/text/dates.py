@@ -8,11 +8,11 @@ import re
 from hoptrail.extraction.text.lexicon import MONTHS
 
 _NUMBER_OF = {month[:3].lower(): number for number, month in enumerate(MONTHS, 1)}
-_MONTH = rf"(?i:{'|'.join(MONTHS)}|(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\.?)"
-_DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
+MONTH = rf"(?i:{'|'.join(MONTHS)}|(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\.?)"
+DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
 _YEAR = r"(?:1[6-9]|20)\d\d"
-FULL_DATE = rf"\b(?:{_MONTH} {_DAY} ?,? ?{_YEAR}|{_DAY} (?:day )?(?:of )?{_MONTH},? {_YEAR}|{_YEAR}-[01]\d-[0-3]\d)\b"
-DATE = rf"(?:{FULL_DATE}|\b(?:{_MONTH},? (?:of )?)?{_YEAR}\b(?![,.]\d|%))"
+FULL_DATE = rf"\b(?:{MONTH} {DAY} ?,? ?{_YEAR}|{DAY} (?:day )?(?:of )?{MONTH},? {_YEAR}|{_YEAR}-[01]\d-[0-3]\d)\b"
+DATE = rf"(?:{FULL_DATE}|\b(?:{MONTH},? (?:of )?)?{_YEAR}\b(?![,.]\d|%))"
 _FULL_DATE = re.compile(FULL_DATE)
 
 

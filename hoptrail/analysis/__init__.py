@@ -1,0 +1,1 @@
+"""Questions of the record that the agent, the audit and the API share."""

@@ -1,0 +1,1 @@
+"""Reported figures: statements, standard items, ratios, and lookups in any table."""

@@ -1,0 +1,191 @@
+"""What a question and a table have in common: the question's words and periods, and each series that they may mean."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from difflib import SequenceMatcher
+from functools import cached_property, lru_cache
+
+from hoptrail.extraction.tables.cells import TOTAL, Cell
+from hoptrail.extraction.tables.periods import Period, dates_in, months_in, quarters_in, without_period
+from hoptrail.extraction.tables.table import CellTable
+from hoptrail.extraction.text.amounts import amounts
+from hoptrail.extraction.text.lexicon import word_set
+from hoptrail.retrieval.terms import stem
+
+PERIOD = "period"  # stands for a year or a date among a question's words
+# Far fewer than search leaves out: "other", "before" and "under" tell rows apart.
+GRAMMAR = word_set("a an the of for in at on as by to from and or is was were are be s its their with that what how much")
+_WORD = re.compile(r"[^\W_]+(?:[.,]\d+)*|%")
+_ABOVE = r"(?:more|greater|higher|larger|bigger) than|above|over|exceed\w*|at least"
+_THRESHOLD = re.compile(rf"(?i)\b(?:(?P<above>{_ABOVE})|(?:less|lower|smaller|fewer) than|below|under) (?=\W{{0,3}}\d)")
+
+Signals = dict[str, float]
+
+
+@lru_cache(maxsize=50_000)
+def words_of(text: str) -> tuple[str, ...]:
+    text = re.sub(r"(?<=[a-z)])\d\b|\(\d\)", " ", text.lower())  # footnote marks
+    return tuple("percent" if word in ("%", "percentage") else stem(word) for word in _WORD.findall(text))
+
+
+@lru_cache(maxsize=50_000)
+def label_words(text: str) -> tuple[str, ...]:
+    return tuple(word for word in words_of(without_period(text)) if word not in GRAMMAR)
+
+
+class Asked:
+    """A question, less the names that only say whose figures it wants."""
+
+    def __init__(self, text: str, weights: Mapping[str, float]) -> None:
+        self.text = text
+        found = dates_in(text)
+        months, quarters = months_in(text), quarters_in(text)
+        quarter = quarters[0] if len(set(quarters)) == 1 else None
+        self.periods = list(dict.fromkeys(Period(one.year, one.end, months, quarter) for _, _, one in found))
+        if len(set(quarters)) > 1 and len({one.year for one in self.periods}) == 1:
+            self.periods = [Period(self.periods[0].year, None, 3, one) for one in dict.fromkeys(quarters)]
+        for start, end, _ in reversed(found):
+            text = f"{text[:start]} {PERIOD} {text[end:]}"
+        self.threshold: tuple[bool, Decimal, Decimal | None] | None = None  # is it a floor, its number, its scale
+        if (bound := _THRESHOLD.search(text)) and (figures := amounts(text[bound.end() :])):
+            limit = figures[0]
+            self.threshold = bool(bound["above"]), limit.digits * limit.signs[0], None if limit.is_percent else limit.scale
+            text = f"{text[: bound.end()]} limit {text[bound.end() + limit.end :]}"
+        self.words = words_of(text)
+        self.content = tuple(word for word in self.words if word not in GRAMMAR and word != PERIOD)
+        self.weights = {word: weights.get(word, 1.0) for word in self.content}
+
+    def weight(self, words: Iterable[str]) -> float:
+        return sum(self.weights.get(word, 0.0) for word in words)
+
+    @cached_property
+    def _near(self) -> dict[str, str | None]:
+        return {}
+
+    def match(self, word: str) -> str | None:
+        """The question's word for one of a label, which may be misspelt or cut shorter."""
+        if word in self.weights:
+            return word
+        if word not in self._near:
+            alike = (
+                one
+                for one in self.weights
+                if min(len(one), len(word)) > 4 and one[:2] == word[:2] and not word[0].isdigit()
+                if one.startswith(word) or word.startswith(one) or SequenceMatcher(None, one, word).ratio() > 0.82
+            )
+            self._near[word] = next(alike, None)
+        return self._near[word]
+
+    def matches(self, words: Iterable[str]) -> set[str]:
+        return set(filter(None, map(self.match, words)))
+
+
+@dataclass(eq=False)
+class Series:
+    """The cells of a table that have the same labels, and differ in their period."""
+
+    table: CellTable
+    cells: list[Cell]
+    row: tuple[str, ...]
+    groups: tuple[str, ...]
+    column: tuple[str, ...]
+    covered: set[str] = field(default_factory=set)  # the question's words that its own labels have
+    signals: Signals = field(default_factory=dict)
+    fit: float = 0.0
+    # The question's words that are in any row of its table, in any column, and in the text above.
+    elsewhere: tuple[set[str], ...] = ()
+
+    def at(self, asked: Period) -> list[Cell]:
+        return [cell for cell in self.cells if cell.period and is_period(cell.period, asked)]
+
+    @cached_property
+    def in_order(self) -> list[Cell]:
+        return sorted(self.cells, key=lambda cell: cell.period.order if cell.period else (0, "", 0))
+
+
+def is_period(own: Period, asked: Period) -> bool:
+    if own.year != asked.year or (own.end and asked.end and own.end[:7] != asked.end[:7]):
+        return False
+    if own.quarter and asked.quarter and own.quarter != asked.quarter:
+        return False
+    return not (own.months and asked.months) or own.months == asked.months
+
+
+def series_of(table: CellTable) -> list[Series]:
+    found: dict[tuple[object, ...], Series] = {}
+    seen: Counter[tuple[object, ...]] = Counter()
+    for cell in table.cells:
+        labels = label_words(cell.label), label_words(" ".join(cell.groups)), label_words(" ".join(cell.headings))
+        key = (*labels, cell.unit.measure == "percent", cell.period and (cell.period.months or 12))
+        seen[*key, cell.period] += 1
+        found.setdefault((*key, seen[*key, cell.period]), Series(table, [], *labels)).cells.append(cell)
+    return list(found.values())
+
+
+def context_words(table: CellTable) -> frozenset[str]:
+    grid = table.grid
+    return frozenset(words_of(f"{grid.caption} {table.corner} {grid.section} {grid.above[-400:]}"))
+
+
+def fitted_series(asked: Asked, tables: Sequence[CellTable]) -> list[Series]:
+    """Each series with signals of how well it fits the question, the best first."""
+    every: list[Series] = []
+    for table in tables:
+        own = series_of(table)
+        rows = asked.matches({word for one in own for word in (*one.row, *one.groups)})
+        columns = asked.matches({word for one in own for word in one.column})
+        context = asked.matches(context_words(table))
+        for one in own:
+            _describe(one, asked, rows, columns, context)
+        every += own
+    every.sort(key=lambda one: -one.fit)
+    for one in every:
+        one.signals["behind"] = min(every[0].fit - one.fit, 3)
+        one.signals["ties"] = min(sum(abs(other.fit - one.fit) < 0.02 for other in every[:12]) - 1, 3) / 2
+    return every
+
+
+def _describe(series: Series, asked: Asked, rows: set[str], columns: set[str], context: set[str]) -> None:
+    """`rows`, `columns` and `context` are the question's words that those parts of the whole table have."""
+    cell, signals = series.cells[0], series.signals
+    for name, words in (("row", series.row), ("group", series.groups), ("column", series.column)):
+        new = asked.matches(words) - series.covered
+        missing = sum(asked.match(word) is None for word in set(words))
+        signals |= {f"{name}_adds": min(asked.weight(new), 3), f"{name}_adds_any": bool(new)}
+        signals |= {f"{name}_missing": min(missing, 4) / 2, f"{name}_empty": not words}
+        signals[f"{name}_share"] = 1 - missing / len(set(words)) if words else 0.0
+        signals[f"{name}_whole"] = bool(words) and not missing
+        series.covered |= new
+    bare = label_words(re.sub(r"\([^()]*\)", "", cell.label))
+    left = set(asked.content) - series.covered
+    run = SequenceMatcher(None, asked.content, series.row, autojunk=False).find_longest_match().size
+    is_dated = not asked.periods or all(series.at(one) for one in asked.periods)
+    signals |= {
+        "bare_whole": bool(bare) and all(map(asked.match, set(bare) - {"total"})),
+        "run": min(run, 6) / 3,
+        "run_share": run / len(series.row) if series.row else 0.0,
+        "context_adds": min(asked.weight(left & context), 3),
+        "is_total": bool(TOTAL.match(cell.label)) or not cell.label,
+        "is_last": cell.row == series.table.rows[-1][0].row,
+        "is_percent": cell.unit.measure == "percent",
+        "is_undated": cell.period is None,
+        "is_part_year": bool(cell.period and (cell.period.months or 12) < 12),
+    }
+    unmet = 0.5 * asked.weight(left & (rows | columns)) + 0.1 * asked.weight(left - context)
+    series.fit = (
+        asked.weight(series.covered)
+        + 0.1 * len(series.covered)
+        + signals["row_share"]
+        + 0.5 * signals["bare_whole"]
+        + 0.3 * signals["is_total"]
+        - 0.2 * signals["column_missing"]
+        - 0.03 * signals["group_missing"]
+        - unmet
+        - (not is_dated)
+    )
+    series.elsewhere = rows, columns, context

@@ -1,0 +1,1 @@
+"""Tables as cells: each figure with its labels, sign, scale, currency, period and page."""
