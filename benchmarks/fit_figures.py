@@ -5,28 +5,29 @@ its cells are in the label's derivation. Since every question there has an answe
 lacks their row, so that the ranker learns to say "none".
 """
 
+import copy
 import importlib.util
 import json
 import random
 import re
 from collections import Counter, defaultdict
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import sets
+from figure_wordings import WORDINGS, written_questions
 from scipy import sparse
 
 from hoptrail.analysis.figures import ranker
 from hoptrail.analysis.figures.candidates import candidates_for
-from hoptrail.analysis.figures.series import Asked, fitted_series, series_of
+from hoptrail.analysis.figures.series import Asked, fitted_series, series_of, words_of
 from hoptrail.extraction.preparation import prepare
 from hoptrail.extraction.readers import read_file
-from hoptrail.extraction.tables.table import tables_of
+from hoptrail.extraction.tables.table import SentenceTable, tables_of
 
 HIDDEN, STEPS, NETWORKS = 16, 150, 3
-DECAY, WORDING_DECAY = 1.0, 0.35
-UNANSWERABLE = 0.3
+DECAY, WORDING_DECAY = 2.0, 0.7
+UNANSWERABLE, AMONG_OTHERS = 0.3, 0.15
 SEEN = 2  # documents, for a wording to get a weight
 
 
@@ -50,7 +51,9 @@ def is_label(scorer, candidate, row):
     if not candidate.outcome:
         return False
     text, count = candidate.outcome.text, len(row["answer"]) if row["type"] == "multi-span" else 1
-    if (len(text) if isinstance(text, list) else 1) != count or (row["type"] == "count") != (candidate.operation == "count"):
+    if (len(text) if isinstance(text, list) else 1) != count or (row["type"] == "count") != (
+        candidate.operation == "count"
+    ):
         return False
     if row["type"] == "arithmetic":
         used = {float(one.replace(",", "")) for one in re.findall(r"\d[\d,]*\.?\d*", row["derivation"])}
@@ -66,7 +69,8 @@ def load(data, part):
     tables = {}
     for name in {row["file"] for row in rows}:
         chunks = prepare(read_file(data / "analyst" / "tatqa" / "docs" / name, name).documents[0]).chunks
-        tables[name] = [table for table in tables_of(chunks, "") if table.cells]
+        sentences = [SentenceTable(chunk, "") for chunk in chunks if chunk.kind == "prose"]
+        tables[name] = [table for table in [*tables_of(chunks, ""), *sentences] if table.cells]
     return [row | {"tables": tables[row["file"]]} for row in rows if tables[row["file"]]]
 
 
@@ -74,29 +78,48 @@ def word_weights(rows):
     """How likely a word of a question is to be in the labels of its table, drawn towards 1."""
     seen, labelled = defaultdict(set), defaultdict(set)
     for row in rows:
-        labels = {w for table in row["tables"] for one in series_of(table) for w in (*one.row, *one.groups, *one.column)}
+        labels = {
+            w for table in row["tables"] for one in series_of(table) for w in (*one.row, *one.groups, *one.column)
+        }
         for word in Asked(row["question"], {}).content:
             seen[word].add(row["file"])
             if word in labels:
                 labelled[word].add(row["file"])
     shares = {word: (len(labelled[word]) + 1) / (len(files) + 1) for word, files in seen.items() if len(files) > SEEN}
-    return {word: round(share / 0.6, 2) for word, share in sorted(shares.items()) if share < 0.6}
+    framing = words_of(" ".join(wordings for kind, wordings in WORDINGS.items() if kind != "none"))
+    weights = {word: round(share / 0.6, 2) for word, share in shares.items() if share < 0.6}
+    return dict(sorted((dict.fromkeys(set(framing) - shares.keys(), 0.2) | weights).items()))
 
 
 def examples(rows, weights, scorer):
     chance = random.Random(0)
     for row in rows:
         asked = Asked(row["question"], weights)
-        candidates = candidates_for(asked, fitted_series(asked, row["tables"]))
-        labels = [is_label(scorer, one, row) for one in candidates]
+        others = [one for other in chance.sample(rows, 3) if other["file"] != row["file"] for one in other["tables"]]
+        series = fitted_series(asked, row["tables"] + others * (chance.random() < AMONG_OTHERS))
+        candidates = candidates_for(asked, series)
+        labels = [one.series[0].table in row["tables"] and is_label(scorer, one, row) for one in candidates]
         yield row, asked, candidates, [not any(labels), *labels[1:]]
         used = {cell.source.line for one, right in zip(candidates, labels, strict=True) if right for cell in one.cells}
-        if used and chance.random() < UNANSWERABLE and all(one.operation != "periods" for one, right in zip(candidates, labels, strict=True) if right):
-            grids = [replace(one.grid, rows=[r for r in one.grid.rows if r.line not in used]) for one in row["tables"]]
-            tables = [replace(table, grid=grid) for table, grid in zip(row["tables"], grids, strict=True) if grid.rows]
+        if (
+            used
+            and chance.random() < UNANSWERABLE
+            and all(one.operation != "periods" for one, right in zip(candidates, labels, strict=True) if right)
+        ):
+            tables = [copy.copy(table) for table in row["tables"]]
+            for table in tables:
+                table.rows = [one for one in table.rows if one[0].source.line not in used]
             if series := fitted_series(asked, tables):
                 others = candidates_for(asked, series)
                 yield row | {"is_made": True}, asked, others, [not at for at in range(len(others))]
+
+    for row in {one["file"]: one for one in rows}.values():
+        for question, kind, cells in written_questions(row["tables"], chance):
+            asked = Asked(question, weights)
+            candidates = candidates_for(asked, fitted_series(asked, row["tables"]))
+            labels = [ranker.kinds_of(one)[0] == f"{kind}." and cells in (None, list(one.cells)) for one in candidates]
+            if any(labels):
+                yield row | {"is_written": True}, asked, candidates, labels
 
 
 class Matrices:
@@ -106,7 +129,7 @@ class Matrices:
         self.names = sorted({name for one in signals for name in one})
         self.dense = np.array([[*(one.get(name, 0.0) for name in self.names), 1.0] for one in signals], np.float32)
         pairs = [
-            [(ranker.kind_of(one), feature) for feature in ranker.wording(asked, one)]
+            [(kind, feature) for feature in ranker.wording(asked, one) for kind in ranker.kinds_of(one)]
             for _, asked, candidates, _ in cases
             for one in candidates
         ]
@@ -117,7 +140,9 @@ class Matrices:
                 files[feature].add(cases[at][0]["file"])
         counts = Counter(pair for own in pairs for pair in own if len(files[pair[1]]) >= SEEN)
         self.pairs = {pair: at for at, pair in enumerate(sorted(counts))}
-        places = np.array([(at, self.pairs[pair]) for at, own in enumerate(pairs) for pair in own if pair in self.pairs])
+        places = np.array(
+            [(at, self.pairs[pair]) for at, own in enumerate(pairs) for pair in own if pair in self.pairs]
+        )
         self.wording = sparse.csr_matrix((np.ones(len(places), np.float32), places.T), (len(pairs), len(self.pairs)))
         self.labels = np.array([label for *_, labels in cases for label in labels])
 
@@ -136,21 +161,41 @@ def scores_of(weights, dense, wording):
 
 def fit_one(matrices, chosen, seed):
     """Adam on the likelihood of any right candidate."""
-    dense, wording, labels, case_of = (one[chosen] for one in (matrices.dense, matrices.wording, matrices.labels, matrices.case_of))
+    dense, wording, labels, case_of = (
+        one[chosen] for one in (matrices.dense, matrices.wording, matrices.labels, matrices.case_of)
+    )
     chance, width = np.random.default_rng(seed), dense.shape[1]
-    weights = [np.zeros(width), chance.normal(0, 0.15, (HIDDEN, width)), chance.normal(0, 0.15, HIDDEN), np.zeros(wording.shape[1])]
+    weights = [
+        np.zeros(width),
+        chance.normal(0, 0.15, (HIDDEN, width)),
+        chance.normal(0, 0.15, HIDDEN),
+        np.zeros(wording.shape[1]),
+    ]
     weights = [one.astype(np.float32) for one in weights]
     moments = [[np.zeros_like(one), np.zeros_like(one)] for one in weights]
     for step in range(1, STEPS + 1):
         active = np.maximum(dense @ weights[1].T, 0)
         scores = dense @ weights[0] + active @ weights[2] + wording @ weights[3]
         error = softmax(scores, case_of) - softmax(np.where(labels, scores, np.float32(-1e4)), case_of)
-        gradients = [error @ dense, ((active > 0) * error[:, None] * weights[2]).T @ dense, error @ active, wording.T @ error]
-        for own, gradient, moment, decay in zip(weights, gradients, moments, (DECAY, DECAY, DECAY, WORDING_DECAY), strict=True):
+        gradients = [
+            error @ dense,
+            ((active > 0) * error[:, None] * weights[2]).T @ dense,
+            error @ active,
+            wording.T @ error,
+        ]
+        for own, gradient, moment, decay in zip(
+            weights, gradients, moments, (DECAY, DECAY, DECAY, WORDING_DECAY), strict=True
+        ):
             gradient += decay * own
             moment[0] += 0.1 * (gradient - moment[0])
             moment[1] += 0.01 * (gradient**2 - moment[1])
-            own -= 0.06 * min(1, 3 * (1 - step / STEPS)) * moment[0] / (1 - 0.9**step) / (np.sqrt(moment[1] / (1 - 0.99**step)) + 1e-3)
+            own -= (
+                0.06
+                * min(1, 3 * (1 - step / STEPS))
+                * moment[0]
+                / (1 - 0.9**step)
+                / (np.sqrt(moment[1] / (1 - 0.99**step)) + 1e-3)
+            )
     return weights
 
 
@@ -173,7 +218,11 @@ def cross_validated(matrices, folds=4):
 
 
 def report(matrices, rankings, scorer):
-    real = [(case, ranked[0]) for case, ranked in zip(matrices.cases, rankings, strict=True) if "is_made" not in case[0]]
+    real = [
+        (case, ranked[0])
+        for case, ranked in zip(matrices.cases, rankings, strict=True)
+        if not {"is_made", "is_written"} & set(case[0])
+    ]
     real = [one for one in real if len(scorer.words(scorer.as_text(one[0][0]["answer"]))) <= 12]
     made = [ranked[0] for case, ranked in zip(matrices.cases, rankings, strict=True) if "is_made" in case[0]]
     print(f"{len(real)} questions, of which {sum(not case[3][0] for case, _ in real)} have a right candidate")
@@ -181,7 +230,9 @@ def report(matrices, rankings, scorer):
         given = [(case[0], best) for case, best in real if best.candidate.outcome and best.probability >= threshold]
         right = sum(is_right(scorer, best.candidate.outcome.text, row) for row, best in given)
         invented = sum(bool(best.candidate.outcome) and best.probability >= threshold for best in made)
-        print(f"From {threshold}: {right} right, {len(given) - right} wrong; {invented} of {len(made)} with no row answered")
+        print(
+            f"From {threshold}: {right} right, {len(given) - right} wrong; {invented} of {len(made)} with no row answered"
+        )
 
 
 def save(matrices, fitted, weights):
@@ -191,7 +242,9 @@ def save(matrices, fitted, weights):
         if abs(words[at]) >= 0.03:
             wording[kind][feature] = round(words[at], 2)
     saved = {"words": weights, "signals": matrices.names, "linear": linear, "hidden": hidden, "output": output}
-    Path(ranker.__file__).with_name("ranker.json").write_text(json.dumps(saved | {"wording": wording}, separators=(",", ":")))
+    Path(ranker.__file__).with_name("ranker.json").write_text(
+        json.dumps(saved | {"wording": wording}, separators=(",", ":"))
+    )
 
 
 def main():

@@ -58,3 +58,11 @@ def knowledge_base(name: str, data: Path, work: Path, **options) -> KnowledgeBas
         else:
             kb.ingest(data / "filings" / "docs" if name in FILINGS else corpus)
     return kb
+
+
+def whole_set(name: str, data: Path, work: Path) -> KnowledgeBase:
+    """All of a set in `analyst/`, under the ids that its scorer expects."""
+    kb = KnowledgeBase(work / f"{name}-all", log=False)
+    if kb.documents().empty:
+        kb.ingest(data / "analyst" / name / "docs")
+    return kb

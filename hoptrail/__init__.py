@@ -11,6 +11,7 @@ from hoptrail.core.documents import Document, IngestReport, Notice
 from hoptrail.core.entities import AmbiguousEntityError, Entity
 from hoptrail.core.errors import ClaudeError, GraphError, HoptrailError, ModelError, QueryError, ReadError
 from hoptrail.core.facts import Relation
+from hoptrail.core.figures import Ratio
 from hoptrail.core.passages import Citation, Passage
 from hoptrail.core.usage import Budget, Usage
 from hoptrail.models.chat.options import ClaudeOptions, ModelOptions, Price
@@ -45,6 +46,7 @@ __all__ = [
     "Pause",
     "Price",
     "QueryError",
+    "Ratio",
     "ReadError",
     "Relation",
     "SqlDatabase",

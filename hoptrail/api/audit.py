@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING
@@ -56,7 +57,12 @@ class AuditMethods(Base):
             case = reading.open_case(
                 snapshot.catalog.projection, ontology=published.settings.ontology, documents=scope, as_of=when
             )
-            findings = run_checks(case, chosen, partial(reading.cite, snapshot), partial(reading.mentions, snapshot))
+            findings = run_checks(
+                replace(case, snapshot=snapshot),
+                chosen,
+                partial(reading.cite, snapshot),
+                partial(reading.mentions, snapshot),
+            )
             documents = len(case.dates if scope is None else scope)
             return Audit(
                 open=findings, checks=list(chosen), documents=documents, as_of=when, revision=published.revision

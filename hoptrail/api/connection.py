@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from hoptrail.core.errors import HoptrailError
 from hoptrail.core.facts import Relation
+from hoptrail.core.figures import Ratio
 from hoptrail.graph.stores.base import GraphStore, StaleGraphError
 from hoptrail.models.encoders import DEFAULT_EMBEDDER, Reranker
 from hoptrail.models.network import model_folder
@@ -42,6 +43,7 @@ class Options:
     username: str | None
     password: str | None = field(repr=False)
     local_only: bool | None = None
+    ratios: Sequence[Ratio] = ()
 
 
 def open_folder(path: str | os.PathLike[str]) -> Folder:
@@ -126,7 +128,9 @@ class Connection:
             if self._snapshot is None or self._snapshot.published != published:
                 graph = self._connect_graph(published.settings)
                 try:
-                    self._snapshot = Snapshot(self.folder, published, graph, self._options.reranker)
+                    self._snapshot = Snapshot(
+                        self.folder, published, graph, self._options.reranker, self._options.ratios
+                    )
                 except BaseException:
                     graph.close()
                     raise

@@ -11,15 +11,18 @@ from hoptrail.agent.external.registry import Given, ToolRegistry
 from hoptrail.agent.local.reasoner import LocalReasoner
 from hoptrail.agent.reasoners import choose_reasoner
 from hoptrail.agent.runs import Runner
+from hoptrail.analysis.figures.formulas import check_ratios
 from hoptrail.api.analyse import AnalyseMethods
 from hoptrail.api.audit import AuditMethods
 from hoptrail.api.batch import BatchMethods
 from hoptrail.api.connection import Connection, Options, open_folder
+from hoptrail.api.figures import FigureMethods
 from hoptrail.api.ingest import IngestMethods
 from hoptrail.api.inspect import InspectMethods
 from hoptrail.api.memory import MemoryMethods
 from hoptrail.core.errors import HoptrailError
 from hoptrail.core.facts import Relation
+from hoptrail.core.figures import Ratio
 from hoptrail.models.chat.options import ClaudeOptions, ModelOptions
 from hoptrail.models.chat.roles import Models
 from hoptrail.models.encoders import DEFAULT_RERANKER, Reranker
@@ -29,7 +32,9 @@ if TYPE_CHECKING:
     from hoptrail.agent.protocol import Reasoner
 
 
-class KnowledgeBase(IngestMethods, BatchMethods, InspectMethods, AuditMethods, AnalyseMethods, MemoryMethods):
+class KnowledgeBase(
+    IngestMethods, BatchMethods, InspectMethods, AuditMethods, AnalyseMethods, FigureMethods, MemoryMethods
+):
     """A folder that holds documents, the graph extracted from them, and the indexes to search both.
 
     `path` may also be "s3://bucket/prefix", with credentials in the AWS_* variables.
@@ -38,6 +43,7 @@ class KnowledgeBase(IngestMethods, BatchMethods, InspectMethods, AuditMethods, A
     `reasoner` and `extractor` are "local", "claude" or "PROVIDER:MODEL", such as "ollama:qwen3:8b". Text leaves the
     machine only for a hosted model that they name, which `local_only`, once set, rules out.
     `tools` are other sources for a model. `memory` recalls across conversations. `log=False` keeps no run log.
+    `ratios` are financial ratios of your own.
 
     >>> with KnowledgeBase("deals.kb") as kb:
     ...     kb.ingest("filings/")
@@ -53,6 +59,7 @@ class KnowledgeBase(IngestMethods, BatchMethods, InspectMethods, AuditMethods, A
         extractor: str = "local",
         create: bool = True,
         ontology: Sequence[Relation] = (),
+        ratios: Sequence[Ratio] = (),
         embedder: str | None = None,
         reranker: str = DEFAULT_RERANKER,
         reader: str = DEFAULT_READER,
@@ -70,6 +77,7 @@ class KnowledgeBase(IngestMethods, BatchMethods, InspectMethods, AuditMethods, A
             raise HoptrailError("`claude` must be a hoptrail.ClaudeOptions, and `models` a hoptrail.ModelOptions.")
         if claude and models:
             raise HoptrailError("Give `claude` or `models`, not both: ClaudeOptions has all that ModelOptions has.")
+        check_ratios(ratios)
         models = models or claude or ModelOptions()
         self._extractor = None if extractor == "local" else Models(extractor, models, "extractor")
         self._tools, folder = ToolRegistry(tools), open_folder(path)
@@ -79,7 +87,7 @@ class KnowledgeBase(IngestMethods, BatchMethods, InspectMethods, AuditMethods, A
         logs = os.environ.get("HOPTRAIL_LOG") != "0" if log is None else log
         self._runner = Runner(chosen, folder.state_db, logs, memory, bool(self._tools))
         login = neo4j_database, neo4j_username, neo4j_password
-        options = Options(graph, embedder, Reranker(reranker), ontology, *login, local_only)
+        options = Options(graph, embedder, Reranker(reranker), ontology, *login, local_only, tuple(ratios))
         self._connection = Connection(folder, options, create=create)
         self.path = self._connection.folder.path
 

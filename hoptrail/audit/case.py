@@ -16,6 +16,8 @@ from hoptrail.graph.timeline import holds_at, is_before, start_of
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from hoptrail.retrieval.snapshot import Snapshot
+
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
 _CLAIM_COLUMNS = (
@@ -98,6 +100,12 @@ class Case:
     as_of: str | None = None
     today: str = field(default_factory=lambda: datetime.date.today().isoformat())
     titles: Mapping[str, str] = field(default_factory=dict)  # by document id
+    snapshot: Snapshot | None = None  # for the checks that read the documents themselves
+
+    def ids_of(self, name: str) -> list[str]:
+        """The entity of this name, if there is just one."""
+        found = self.snapshot.catalog.lookup(name) if self.snapshot else []
+        return [one.id for one in found if one.id in self.names] if len(found) == 1 else []
 
     def stated(self, *relations: str) -> list[Claim]:
         """The claims of these relations, of any period and modality."""

@@ -62,6 +62,7 @@ class Searcher:
     scope: frozenset[str] | None = None  # the only documents to look in
     struck: frozenset[str] = frozenset()  # chunks that a person has set aside
     rarity: Rarity | None = None  # given for a large corpus
+    kind: str | None = None  # only "table" or only "prose"
 
     def ranked(self, query: str, k: int, mode: SearchMode = "hybrid", rerank: bool = False) -> list[Hit]:
         """With no choice of document. Reranking reorders the best 20, or `k` if that is more."""
@@ -130,7 +131,7 @@ class Searcher:
         return (telling != query and self.by_text(telling, k)) or self.by_text(query, k)
 
     def _run(self, search: Any, column: str, k: int, among: Collection[str] | None) -> dict[str, float]:
-        limits = (("document_id", self.scope), ("id", among))
+        limits = (("document_id", self.scope), ("id", among), ("kind", self.kind and [self.kind]))
         if conditions := [sql_in(name, values) for name, values in limits if values is not None]:
             search = search.where(" AND ".join(conditions), prefilter=True)
         rows = search.select(["id", column]).limit(k).to_arrow()

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from typing import Any, TypeVar, cast
 
 from hoptrail.core.documents import Chunk, Manifest
 from hoptrail.core.errors import GraphError, HoptrailError, QueryError
+from hoptrail.core.figures import Ratio
 from hoptrail.core.passages import Citation, Passage, Passages, SearchMode, describe_place
 from hoptrail.graph.query.catalog import Catalog
 from hoptrail.graph.query.communities import Group, find_communities
@@ -37,7 +38,10 @@ Derived = TypeVar("Derived")
 class Snapshot:
     """The record, the graph and what is derived from them, all at the same revision."""
 
-    def __init__(self, folder: Folder, published: Published, graph: GraphStore, reranker: Reranker) -> None:
+    def __init__(
+        self, folder: Folder, published: Published, graph: GraphStore, reranker: Reranker, ratios: Sequence[Ratio] = ()
+    ) -> None:
+        self.ratios = ratios
         self.generation = generation = folder.generation(published.revision)
         record = Record(folder.record, published.record_version)
         self.published = published
@@ -60,6 +64,7 @@ class Snapshot:
         self._whole: Snapshot | None = None
         self._derived = lru_cache(MOST_DERIVED)(lambda *_: [])
         self.original = folder.original
+        self.has_tables = cache(record.has_tables)
 
     def derived(self, make: Callable[[Snapshot, str], Derived], document_id: str) -> Derived:
         """What `make` works out from a whole document, such as its tables. It is kept for the next question."""
@@ -72,6 +77,13 @@ class Snapshot:
         if where is None:
             return self
         return self.only(filter(self.searcher.allows, select_documents(self.manifests().values(), where)))
+
+    def known_by(self, day: str | None) -> Snapshot:
+        """Less the documents that are dated, or report on a period that ends, after that day."""
+        if day is None:
+            return self
+        dates = {one.id: one.date or one.period_end or str(one.fiscal_year or "") for one in self.manifests().values()}
+        return self.only(one for one, date in dates.items() if date[: len(day)] <= day and self.searcher.allows(one))
 
     def only(self, document_ids: Iterable[str]) -> Snapshot:
         return self._view(replace(self.searcher, scope=frozenset(document_ids)))

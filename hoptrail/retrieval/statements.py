@@ -36,7 +36,12 @@ _TERMS = {
 
 def statements_for(query: str) -> list[str]:
     """Those that it names come first."""
-    said = [kind for table in (STATEMENT_NAMES, _TERMS) for kind in table if re.search(rf"(?i)\b(?:{table[kind]})s?\b", query)]
+    said = [
+        kind
+        for table in (STATEMENT_NAMES, _TERMS)
+        for kind in table
+        if re.search(rf"(?i)\b(?:{table[kind]})s?\b", query)
+    ]
     return list(dict.fromkeys(said))
 
 

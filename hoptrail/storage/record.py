@@ -176,6 +176,9 @@ class Record:
         """In the order of reading."""
         return chunks_of(self.select(_chunks_in(document_ids), CHUNK_COLUMNS).sort_by(READING_ORDER))
 
+    def has_tables(self) -> bool:
+        return bool(self.table.search().where("row = 'chunk' AND kind = 'table'").select(["id"]).limit(1).to_list())
+
     def tables(self, document_id: str) -> list[Chunk]:
         rows = self.select(f"{_chunks_in([document_id])} AND kind = 'table'", CHUNK_COLUMNS)
         return chunks_of(rows.sort_by(READING_ORDER))

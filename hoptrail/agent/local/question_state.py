@@ -9,7 +9,7 @@ from functools import cached_property
 
 from hoptrail.agent.local.grader import Graders, Signals
 from hoptrail.agent.local.plan import Anchor, Step
-from hoptrail.agent.protocol import ChunkQuote, Question, Spending
+from hoptrail.agent.protocol import ChunkQuote, Computed, Question, Spending
 from hoptrail.core.answers import Pause
 from hoptrail.core.entities import Entity
 from hoptrail.models.network import Floats
@@ -36,6 +36,8 @@ class CandidateAnswer:
     hop: int | None = None
     step: Step | None = None
     signals: Signals = field(default_factory=dict)
+    inputs: Sequence[tuple[str, ChunkQuote]] = ()  # what each cell behind a figure is
+    calculation: Computed | None = None
 
     @property
     def is_checked(self) -> bool:
@@ -95,6 +97,8 @@ class QuestionState:
     doubt: Pause | None = None
     leads: list[CandidateAnswer] = field(default_factory=list)  # those with an objection
     ruled_out: bool = False  # the graph shows that the question has no answer, so no passage may supply one
+    figures_asked: set[tuple[str, bool]] = field(default_factory=set)  # each text, and whether of the statements
+    lacks_statement: bool = False  # it asks for a standard item that the statements do not give
     _vectors: dict[str, Floats] = field(default_factory=dict)
     _spans: dict[tuple[str, str], ReaderOutput] = field(default_factory=dict)
     _ranks: dict[tuple[str, str], float] = field(default_factory=dict)

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from hoptrail.agent.local import business_signals
-from hoptrail.agent.local.checks import NAME_PRESENT, is_strict, objection
+from hoptrail.agent.local.checks import is_strict, objection
 from hoptrail.agent.local.grader import Signals
 from hoptrail.agent.local.nouns import NAMED_KINDS, Kind, focus_noun
 from hoptrail.agent.local.openings import definition, stated_in_opening
@@ -17,7 +16,6 @@ from hoptrail.agent.local.redactions import note_redaction
 from hoptrail.agent.local.resolved_text import ResolvedText
 from hoptrail.agent.local.spans import offers, squash
 from hoptrail.agent.local.sub_question import SubQuestion, is_about, presence, subjects
-from hoptrail.agent.local.table_lookup import find_cell
 from hoptrail.agent.local.typed_spans import typed_offers
 from hoptrail.agent.local.vocabulary import meanings, spelled_out
 from hoptrail.agent.protocol import ChunkQuote
@@ -26,8 +24,6 @@ from hoptrail.extraction.text.names import name_runs
 from hoptrail.models.span_reader import Span
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.terms import terms
-
-CELL_TRUST = 0.85
 
 
 def read(
@@ -83,38 +79,6 @@ def read(
     findings = [finding for finding in findings if not finding.objection]
     state.findings += findings
     return distinct(findings)
-
-
-def read_tables(state: QuestionState, sub_question: SubQuestion, hits: Sequence[Hit]) -> list[CandidateAnswer]:
-    """The figure that the tables of the company asked about give, if they agree on one."""
-    cells = [
-        (cell, hit)
-        for hit in hits
-        if sub_question.anchors
-        and all(presence(state, anchor, terms(hit.chunk.context)) >= NAME_PRESENT for anchor in sub_question.anchors)
-        and not state.question.as_of
-        and (cell := find_cell(state, sub_question, hit))
-    ]
-    votes = Counter(re.sub(r"[^\d.]", "", cell.text.split()[0]) for cell, _ in cells)
-    if not cells or (len(votes) > 1 and votes.most_common()[0][1] == votes.most_common()[1][1]):
-        return []
-    agreed = [pair for pair in cells if re.sub(r"[^\d.]", "", pair[0].text.split()[0]) == votes.most_common()[0][0]]
-    cell, hit = max(
-        agreed, key=lambda pair: ("(" not in pair[0].text, len(pair[0].text))
-    )  # the one that gives its unit
-    score = CELL_TRUST * cell.fit * len(agreed) / len(cells)
-    state.candidate(hit).raise_to(step_best=score)
-    return [
-        CandidateAnswer(
-            sub_question.text,
-            cell.text,
-            [ChunkQuote(hit.chunk, cell.quote)],
-            score,
-            (),
-            sub_question.premises,
-            by_rule=True,
-        )
-    ]
 
 
 def distinct(findings: Sequence[CandidateAnswer]) -> list[CandidateAnswer]:

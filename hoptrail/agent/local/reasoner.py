@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 
 from hoptrail.agent.local import business_signals, conclusion, exploration
 from hoptrail.agent.local.exploration import Path
+from hoptrail.agent.local.figures import ask_figures
 from hoptrail.agent.local.grader import Graders, Signals, shipped_graders
-from hoptrail.agent.local.graph_hops import ask_graph
+from hoptrail.agent.local.graph_query import demand_of
 from hoptrail.agent.local.leads import leads
 from hoptrail.agent.local.operators import combine
 from hoptrail.agent.local.overview import Overview, asks_for_themes
 from hoptrail.agent.local.plan import SLOT, Anchor, Combination, Step
 from hoptrail.agent.local.planner import make_plan
 from hoptrail.agent.local.question_state import CandidateAnswer, QuestionState
-from hoptrail.agent.local.reading import read, read_tables
-from hoptrail.agent.local.steps import is_of_business, judged, search_and_read, solve
+from hoptrail.agent.local.reading import read
+from hoptrail.agent.local.steps import is_of_business, look_up, search_and_read, solve
 from hoptrail.agent.local.sub_question import SubQuestion
 from hoptrail.agent.local.syntax import read_question, shape, slots_of, verbs_of
 from hoptrail.agent.lookups import Read
@@ -50,7 +51,11 @@ def _stands(finding: CandidateAnswer) -> bool:
 
 
 def _support(chain: list[CandidateAnswer]) -> list[tuple[str, str, Sequence[ChunkQuote]]]:
-    return [(link.goal, link.text, link.quotes) for link in {id(link): link for link in chain}.values()]
+    return [
+        step
+        for link in {id(link): link for link in chain}.values()
+        for step in [("", text, [quote]) for text, quote in link.inputs] or [(link.goal, link.text, link.quotes)]
+    ]
 
 
 @dataclass(frozen=True)
@@ -100,6 +105,9 @@ class LocalRun:
 
     def moves(self) -> Moves[None]:
         state, whole = self.state, self._whole
+        if (figures := (yield from ask_figures(state, whole, standard_only=self._needs_the_graph()))) is not None:
+            self._planned, self.agenda = figures, Step(whole.template, tuple(whole.anchors))
+            return
         if isinstance(self.agenda, Combination):
             if result := (yield from combine(state, self.agenda)):
                 self._planned = [result]
@@ -110,7 +118,7 @@ class LocalRun:
             self._planned = yield from solve(state, self.agenda)
             if self._planned and _stands(self._planned[0]):
                 return
-        elif (settled := (yield from ask_graph(state, whole))) is not None:
+        elif (settled := (yield from look_up(state, whole))) is not None:
             self._planned = settled
             return
         is_nested = isinstance(self.agenda, Step) and self.agenda.size > 1
@@ -125,13 +133,21 @@ class LocalRun:
                 return
         yield from self._explore()
 
+    def _needs_the_graph(self) -> bool:
+        """Whether the question, or a description in it, is about a relation of a name that the graph knows."""
+        branches = self.agenda.branches if isinstance(self.agenda, Combination) else (self.agenda,)
+        for branch in branches:
+            for step in (one for one in branch.steps if not one.inputs):
+                anchors = [slot for slot in step.slots if isinstance(slot, Anchor)]
+                query = demand_of(self.state, SubQuestion(step.template, anchors))
+                if query and any(query.starts) and (branch.size > 1 or not query.conditions):
+                    return True
+        return False
+
     def _explore(self) -> Moves[None]:
         state = self.state
         conclusion.note_chains(state, self._planned)
         hits, linked = yield ToolStep(self._whole.text, exploration.first_search(state, self._whole))
-        if cells := read_tables(state, self._whole, [*hits, *linked.hits.values()]):
-            self._planned = yield from judged(state, self._whole, cells, may_retry=False)
-            return
         starts = exploration.starting_points(state, self._whole, hits, linked)
         if not starts:
             yield Grade("prune", 0.0, "no passage matches")
@@ -270,4 +286,5 @@ class LocalRun:
             order = {chunk.id: chunk for chunk, _ in (*first, *found, *passages)}
             passages = [(chunk, 1 / place) for place, chunk in enumerate(order.values(), 1)]
         passages = [pair for place, pair in enumerate(passages) if place < 2 * PASSAGES or pair[0].id in kept]
-        return Conclusion(passages, short, confidence, _support(chain), gaps)
+        calculations = [link.calculation for link in chain if link.calculation and short is not None]
+        return Conclusion(passages, short, confidence, _support(chain), gaps, calculations=calculations)

@@ -8,12 +8,13 @@ from dataclasses import replace
 from itertools import product
 
 from hoptrail.agent.local import business_signals
+from hoptrail.agent.local.figures import ask_figures
 from hoptrail.agent.local.graph_hops import ask_graph
 from hoptrail.agent.local.mail_header import read_header
 from hoptrail.agent.local.plan import Anchor, Step
 from hoptrail.agent.local.planner import make_plan
 from hoptrail.agent.local.question_state import CandidateAnswer, QuestionState
-from hoptrail.agent.local.reading import distinct, read, read_tables
+from hoptrail.agent.local.reading import distinct, read
 from hoptrail.agent.local.sub_question import SubQuestion, is_about, presence
 from hoptrail.agent.local.syntax import read_question, shape, slots_of
 from hoptrail.agent.local.vocabulary import spelled_out
@@ -83,8 +84,7 @@ def _answer(state: QuestionState, sub_question: SubQuestion, *, may_turn: bool =
         return (
             yield from _answer(state, replace(sub_question, template=shape(words), anchors=anchors), may_turn=False)
         )
-    settled = yield from ask_graph(state, sub_question)
-    if settled is not None:
+    if (settled := (yield from look_up(state, sub_question))) is not None:
         return settled
     counts = {one: state.snapshot.catalog.chunk_counts(one) for one in sub_question.entity_ids}
     found: list[CandidateAnswer] = []
@@ -96,11 +96,16 @@ def _answer(state: QuestionState, sub_question: SubQuestion, *, may_turn: bool =
         )
         hits = _most_promising(state, sub_question, list(linked.hits.values()))[:2]
         seen = {hit.chunk.id for hit in hits}
-        cells = read_tables(state, sub_question, list(linked.hits.values()))
-        found = yield from judged(state, sub_question, cells or read(state, sub_question, hits), may_retry=True)
+        found = yield from judged(state, sub_question, read(state, sub_question, hits), may_retry=True)
         if found and found[0].score >= SURE:
             return found
     return distinct(found + (yield from search_and_read(state, sub_question, seen, is_business=is_business)))
+
+
+def look_up(state: QuestionState, sub_question: SubQuestion) -> Moves[list[CandidateAnswer] | None]:
+    """In the graph, and then in the tables. None if neither settles it."""
+    settled = yield from ask_graph(state, sub_question)
+    return (yield from ask_figures(state, sub_question)) if settled is None else settled
 
 
 def is_of_business(state: QuestionState, sub_question: SubQuestion) -> bool:
@@ -120,7 +125,7 @@ def search_and_read(
     search = Search(spelled_out(sub_question.text), BUSINESS_SEARCH_DEPTH if is_business else SEARCH_DEPTH, about, rare)
     hits, linked = yield ToolStep(sub_question.text, search, sub_question.parents)
     pool = [hit for hit in ({hit.chunk.id: hit for hit in hits} | linked.hits).values() if hit.chunk.id not in seen]
-    if not (found := read_tables(state, sub_question, pool) or read_header(state, sub_question, pool)):
+    if not (found := read_header(state, sub_question, pool)):
         places = {hit.chunk.id: place for place, hit in enumerate(hits)}
         best = (
             business_signals.best_passages(state, sub_question, pool, places)
@@ -191,7 +196,7 @@ def judged(
 def _reason(finding: CandidateAnswer) -> str:
     signals = finding.signals
     if finding.by_rule:
-        return "the row and column, or the field, fit all of the question"
+        return "the field fits all of the question"
     if signals.get("about_anchor"):
         passage = "the passage is about the entity asked for"
     else:

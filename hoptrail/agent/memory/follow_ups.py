@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from hoptrail.analysis.figures.vocabulary import of_kind, tokens_of
+from hoptrail.core.figures import Ratio
 from hoptrail.graph.query.catalog import Catalog
 
 _OPENER = re.compile(r"^\W*(?:(?:and|but|so|then|also|ok|okay|now)\b\W*)+", re.IGNORECASE)
@@ -71,6 +73,21 @@ def about_another(question: str, earlier: str, catalog: Catalog) -> str | None:
         return None
     names = [spot for spot in catalog.spot(earlier) if spot.entities[0].type != "place"]
     return earlier[: names[0].start] + about[1] + earlier[names[0].end :] if len(names) == 1 else None
+
+
+def about_another_item(question: str, earlier: str, ratios: Mapping[str, Ratio]) -> str | None:
+    """ "What about net income?" asks the earlier question again, of that item. It may bring its own year."""
+    bare = _OPENER.sub("", question)
+    about = _ABOUT.fullmatch(bare)
+    if not about or (bare == question and about.start(1) == 0):
+        return None
+    new, old = (tokens_of(text, (), ratios) for text in (about[1], earlier))
+    items, replaced = of_kind(new, "item"), of_kind(old, "item")
+    others = {one.text.lower() for one in new if one.kind not in ("item", "period")}
+    if len(items) != 1 or len(replaced) != 1 or not others <= {"the", "its", "their", "total", "in", "for"}:
+        return None
+    again = earlier[: replaced[0].start] + items[0].text + earlier[replaced[0].start + len(replaced[0].text) :]
+    return in_another_year(years[0], again) if (years := _YEAR.findall(about[1])) else again
 
 
 def in_another_year(question: str, earlier: str) -> str | None:

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from hoptrail.agent.memory import follow_ups, store
 from hoptrail.agent.memory.store import RECENT_TURNS, Item
+from hoptrail.analysis.figures.formulas import ratios_of
 from hoptrail.core.answers import Answer
 from hoptrail.core.entities import Entity
 from hoptrail.core.errors import StateDBError
@@ -126,6 +127,8 @@ class Memory:
             return _in_doubt(question, pronoun)
         earlier = (last.found or {}).get("question", last.text) if last else None
         if last and earlier and (again := follow_ups.in_another_year(question, earlier)):
+            return Recalled(question=again, inherited=_behind(last.found) if last.found else set())
+        if last and earlier and (again := follow_ups.about_another_item(question, earlier, ratios_of(self.snapshot))):
             return Recalled(question=again, inherited=_behind(last.found) if last.found else set())
         return Recalled(question=(earlier and follow_ups.about_another(question, earlier, catalog)) or question)
 

@@ -133,7 +133,9 @@ def _of_pair(asked: Asked, first: Series, second: Series) -> Iterator[Candidate]
     for name in ("difference", "gap", "ratio", "share", "sum", "average", "list"):
         yield Candidate(name, pair, [a, b], dict(signals))
     for name in ("difference", "growth", "ratio", "share"):
-        yield Candidate(name, pair[::-1], [b, a], signals | {"reversed": 1, "first_is_larger": abs(b.value) > abs(a.value)})
+        yield Candidate(
+            name, pair[::-1], [b, a], signals | {"reversed": 1, "first_is_larger": abs(b.value) > abs(a.value)}
+        )
     for name, chosen in _chosen(asked, [a, b]) if not asked.threshold else ():
         yield Candidate("labels", pair, chosen, signals | {name: 1}, [a, b])
 

@@ -43,7 +43,11 @@ def _summed(rows: Sequence[Cell], total: Cell) -> int:
     rest = Decimal(0)
     for count, first in enumerate(reversed(rows[-LONGEST_RUN:]), 1):
         slack = step * (count // 2) if abs(total.number) > 100 * step else 0
-        if count > 1 and total.number and any(abs(first.number + sign * rest - total.number) <= slack for sign in (1, -1)):
+        if (
+            count > 1
+            and total.number
+            and any(abs(first.number + sign * rest - total.number) <= slack for sign in (1, -1))
+        ):
             return count
         rest += first.number
     return 0

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import reduce
 
-from hoptrail.analysis.figures.items import standard_items
+from hoptrail.analysis.figures.items import standard_items, standard_ratios
 from hoptrail.analysis.figures.reported import is_comparable
 from hoptrail.analysis.figures.statements import Figure
 from hoptrail.core.arithmetic import Expression
@@ -17,6 +17,7 @@ from hoptrail.core.figures import Ratio
 from hoptrail.extraction.tables.periods import Period
 from hoptrail.extraction.tables.units import Unit
 from hoptrail.extraction.text.amounts import ONE
+from hoptrail.retrieval.snapshot import Snapshot
 
 MOST_INPUTS = 40
 MOST_DEPTH = 30
@@ -82,7 +83,10 @@ def work_out(
     worked = WorkedFormula(_Expander(find, ratios).expand(_parsed(formula), period))
     if not (inputs := worked.inputs):
         raise HoptrailError(f"The formula {formula!r:.200} names no item.")
-    if not all(is_comparable(inputs[0], one) for one in inputs) or len({one.cell.unit.currency for one in inputs} - {None}) > 1:
+    if (
+        not all(is_comparable(inputs[0], one) for one in inputs)
+        or len({one.cell.unit.currency for one in inputs} - {None}) > 1
+    ):
         raise NotComputable("Its figures are in different currencies, or only some of them state their scale.")
     if period.months != 12 and len({one.period.months == 0 for one in inputs}) > 1:
         raise NotComputable("A ratio of a balance to a flow is worked out only for a whole year.")
@@ -90,11 +94,20 @@ def work_out(
     return worked
 
 
-def check_ratio(ratio: Ratio, ratios: Mapping[str, Ratio]) -> None:
-    """Raises if the formula could never be worked out."""
-    if ratio.name in standard_items():
-        raise HoptrailError(f"{ratio.name!r} is a standard item. Give the ratio another name.")
-    _Expander(lambda *_: ONE, ratios).expand(_parsed(ratio.formula), Period(2000))
+def ratios_of(snapshot: Snapshot) -> dict[str, Ratio]:
+    """The user's own replace the standard ones of the same name."""
+    return standard_ratios() | {one.name: one for one in snapshot.ratios}
+
+
+def check_ratios(ratios: Sequence[Ratio]) -> None:
+    """Raises for one that could never be worked out."""
+    if isinstance(ratios, Ratio) or not all(isinstance(one, Ratio) for one in ratios):
+        raise HoptrailError("`ratios` must be a list of hoptrail.Ratio.")
+    for ratio in ratios:
+        if ratio.name in standard_items():
+            raise HoptrailError(f"{ratio.name!r} is a standard item. Give the ratio another name.")
+        every = standard_ratios() | {one.name: one for one in ratios}
+        _Expander(lambda *_: ONE, every).expand(_parsed(ratio.formula), Period(2000))
 
 
 def _parsed(formula: str) -> ast.expr:
@@ -136,7 +149,9 @@ class _Expander:
         if name in self._ratios:
             return self.expand(_parsed(self._ratios[name].formula), period, depth)
         if name not in standard_items():
-            raise HoptrailError(f"There is no item {name!r}. There are: {', '.join([*standard_items(), *self._ratios])}.")
+            raise HoptrailError(
+                f"There is no item {name!r}. There are: {', '.join([*standard_items(), *self._ratios])}."
+            )
         if figure := self._find(name, period):
             self._inputs += 1
             return figure

@@ -35,7 +35,9 @@ def _numbers(cells: Sequence[Cell]) -> list[str]:
     return [f"({cell.number:f})" if cell.number < 0 else f"{cell.number:f}" for cell in cells]
 
 
-def _in_their_unit(form: Callable[[list[str]], str], work: Callable[[list[Decimal]], Decimal], is_change: bool) -> Operation:
+def _in_their_unit(
+    form: Callable[[list[str]], str], work: Callable[[list[Decimal]], Decimal], is_change: bool
+) -> Operation:
     def operation(cells: Sequence[Cell]) -> Outcome | None:
         if len(cells) < 2 or not (unit := _shared_unit(cells)):
             return None

@@ -14,7 +14,10 @@ import numpy as np
 
 from hoptrail.analysis.figures.candidates import Candidate
 from hoptrail.analysis.figures.series import GRAMMAR, PERIOD, Asked, Signals
+from hoptrail.extraction.text.lexicon import MONTHS
+from hoptrail.retrieval.terms import stem
 
+_MONTHS = {stem(month.lower()) for month in MONTHS}
 LABEL = "label"  # stands for the words of a candidate's labels
 _CHOICES = ("highest", "lowest", "past", "count_past", "members", "reversed", "spans")
 
@@ -24,10 +27,14 @@ class Ranked(NamedTuple):
     probability: float  # of its answer, however that is reached
 
 
-def kind_of(candidate: Candidate) -> str:
-    """Its operation, told apart as far as the wording of a question does."""
-    chosen = [name for name in _CHOICES if name in candidate.signals]
-    return "_".join([candidate.operation, *["pair"] * (len(candidate.series) > 1), *chosen])
+def kinds_of(candidate: Candidate) -> list[str]:
+    """Its operation and how its cells were chosen, each alone and together. Wording has weights for each."""
+    parts = [
+        candidate.operation,
+        *["pair"] * (len(candidate.series) > 1),
+        *(one for one in _CHOICES if one in candidate.signals),
+    ]
+    return [f"{' '.join(parts)}.", *parts]
 
 
 def covered_by(candidate: Candidate) -> set[str]:
@@ -40,8 +47,11 @@ def wording(asked: Asked, candidate: Candidate) -> list[str]:
     masked = [LABEL if word in covered else word for word in asked.words if word not in ("the", "a", "s")]
     # A label's own small words are part of it.
     inside = {at for at in range(1, len(masked) - 1) if masked[at - 1] == masked[at + 1] == LABEL}
-    masked = [word for at, word in enumerate(masked) if not (at in inside and word in GRAMMAR and len(candidate.series) == 1)]
+    masked = [
+        word for at, word in enumerate(masked) if not (at in inside and word in GRAMMAR and len(candidate.series) == 1)
+    ]
     words = ["^", *(word for before, word in pairwise(["", *masked]) if word != before or word != LABEL), "$"]
+    words = [word for word in words if word not in _MONTHS]
     words = [{"is": "was", "are": "were"}.get(word, word) for word in words]
     return sorted({*words[1:-1], *map(" ".join, pairwise(words))})
 
@@ -62,6 +72,7 @@ def signals_of(asked: Asked, candidate: Candidate) -> Signals:
         "left_in_rows": min(asked.weight(left & rows), 3),
         "left_in_rows_any": min(len(left & rows), 3) / 2,
         "left_in_rows_only": min(asked.weight(left & rows - context), 3),
+        "left_telling": min(sum(series[0].telling.get(word, 0.0) for word in left), 3),
         "left_in_columns": min(asked.weight(left & columns), 3),
         "left_in_columns_any": bool(left & columns),
         "left_in_context": min(asked.weight(left & context), 3),
@@ -77,6 +88,8 @@ def signals_of(asked: Asked, candidate: Candidate) -> Signals:
         "nil": any(not cell.number for cell in cells),
         "result_negative": bool(candidate.outcome and candidate.outcome.value < 0),
     }
+    if candidate.operation == "none":
+        return {f"none {name}": value for name, value in (signals | series[0].signals).items()}
     if len(series) == 1:
         return signals | series[0].signals
     first, second = series
@@ -105,8 +118,9 @@ class Ranker:
         rows = np.array([[*(one.get(name, 0.0) for name in self._names), 1.0] for one in signals])
         scores = rows @ self._linear + np.maximum(rows @ self._hidden.T, 0) @ self._output
         for at, candidate in enumerate(candidates):
-            own = self._wording.get(kind_of(candidate), {})
-            scores[at] += sum(own.get(feature, 0.0) for feature in wording(asked, candidate))
+            features = wording(asked, candidate)
+            for own in filter(None, map(self._wording.get, kinds_of(candidate))):
+                scores[at] += sum(own.get(feature, 0.0) for feature in features)
         odds = np.exp(scores - scores.max())
         return by_answer(candidates, list(odds / odds.sum()))
 

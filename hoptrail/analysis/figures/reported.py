@@ -58,7 +58,9 @@ class Accounts:
             (item, period.year, period.months, period.quarter), []
         )
         standing = [one for one in versions if as_first_reported or not one.superseded_by]
-        return min(standing, key=lambda one: (one.foots is False, one.document.kind not in ANNUAL_REPORTS), default=None)
+        return min(
+            standing, key=lambda one: (one.foots is False, one.document.kind not in ANNUAL_REPORTS), default=None
+        )
 
     def periods(self) -> list[Period]:
         """Those that it reports on, in order. A date that has only balances counts where nothing else ends on it."""
@@ -84,7 +86,9 @@ def _with_restatements(figures: list[Figure]) -> list[Figure]:
     figures = sorted(figures, key=lambda one: (*_recency(one.document), one.document.id))
     marked = []
     for figure in figures:
-        later = [one for one in figures if _recency(one.document) > _recency(figure.document) and _follows(figure, one)]
+        later = [
+            one for one in figures if _recency(one.document) > _recency(figure.document) and is_same_row(figure, one)
+        ]
         is_restated = later and differ(figure, later[-1])
         marked.append(replace(figure, superseded_by=later[-1]) if is_restated else figure)
     return marked
@@ -94,7 +98,7 @@ def _recency(report: Manifest) -> tuple[int, int, bool, str]:
     return report.fiscal_year or 0, report.quarter or 4, report.kind in ANNUAL_REPORTS, report.date or ""
 
 
-def _follows(earlier: Figure, later: Figure) -> bool:
+def is_same_row(earlier: Figure, later: Figure) -> bool:
     first, second = (re.sub(r"\([^()]*\)|[^a-z]|total", "", one.cell.label.lower()) for one in (earlier, later))
     is_said = re.search(r"(?i)restated|recast|revised", " ".join(later.cell.headings))
     is_alike = first == second or bool(is_said) or (earlier.cell.concept or None) == later.cell.concept
@@ -109,5 +113,7 @@ def is_comparable(first: Figure, second: Figure) -> bool:
 
 def differ(first: Figure, second: Figure) -> bool:
     """By more than the rounding of the coarser."""
-    steps = (ONE.scaleb(int(one.cell.number.as_tuple().exponent)) * (one.cell.unit.scale or ONE) for one in (first, second))
+    steps = (
+        ONE.scaleb(int(one.cell.number.as_tuple().exponent)) * (one.cell.unit.scale or ONE) for one in (first, second)
+    )
     return 2 * abs(first.value - second.value) > max(steps)

@@ -18,7 +18,7 @@ from hoptrail.extraction.text.lexicon import word_set
 _ASKS = word_set("what how calculate compute give find tell show state extract report provide")
 _YES_OR_NO = word_set("is are was were do does did has have had why whether which who when where")
 # Words that neither narrow an item nor change what is wanted of it.
-_PLAIN = _ASKS | word_set(
+PLAIN_WORDS = _ASKS | word_set(
     """a an the its their s of for in at on as by to from between and with during over through is was were are be did do
     does have has had much big large me us you i we can could please total overall consolidated reported reporting gaap
     unadjusted unadj annual fiscal fy full year years end ended ending period amount figure value number level balance ratio
@@ -26,14 +26,13 @@ _PLAIN = _ASKS | word_set(
     compared versus vs prior previous restated originally first latest most recent usd shown here it this that round
     rounded answer"""
 )
-_OF_FLOWS = word_set("generate generated make made earn earned pay paid out spend spent incur incurred bring brought")
+OF_FLOWS = word_set("generate generated make made earn earned pay paid out spend spent incur incurred bring brought")
 _NARROWING = re.compile(
     r"(?i)\b(?:segment|division|region|adjusted|non-gaap|exclud\w+|includ(?:e|ing)|except|ignor\w+|organic|constant"
     r"|pro ?forma|underlying|per share|continuing|discontinued|instead|subtract|deduct|add|forecast|guidance)\b"
 )
 _OPERATORS = ("+", "-", "*", "/", "share of")
 _OVER_TIME = ("cagr", "growth", "change", "average")
-
 
 
 class Unread(Exception):
@@ -121,7 +120,7 @@ class _Reader:
         """The sentence, with a term that the question defines as one token."""
         wanted = [word for word in _words(self._without_asides(term, check=False)) if word not in ("the", "here")]
         known = [token.item for token in of_kind(term, "item")]
-        is_known = len(known) == 1 and all(word in _PLAIN for word in _words(of_kind(term, "word", "margin")))
+        is_known = len(known) == 1 and all(word in PLAIN_WORDS for word in _words(of_kind(term, "word", "margin")))
         name = known[0] if is_known else "_".join(re.findall(r"[a-z]+", " ".join(["defined", *wanted])))
         try:
             self._defined[name] = self._expression(meaning, is_main=False)
@@ -149,7 +148,7 @@ class _Reader:
         """An instruction may say anything that does not narrow the question or bring in something new."""
         words = of_kind(tokens[1:], "word")
         if _NARROWING.search(" ".join(_words(tokens))) or any(
-            one.text.istitle() and one.text.lower() not in _PLAIN for one in words
+            one.text.istitle() and one.text.lower() not in PLAIN_WORDS for one in words
         ):
             raise Unread
         is_another = {"what", "how", "why"} & set(_words(tokens[:1])) or (_years(tokens) and not may_have_periods)
@@ -160,7 +159,7 @@ class _Reader:
 
     @staticmethod
     def _may_follow_input(token: Token) -> bool:
-        return token.kind != "word" or token.text.lower() in _PLAIN | {"only", "rather", "not"}
+        return token.kind != "word" or token.text.lower() in PLAIN_WORDS | {"only", "rather", "not"}
 
     def _without_asides(self, tokens: Sequence[Token], *, check: bool = True) -> list[Token]:
         """Brackets after a word explain it. Those after an operator group."""
@@ -175,7 +174,7 @@ class _Reader:
                 kept.append(tokens[at])
                 at += 1
                 continue
-            if check and (of_kind(inner, *_OPERATORS) or not set(_words(of_kind(inner, "word"))) <= _PLAIN):
+            if check and (of_kind(inner, *_OPERATORS) or not set(_words(of_kind(inner, "word"))) <= PLAIN_WORDS):
                 raise Unread
             kept += of_kind(inner, "period", "percent", "as percent")
             at = end + 1
@@ -207,7 +206,8 @@ class _Reader:
         outer = of_kind(tokens, "period", "years", "percent", "as percent", *_OVER_TIME) if is_shared else []
         phrases = [self._term([token for token in one if token not in outer]) for one in terms]
         formula = phrases[0].formula + "".join(
-            f" {'/' if sign == 'share of' else sign} {one.formula}" for sign, one in zip(signs, phrases[1:], strict=True)
+            f" {'/' if sign == 'share of' else sign} {one.formula}"
+            for sign, one in zip(signs, phrases[1:], strict=True)
         )
         unit = phrases[0].unit if set(signs) <= {"+", "-"} else "percent" if "share of" in signs else None
         whole = _Phrase(f"({formula})" if signs else formula, unit, set().union(*(one.items for one in phrases)))
@@ -239,7 +239,7 @@ class _Reader:
             raise Unread
         phrase = self._operand(operands[0])
         item = standard_items().get(operands[0].item)
-        plain = _PLAIN if item and item.statement == "position" else _PLAIN | _OF_FLOWS
+        plain = PLAIN_WORDS if item and item.statement == "position" else PLAIN_WORDS | OF_FLOWS
         if not set(_words(of_kind(tokens, "word"))) <= plain:
             raise Unread
         if of_kind(tokens, "margin") and phrase.unit != "percent":

@@ -11,31 +11,48 @@ from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 
 from hoptrail.extraction.tables.cells import TOTAL, Cell
-from hoptrail.extraction.tables.periods import Period, dates_in, months_in, quarters_in, without_period
+from hoptrail.extraction.tables.periods import Period, dates_in, periods_asked, without_period
 from hoptrail.extraction.tables.table import CellTable
 from hoptrail.extraction.text.amounts import amounts
+from hoptrail.extraction.text.dates import DAY, MONTH
 from hoptrail.extraction.text.lexicon import word_set
 from hoptrail.retrieval.terms import stem
 
-PERIOD = "period"  # stands for a year or a date among a question's words
+PERIOD = "datum"  # stands for a year or a date among a question's words
 # Far fewer than search leaves out: "other", "before" and "under" tell rows apart.
-GRAMMAR = word_set("a an the of for in at on as by to from and or is was were are be s its their with that what how much")
+GRAMMAR = word_set(
+    "a an the of for in at on as by to from and or is was were are be s its their with that what how much"
+)
 _WORD = re.compile(r"[^\W_]+(?:[.,]\d+)*|%")
+_SAME = {
+    word: group.split()[0]
+    for group in (
+        "percent % percentage",
+        "higher highest larger largest greater greatest bigger biggest",
+        "lower lowest smaller smallest",
+        "revenue revenues sales sale",
+        "income profit profits earnings",
+    )
+    for word in group.split()
+}
 _ABOVE = r"(?:more|greater|higher|larger|bigger) than|above|over|exceed\w*|at least"
-_THRESHOLD = re.compile(rf"(?i)\b(?:(?P<above>{_ABOVE})|(?:less|lower|smaller|fewer) than|below|under) (?=\W{{0,3}}\d)")
+_THRESHOLD = re.compile(
+    rf"(?i)\b(?:(?P<above>{_ABOVE})|(?:less|lower|smaller|fewer) than|below|under) ?(?=\W{{0,3}}\d)"
+)
 
 Signals = dict[str, float]
 
 
 @lru_cache(maxsize=50_000)
 def words_of(text: str) -> tuple[str, ...]:
-    text = re.sub(r"(?<=[a-z)])\d\b|\(\d\)", " ", text.lower())  # footnote marks
-    return tuple("percent" if word in ("%", "percentage") else stem(word) for word in _WORD.findall(text))
+    text = re.sub(r"(?<=[a-z]{3})\d\b|\(\d\)|\((?:see )?notes? [^)]*\)+", " ", text.lower())
+    text = re.sub(rf"\b(?:{DAY} )?({MONTH})(?: {DAY})?\b", r"\1", text)
+    return tuple(_SAME.get(word) or stem(word) for word in _WORD.findall(text))
 
 
 @lru_cache(maxsize=50_000)
 def label_words(text: str) -> tuple[str, ...]:
-    return tuple(word for word in words_of(without_period(text)) if word not in GRAMMAR)
+    return tuple(word for word in words_of(without_period(text) if dates_in(text) else text) if word not in GRAMMAR)
 
 
 class Asked:
@@ -43,18 +60,18 @@ class Asked:
 
     def __init__(self, text: str, weights: Mapping[str, float]) -> None:
         self.text = text
-        found = dates_in(text)
-        months, quarters = months_in(text), quarters_in(text)
-        quarter = quarters[0] if len(set(quarters)) == 1 else None
-        self.periods = list(dict.fromkeys(Period(one.year, one.end, months, quarter) for _, _, one in found))
-        if len(set(quarters)) > 1 and len({one.year for one in self.periods}) == 1:
-            self.periods = [Period(self.periods[0].year, None, 3, one) for one in dict.fromkeys(quarters)]
-        for start, end, _ in reversed(found):
-            text = f"{text[:start]} {PERIOD} {text[end:]}"
+        self.periods = periods_asked(text)
+        for start, end, _ in reversed(dates_in(text)):
+            # A row may be called "At 31 December".
+            text = f"{text[:start]} {PERIOD} {''.join(re.findall(MONTH, text[start:end])[:1])} {text[end:]}"
         self.threshold: tuple[bool, Decimal, Decimal | None] | None = None  # is it a floor, its number, its scale
         if (bound := _THRESHOLD.search(text)) and (figures := amounts(text[bound.end() :])):
             limit = figures[0]
-            self.threshold = bool(bound["above"]), limit.digits * limit.signs[0], None if limit.is_percent else limit.scale
+            self.threshold = (
+                bool(bound["above"]),
+                limit.digits * limit.signs[0],
+                None if limit.is_percent else limit.scale,
+            )
             text = f"{text[: bound.end()]} limit {text[bound.end() + limit.end :]}"
         self.words = words_of(text)
         self.content = tuple(word for word in self.words if word not in GRAMMAR and word != PERIOD)
@@ -97,6 +114,7 @@ class Series:
     covered: set[str] = field(default_factory=set)  # the question's words that its own labels have
     signals: Signals = field(default_factory=dict)
     fit: float = 0.0
+    telling: Mapping[str, float] = field(default_factory=dict)
     # The question's words that are in any row of its table, in any column, and in the text above.
     elsewhere: tuple[set[str], ...] = ()
 
@@ -119,11 +137,22 @@ def is_period(own: Period, asked: Period) -> bool:
 def series_of(table: CellTable) -> list[Series]:
     found: dict[tuple[object, ...], Series] = {}
     seen: Counter[tuple[object, ...]] = Counter()
-    for cell in table.cells:
-        labels = label_words(cell.label), label_words(" ".join(cell.groups)), label_words(" ".join(cell.headings))
-        key = (*labels, cell.unit.measure == "percent", cell.period and (cell.period.months or 12))
-        seen[*key, cell.period] += 1
-        found.setdefault((*key, seen[*key, cell.period]), Series(table, [], *labels)).cells.append(cell)
+    for row in table.rows:
+        for cell in row:
+            kind = cell.unit.measure == "percent", bool(cell.period), cell.period and (cell.period.months or 12)
+            column = label_words(" ".join(cell.headings))
+            # Where a row has one cell for each period, a word in only some headings ("restated") does not part them.
+            alike = [one for one in row if one.period and (one.unit.measure == "percent") == kind[0]]
+            if cell in alike and len(
+                {(one.period.year, one.period.end, one.period.quarter) for one in alike if one.period}
+            ) == len(alike):
+                column = tuple(
+                    word for word in column if all(word in label_words(" ".join(one.headings)) for one in alike)
+                )
+            labels = label_words(cell.label), label_words(" ".join(cell.groups)), column
+            seen[*labels, kind, cell.period] += 1
+            key = (*labels, kind, seen[*labels, kind, cell.period])
+            found.setdefault(key, Series(table, [], *labels)).cells.append(cell)
     return list(found.values())
 
 
@@ -140,8 +169,15 @@ def fitted_series(asked: Asked, tables: Sequence[CellTable]) -> list[Series]:
         rows = asked.matches({word for one in own for word in (*one.row, *one.groups)})
         columns = asked.matches({word for one in own for word in one.column})
         context = asked.matches(context_words(table))
+        # A word that many labels have, or the caption, says little about which is meant.
+        labels = {words for one in own for words in (one.row, one.groups, one.column)}
+        counts = Counter(word for words in labels for word in asked.matches(words))
+        telling = {word: asked.weights[word] / (count + (word in context)) for word, count in counts.items()}
         for one in own:
             _describe(one, asked, rows, columns, context)
+            one.telling = telling
+            one.signals["telling"] = min(sum(telling[word] for word in one.covered), 3)
+            one.fit += 0.5 * one.signals["telling"]
         every += own
     every.sort(key=lambda one: -one.fit)
     for one in every:
@@ -173,6 +209,8 @@ def _describe(series: Series, asked: Asked, rows: set[str], columns: set[str], c
         "is_total": bool(TOTAL.match(cell.label)) or not cell.label,
         "is_last": cell.row == series.table.rows[-1][0].row,
         "is_percent": cell.unit.measure == "percent",
+        "is_sentence": not cell.source.cells,
+        "row_covers": asked.weight(asked.matches(series.row)) / (asked.weight(set(asked.content)) or 1),
         "is_undated": cell.period is None,
         "is_part_year": bool(cell.period and (cell.period.months or 12) < 12),
     }

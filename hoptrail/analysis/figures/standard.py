@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 
-from hoptrail.analysis.figures.formulas import NotComputable, WorkedFormula, work_out
+from hoptrail.analysis.figures.formulas import NotComputable, WorkedFormula, ratios_of, work_out
 from hoptrail.analysis.figures.reported import Accounts, differ, reports_among
 from hoptrail.analysis.figures.requests import FigureRequest, read_request
 from hoptrail.analysis.figures.results import FigureResult
 from hoptrail.analysis.figures.statements import Figure
 from hoptrail.analysis.figures.vocabulary import tokens_of
 from hoptrail.core.documents import Manifest
-from hoptrail.core.figures import Ratio
 from hoptrail.extraction.tables.cells import Cell
 from hoptrail.extraction.tables.units import Unit, in_words
 from hoptrail.extraction.text.amounts import ONE
@@ -31,9 +30,8 @@ YEARS_SHOWN = 5  # by one report, at most
 class StandardQuestion:
     request: FigureRequest
     reports: tuple[Manifest, ...]
-    ratios: Mapping[str, Ratio]
 
-    def answer(self, snapshot: Snapshot) -> FigureResult:
+    def answers(self, snapshot: Snapshot) -> list[FigureResult]:
         request = self.request
         earliest = request.period.year - YEARS_SHOWN if request.period else 0
         accounts = Accounts(snapshot, [one for one in self.reports if (one.fiscal_year or 9999) >= earliest])
@@ -43,23 +41,25 @@ class StandardQuestion:
         try:
             if period is None:
                 raise NotComputable("No statement is for that period.")
-            worked = work_out(request.formula, period, find, self.ratios)
+            worked = work_out(request.formula, period, find, ratios_of(snapshot))
             number = worked.number
         except NotComputable as error:
-            return FigureResult("", 0.0, [], doubt=str(error))
+            return [FigureResult("", 0.0, [], doubt=str(error))]
         expression = "" if isinstance(worked.term, Figure) else worked.expression
         if request.unit in ("percent", "points") and not worked.is_amount:
             expression, number = f"100 * ({expression})", 100 * number
         steps = [step for figure in worked.inputs for step in _described(figure, accounts)]
-        doubt = request.doubt or _doubt(worked, accounts)
-        return FigureResult(shown(worked, number, request), TRUST, steps, expression, number, doubt)
+        doubt = request.doubt or doubt_about(worked, accounts)
+        return [FigureResult(shown(worked, number, request), TRUST, steps, expression, number, doubt)]
 
 
-def standard_question(snapshot: Snapshot, question: str, ratios: Mapping[str, Ratio]) -> StandardQuestion | None:
+def standard_question(snapshot: Snapshot, question: str) -> StandardQuestion | None:
     """None unless it asks for nothing but standard items, of one company that has reports."""
-    searcher = snapshot.searcher
+    searcher, ratios = snapshot.searcher, ratios_of(snapshot)
     namings = [one for one in searcher.index.namings(question, searcher.allows) if reports_among(one.documents)]
-    reports = reports_among(namings[0].documents if namings else (one for one in searcher.index.manifests if searcher.allows(one.id)))
+    reports = reports_among(
+        namings[0].documents if namings else (one for one in searcher.index.manifests if searcher.allows(one.id))
+    )
     own = {one.id for one in reports}
     if not reports or any(not own.issuperset(one.id for one in reports_among(other.documents)) for other in namings):
         return None
@@ -72,7 +72,7 @@ def standard_question(snapshot: Snapshot, question: str, ratios: Mapping[str, Ra
     if request is None:
         return None
     reports = [one for one in reports if request.report_year in (None, one.fiscal_year)]
-    return StandardQuestion(request, tuple(reports), ratios)
+    return StandardQuestion(request, tuple(reports))
 
 
 def shown(worked: WorkedFormula, number: Decimal, request: FigureRequest) -> str:
@@ -99,7 +99,7 @@ def _described(figure: Figure, accounts: Accounts) -> Iterator[tuple[str, Cell]]
         yield f"That is as restated. It was first reported as {said(earlier[0])}", earlier[0].cell
 
 
-def _doubt(worked: WorkedFormula, accounts: Accounts) -> str:
+def doubt_about(worked: WorkedFormula, accounts: Accounts) -> str:
     for figure in worked.inputs:
         if figure.foots is False:
             return f"{figure.cell.label} is not the sum of the rows above it, so the table may have been misread."

@@ -25,8 +25,10 @@ _REPORTED = re.compile(
     r"(?i)(?:\W|\b(?:as|restated|recast|revised|actuals?|audited|consolidated|group|total|amount|GAAP|reported|years?"
     r"|(?:as )(?:currently )?adjusted|for|the|at|of|on|balance|and|\d+ weeks|notes? \w+)\b)*"
 )
-_WHOLE_COMPANY = re.compile(r"(?i)\b(?:consolidated|total|group)\b")
-_NOT_REPORTED = re.compile(r"(?i)\b(?:non-?GAAP|pro ?forma|adjusted|underlying|forecast|budget|guidance|parent company)\b")
+WHOLE_COMPANY = re.compile(r"(?i)\b(?:consolidated|total|group)\b")
+NOT_REPORTED = re.compile(
+    r"(?i)\b(?:non-?GAAP|pro ?forma|adjusted|underlying|forecast|budget|guidance|parent company)\b"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,7 @@ def figures_of(tables: Sequence[CellTable], manifest: Manifest) -> list[Figure]:
             found.setdefault((parse(figure.company).stem, *figure.key), figure)
     if len(tables) <= FEW_TABLES and manifest.kind not in ("", "agreement"):
         for table in tables:
-            if not _NOT_REPORTED.search(f"{table.grid.caption} {table.corner}"):
+            if not NOT_REPORTED.search(f"{table.grid.caption} {table.corner}"):
                 for figure in _mapped([table], None, manifest, table.owner):
                     found.setdefault((parse(figure.company).stem, *figure.key), figure)
     elif manifest.kind in ANNUAL_REPORTS:
@@ -115,7 +117,7 @@ def _is_reported(cell: Cell) -> bool:
 
 def _best_rows(item: Item, rows: Sequence[list[Cell]]) -> list[list[Cell]]:
     ranked = [(rank, row) for row in rows if (rank := item.rank(row[0])) is not None]
-    ranked = [(rank, row) for rank, row in ranked if not _NOT_REPORTED.search(" ".join(row[0].groups))]
+    ranked = [(rank, row) for rank, row in ranked if not NOT_REPORTED.search(" ".join(row[0].groups))]
     best = [row for rank, row in ranked if rank == min(rank for rank, _ in ranked)]
     values: dict[Period | None, set[Decimal]] = defaultdict(set)
     for row in best:
@@ -123,7 +125,7 @@ def _best_rows(item: Item, rows: Sequence[list[Cell]]) -> list[list[Cell]]:
     if all(len(one) == 1 for one in values.values()):
         return best
     # The same label under several headings is that of segments, or of a gross and a net figure.
-    whole = [row for row in best if _WHOLE_COMPANY.search(" ".join(row[0].groups[-1:]))]
+    whole = [row for row in best if WHOLE_COMPANY.search(" ".join(row[0].groups[-1:]))]
     return whole if len(whole) == 1 else []
 
 

@@ -59,7 +59,9 @@ def _pattern(name: str) -> str:
     if name.isupper():
         return f"(?-i:{re.escape(name)})" if len(name) < 3 else re.escape(name)
     words = ["(?:and|&)" if word in ("and", "&") else re.escape(word.strip("'")) for word in re.split("[ _-]", name)]
-    return r"['’]?[\s,-]+".join(re.sub(r"(?:(y|ies)|s?)$", lambda end: "(?:y|ies)" if end[1] else "s?", word, count=1) for word in words)
+    return r"['’]?[\s,-]+".join(
+        re.sub(r"(?:(y|ies)|s?)$", lambda end: "(?:y|ies)" if end[1] else "s?", word, count=1) for word in words
+    )
 
 
 @lru_cache(maxsize=16)
@@ -67,7 +69,9 @@ def _names(ratios: tuple[Ratio, ...]) -> list[tuple[re.Pattern[str], str]]:
     known = [(one.name, one.names) for one in standard_items().values()] + [(one.name, one.names) for one in ratios]
     names = {name: key for key, others in known for name in (key, *others)}
     longest = sorted(names, key=len, reverse=True)
-    return [(re.compile(rf"(?i)(?<![\w&])(?:{_pattern(name)}|{re.escape(name)})(?![\w&])"), names[name]) for name in longest]
+    return [
+        (re.compile(rf"(?i)(?<![\w&])(?:{_pattern(name)}|{re.escape(name)})(?![\w&])"), names[name]) for name in longest
+    ]
 
 
 def tokens_of(question: str, names: Iterable[tuple[int, int]], ratios: Mapping[str, Ratio]) -> list[Token]:

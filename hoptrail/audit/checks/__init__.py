@@ -4,6 +4,7 @@ from hoptrail.audit.case import Check
 from hoptrail.audit.checks.changes import auditor_change, officer_change, subsidiary_change
 from hoptrail.audit.checks.conflicts import conflicting_facts
 from hoptrail.audit.checks.exposure import concentration
+from hoptrail.audit.checks.figures import conflicting_figures
 from hoptrail.audit.checks.people import board_interlock, both_sides
 from hoptrail.audit.checks.quality import duplicate_entity, weak_fact
 from hoptrail.audit.checks.structure import ownership_cycle, stakes_over_100
@@ -14,6 +15,7 @@ BUILT_IN: dict[str, Check] = {
         ownership_cycle,
         stakes_over_100,
         conflicting_facts,
+        conflicting_figures,
         board_interlock,
         both_sides,
         officer_change,

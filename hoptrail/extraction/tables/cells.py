@@ -18,7 +18,10 @@ TOTAL = re.compile(r"(?i)(?:sub-?|grand )?totals?\b")
 _GOES_ON = re.compile(r"(?i)(?:\b(?:and|of|or|in|to|for|from|the|by|on|net of)|,)$")
 _OF_EARNINGS = re.compile(r"(?i)\W*(?:basic|diluted|basic and diluted)\W*")
 # A class of stock is described over several lines, which head nothing.
-_OF_STOCK = re.compile(r"(?i)\d,\d{3}|\d.*\b(?:par value|authori[sz]ed|shares)\b|\b(?:par value|authori[sz]ed|shares)\b.*\d")
+_OF_STOCK = re.compile(
+    r"(?i)\d,\d{3}|\d.*\b(?:par value|authori[sz]ed|shares)\b|\b(?:par value|authori[sz]ed|shares)\b.*\d"
+)
+_NO_VALUE = re.compile(r"(?i)none|nil|n/?[am]|n\.[am]\.")
 _NOTE_COLUMN = re.compile(r"(?i)notes?(?: ref\w*)?|pages?")
 
 
@@ -94,10 +97,10 @@ class GridReader:
     def _enter(self, lines: list[list[str]]) -> None:
         """Take the lines without figures that stand above a row: a header, or the headings of a group."""
         is_first = not self._paths
-        wide = [n for n, line in enumerate(lines) if sum(map(bool, line[1:])) > (not is_first)]
-        is_header = is_first or any(
-            lines[n] in self._header or dates_in(" ".join(lines[n][1:])) for n in wide
-        )
+        lines = [line for line in lines if not any(map(_NO_VALUE.fullmatch, line[1:]))]
+        filled = [[text for text in line[1:] if text and not text.endswith(":")] for line in lines]
+        wide = [n for n, texts in enumerate(filled) if len(texts) > (not is_first)]
+        is_header = is_first or any(lines[n] in self._header or dates_in(" ".join(lines[n][1:])) for n in wide)
         if is_header:
             count = wide[-1] + 1 if wide else 0
             self._set_header(lines[:count])

@@ -9,6 +9,7 @@ from hoptrail.extraction.context.profile import named_in
 from hoptrail.extraction.tables.periods import dates_in, without_period
 from hoptrail.extraction.tables.units import NOTE_MARKS, printed, scale_in
 
+_CHANGE = re.compile(r"(?i)\b(?:change|variance|increase|decrease)\b")
 _YEAR = re.compile(r"(?:19[7-9]\d|20[0-6]\d)(?:\d|\W*\(\w\))?")
 _UNIT_ONLY = re.compile(
     r"(?i)(?:[\W\d]|\b(?:in|of|and|amounts?|dollars?|euros?|US|U\.S|USD|EUR|GBP|RMB|[A-Z]{1,2}(?=\$)|thousands?|millions?"
@@ -28,8 +29,12 @@ def is_figure(text: str) -> bool:
 
 
 def is_unit_label(text: str) -> bool:
-    return len(text) < 120 and "%" not in text and not dates_in(text) and bool(_UNIT_ONLY.fullmatch(text)) and (
-        bool(scale_in(text)) or not re.search(r"\d", text)
+    return (
+        len(text) < 120
+        and "%" not in text
+        and not dates_in(text)
+        and bool(_UNIT_ONLY.fullmatch(text))
+        and (bool(scale_in(text)) or not re.search(r"\d", text))
     )
 
 
@@ -41,7 +46,13 @@ def column_paths(lines: Sequence[Sequence[str]], columns: Sequence[int]) -> dict
         if len(texts) == 1 and any(paths.values()) and company_in(*texts.values()):
             continue  # the page's head
         if texts and _spans(texts, paths):
-            texts = _spread(texts, columns, paths)
+            spread = _spread(texts, columns, paths)
+            # A column of changes is of no one year.
+            texts = {
+                at: text
+                for at, text in spread.items()
+                if at in texts or not (dates_in(text) and _CHANGE.search(" ".join(paths[at])))
+            }
         paths = {at: (*filter(None, [NOTE_MARKS.sub("", texts.get(at, ""))]), *path) for at, path in paths.items()}
     return {at: tuple(dict.fromkeys(path)) for at, path in paths.items()}
 
@@ -54,7 +65,8 @@ def _spans(texts: dict[int, str], below: dict[int, tuple[str, ...]]) -> bool:
     if not any(below.values()):
         return is_general and len(set(texts.values())) == 1
     is_dated = any(not without_period(text) for text in texts.values())
-    return is_dated or is_general or len(set(below.values())) < len(below)
+    is_over_dates = len(texts) == 1 and all(path and not without_period(" ".join(path)) for path in below.values())
+    return is_dated or is_over_dates or is_general or len(set(below.values())) < len(below)
 
 
 def _spread(texts: dict[int, str], columns: Sequence[int], below: dict[int, tuple[str, ...]]) -> dict[int, str]:

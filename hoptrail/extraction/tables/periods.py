@@ -73,6 +73,21 @@ def dates_in(text: str) -> list[tuple[int, int, Period]]:
     return found
 
 
+def periods_asked(text: str) -> list[Period]:
+    """Those of a question, in its order. A day without a year has that of the next date."""
+    found = dates_in(text)
+    for day in _MONTH_DAY.finditer(text):
+        later = [one for start, _, one in found if start >= day.end()]
+        if later and not any(start <= day.start() < end for start, end, _ in found):
+            found.append((*day.span(), Period(later[0].year, to_iso(f"{day[0]} {later[0].year}"))))
+    periods = list(dict.fromkeys(one for _, _, one in sorted(found, key=lambda each: each[0])))
+    quarters, months = list(dict.fromkeys(quarters_in(text))), months_in(text)
+    if len(quarters) > 1 and len(periods) == 1:
+        return [Period(periods[0].year, None, 3, one) for one in quarters]
+    own = quarters if len(quarters) == len(periods) else [quarters[0] if quarters else None] * len(periods)
+    return [Period(one.year, one.end, months, quarter) for one, quarter in zip(periods, own, strict=True)]
+
+
 def _slashed(text: str) -> str | None:
     """Only the year, if day and month could be either way round."""
     if not text:
@@ -132,5 +147,7 @@ def without_period(text: str) -> str:
 
 def days_between(first: str, second: str) -> int:
     """A date that has no day is taken at its month's end."""
-    start, end = (date.fromisoformat(f"{one}-12-28"[:10] if len(one) == 4 else f"{one}-28"[:10]) for one in (first, second))
+    start, end = (
+        date.fromisoformat(f"{one}-12-28"[:10] if len(one) == 4 else f"{one}-28"[:10]) for one in (first, second)
+    )
     return (end - start).days

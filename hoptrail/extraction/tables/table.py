@@ -10,8 +10,9 @@ from itertools import groupby
 from hoptrail.core.documents import Chunk
 from hoptrail.extraction.structure.sections import SEPARATOR
 from hoptrail.extraction.tables.cells import Cell, GridReader
-from hoptrail.extraction.tables.grids import Grid, grids_of
+from hoptrail.extraction.tables.grids import Grid, GridRow, grids_of
 from hoptrail.extraction.tables.headers import company_in
+from hoptrail.extraction.tables.sentences import sentence_rows
 from hoptrail.extraction.tables.xbrl import TaggedRows, with_tags
 
 
@@ -47,6 +48,14 @@ class CellTable:
     @property
     def cells(self) -> list[Cell]:
         return [cell for row in self.rows for cell in row]
+
+
+class SentenceTable(CellTable):
+    """The sentences of one chunk of prose that give figures for several periods."""
+
+    def __init__(self, chunk: Chunk, subject: str) -> None:
+        super().__init__(Grid("", chunk.section, "", "", [GridRow([], "", chunk)]), subject, dict)
+        self.rows = sentence_rows(chunk)
 
 
 def tables_of(chunks: Sequence[Chunk], subject: str, tags: Callable[[], TaggedRows] = dict) -> list[CellTable]:

@@ -32,8 +32,8 @@ _COUNT = re.compile(r"(?i)\b(?:number of|headcount|employees$|ratio\b|in (?:year
 _SAYS_PERCENT = re.compile(r"(?i)(?<![\d ] )(?<!\d)%|\bpercent(?:age)?\b")
 _EXCEPT = re.compile(r"(?i)\b(?:except|excluding|other than)\b([^)\n]*)")
 _BARE_UNIT = re.compile(
-    r"(?i)(?:^|\s)\(?(?:[A-Z]{0,3}[$€£¥]|USD|EUR|GBP|RMB)? ?(?:(thousand|['’]000|000)s?|(million|(?<![a-z])m)s?"
-    r"|(billion|bn)s?)\)?(?:\s|$)"
+    r"(?i)(?:^|\s)\(?(?:[A-Z]{0,3}[$€£¥]|USD|EUR|GBP|RMB)?[ '’]?(?:(thousand|000|(?<=\()1,000)s?|(million|(?<![a-z])m)s?"
+    r"|(billion|bn|(?<=[$€£¥])b)s?)\)?(?:\s|$)"
 )
 
 
@@ -82,7 +82,12 @@ def scale_in(text: str, measure: Measure = "amount") -> Decimal | None:
         excepted = _EXCEPT.search(part)
         rule = part[: excepted.start()] if excepted else part
         scales = [min(found) for piece in re.split(r"[,;]| and ", rule) if (found := stated_scales(piece))]
-        if not scales and len(rule) < 60 and not re.search(r"\d (?:m|b|th)", rule) and (bare := _BARE_UNIT.search(rule)):
+        if (
+            not scales
+            and len(rule) < 60
+            and not re.search(r"\d (?:m|b|th)", rule)
+            and (bare := _BARE_UNIT.search(rule))
+        ):
             scales = [ONE.scaleb(3 * (bare.lastindex or 0))]
         if not scales:
             continue

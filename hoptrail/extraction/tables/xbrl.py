@@ -38,7 +38,9 @@ def tagged_rows(original: bytes) -> TaggedRows:
     parser = etree.HTMLParser(encoding="utf-8", no_network=True, huge_tree=True)
     root: Any = etree.fromstring(decode(original).encode(errors="replace"), parser)
     periods = {one.get("id"): _context(one) for one in root.iter("xbrli:context")}
-    units = {one.get("id"): re.search(r"iso4217:([A-Z]{3})", "".join(one.itertext())) for one in root.iter("xbrli:unit")}
+    units = {
+        one.get("id"): re.search(r"iso4217:([A-Z]{3})", "".join(one.itertext())) for one in root.iter("xbrli:unit")
+    }
     rows: dict[Any, list[Tag]] = defaultdict(list)
     for fact in root.iter("ix:nonfraction"):
         row, context = next(fact.iterancestors("tr"), None), periods.get(fact.get("contextref"))

@@ -16,31 +16,20 @@ from hoptrail.interfaces.cli.options import (
     Dollars,
     Kb,
     Models,
+    Out,
     Prices,
     Reasoner,
     model_options,
     open_kb,
+    show,
 )
 from hoptrail.models.chat.options import JOB_DOLLARS
 from hoptrail.reporting import export
 
 if TYPE_CHECKING:
-    import pandas as pd
+    pass
 
 app = typer.Typer()
-Out = Annotated[Path | None, typer.Option(help="Also write it here: .html, .xlsx, .csv, .md, .docx or .json.")]
-
-
-def _show(result: object, table: pd.DataFrame, as_json: bool, out: Path | None) -> None:
-    """`table` is what a terminal shows of `result`."""
-    if not as_json:
-        terminal.print_records(table)
-    elif hasattr(result, "to_json"):
-        terminal.print_table(result, as_json)  # type: ignore[arg-type]
-    else:
-        terminal.print_json(result)
-    if out:
-        export(result, out)
 
 
 @app.command()
@@ -64,7 +53,7 @@ def batch(
     kept = answers or questions.with_name(f"{questions.stem}.answers.jsonl")
     with open_kb(kb, reasoner=reasoner, models=model_options(model, price, context)) as base:
         table = base.ask_all(questions, out=kept, where=terminal.parse_conditions(where), as_of=as_of, dollars=dollars)
-    _show(list(table["answer"]), table[["question", "status", "short", "locations", "gaps"]], as_json, out)
+    show(list(table["answer"]), table[["question", "status", "short", "locations", "gaps"]], as_json, out)
 
 
 @app.command()
@@ -85,7 +74,7 @@ def review(
     asked = questions[0] if len(questions) == 1 else questions
     with open_kb(kb, reasoner=reasoner, models=model_options(model, price, context)) as base:
         result = base.review(asked, where=terminal.parse_conditions(where), dollars=dollars, fresh=fresh)
-    _show(result, result.table, as_json, out)
+    show(result, result.table, as_json, out)
     if not as_json:
         print(result.summary)
         terminal.print_notices("unreadable", result.unreadable)
@@ -98,7 +87,7 @@ def paths(
     """Show the shortest chains of facts between two entities."""
     with open_kb(kb) as base:
         result = base.paths(source, target, as_of=as_of, max_hops=max_hops)
-    _show(result, result.table.drop(columns=["modality"]), as_json, out)
+    show(result, result.table.drop(columns=["modality"]), as_json, out)
     if result.has_more and not as_json:
         print("There are more paths as short.")
 
@@ -108,7 +97,7 @@ def profile(kb: Kb, name: str, as_of: AsOf = None, out: Out = None, as_json: AsJ
     """Show an entity's facts."""
     with open_kb(kb) as base:
         result = base.profile(name, as_of=as_of)
-    _show(result, result.table, as_json, out)
+    show(result, result.table, as_json, out)
 
 
 @app.command()
@@ -116,7 +105,7 @@ def timeline(kb: Kb, name: str, out: Out = None, as_json: AsJson = False) -> Non
     """Show what happened to an entity, in order of date."""
     with open_kb(kb) as base:
         table = base.timeline(name)
-    _show(table, table, as_json, out)
+    show(table, table, as_json, out)
 
 
 @app.command()
@@ -130,7 +119,7 @@ def screen(
     """Look for a list of names in the graph."""
     with open_kb(kb) as base:
         table = base.screen(names[0] if len(names) == 1 else names, threshold=threshold)
-    _show(table, table.drop(columns=["entity_id", "documents"]), as_json, out)
+    show(table, table.drop(columns=["entity_id", "documents"]), as_json, out)
 
 
 @app.command()
@@ -140,7 +129,7 @@ def verify(
     """Say whether a saved answer's sources still stand. The exit status is 1 if one does not."""
     with open_kb(kb) as base:
         result = base.verify(answer)
-    _show(result, result.table, as_json, None)
+    show(result, result.table, as_json, None)
     if not result.stands:
         raise typer.Exit(1)
 

@@ -9,9 +9,13 @@ import typer
 
 from hoptrail.core.errors import HoptrailError
 from hoptrail.core.usage import Budget
+from hoptrail.interfaces import terminal
 from hoptrail.models.chat.options import ModelOptions, Price, Role
+from hoptrail.reporting import export
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from hoptrail.api.knowledge_base import KnowledgeBase
 
 BUDGET = Budget()
@@ -31,6 +35,19 @@ Conversation = Annotated[str | None, typer.Option(help="A name under which quest
 Conditions = Annotated[
     list[str] | None, typer.Option("--where", help="Only documents with FIELD=VALUE; also != < <= > >=. Repeatable.")
 ]
+Out = Annotated[Path | None, typer.Option(help="Also write it here: .html, .xlsx, .csv, .md, .docx or .json.")]
+
+
+def show(result: object, table: pd.DataFrame, as_json: bool, out: Path | None) -> None:
+    """`table` is what a terminal shows of `result`."""
+    if not as_json:
+        terminal.print_records(table)
+    elif hasattr(result, "to_json"):
+        terminal.print_table(result, as_json)  # type: ignore[arg-type]
+    else:
+        terminal.print_json(result)
+    if out:
+        export(result, out)
 
 
 def open_kb(path: str | Path, *, create: bool = False, **options: Any) -> KnowledgeBase:

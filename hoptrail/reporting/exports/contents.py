@@ -33,7 +33,8 @@ def listed(results: Any) -> list[Any]:
 def cards_of(results: Sequence[Any]) -> list[Card]:
     cards: list[Card] = []
     for result in results:
-        cards += [card_of(result)] if isinstance(result, tuple(OUTLINES)) else map(_card, grids_of([result]))
+        has_outline = isinstance(result, tuple(OUTLINES)) and getattr(result, "is_unedited", True)
+        cards += [card_of(result)] if has_outline else map(_card, grids_of([result]))
     return cards or [Card("Results", "There are none.")]
 
 

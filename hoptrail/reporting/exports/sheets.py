@@ -65,6 +65,7 @@ def workbook(results: Sequence[Any], title: str) -> bytes:
 
 def _fill(sheet: Any, grid: Grid, overflow: Grid) -> None:
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.comments import Comment
     from openpyxl.styles import Alignment, Font
     from openpyxl.utils import get_column_letter
 
@@ -78,13 +79,19 @@ def _fill(sheet: Any, grid: Grid, overflow: Grid) -> None:
     bold, wrapped = Font(name="Calibri", size=11, bold=True), Alignment(vertical="top", wrap_text=True)
     for number, row in enumerate((grid.columns, *grid.rows), 1):
         cells = []
-        for letter, value in zip(letters, row, strict=True):
+        for column, (letter, value) in enumerate(zip(letters, row, strict=True)):
             value = _fitted(value, sheet.title, f"{letter}{number}", overflow)
             cell = WriteOnlyCell(sheet, value)
             cell.alignment = wrapped
             if isinstance(value, str):
                 cell.data_type = "s"
                 cell.quotePrefix = bool(FORMULA.match(value))  # it stays text when the cell is edited, too
+            if mark := grid.marks.get((number - 2, column)):
+                cell.value = f"={mark.formula}" if mark.formula else value
+                cell.comment, cell.number_format = (
+                    Comment(mark.comment[:2000], "hoptrail", 160, 420),
+                    mark.number_format,
+                )
             if number == 1:
                 cell.font = bold
             cells.append(cell)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
@@ -19,6 +19,7 @@ from hoptrail.core.findings import Audit, Finding
 from hoptrail.core.links import Ownership, Paths, Profile
 from hoptrail.core.passages import Citation
 from hoptrail.core.reviews import Review
+from hoptrail.core.spreads import Spread
 from hoptrail.core.verification import Verification
 from hoptrail.reporting.rendering.characters import printable
 
@@ -28,11 +29,21 @@ LINK_COLUMNS = "subject relation object predicate percent role valid_from valid_
 
 
 @dataclass(frozen=True)
+class CellMark:
+    """What a workbook adds to a number. The formula is ours, and holds no text from a document."""
+
+    formula: str
+    comment: str
+    number_format: str
+
+
+@dataclass(frozen=True)
 class Grid:
     name: str
     columns: list[str]
     rows: list[list[Any]]
     is_main: bool = True  # the others go only where a file holds several tables
+    marks: Mapping[tuple[int, int], CellMark] = field(default_factory=dict)  # by row and column, from 0
 
 
 def grids_of(results: Sequence[Any]) -> list[Grid]:
@@ -89,6 +100,8 @@ def _line(item: Any) -> str:
 
 def _grids(result: Any) -> Iterator[Grid]:
     match result:
+        case Spread(is_unedited=True):
+            yield from _spread(result)
         case pd.DataFrame():
             yield _framed("Table", result)
         case nx.Graph():
@@ -154,6 +167,37 @@ def _appendices(answer: Answer) -> Iterator[Grid]:
     )
 
 
+def _spread(spread: Spread) -> Iterator[Grid]:
+    from openpyxl.utils import get_column_letter
+
+    sheet, grid = spread.sheet, _framed("Spread", spread)
+    left = len(grid.columns) - len(sheet.periods)
+    places = {
+        (*key, period): (row, left + column)
+        for row, (key, entries) in enumerate(sheet.rows.items())
+        for column, period in enumerate(sheet.periods)
+        if period in entries
+    }
+
+    def reference(company: str, item: str, period: str, value: float) -> str:
+        """The cell that has an input, or its value where the spread does not show it."""
+        place = places.get((company, item, period))
+        return f"{get_column_letter(place[1] + 1)}{place[0] + 2}" if place else f"({value!r})"
+
+    marks = {
+        places[one.company, one.item, one.period]: CellMark(
+            one.formula.format(*(reference(one.company, *given) for given in one.inputs)).upper(),
+            printable(
+                "\n".join([*(f'{cited.location}: "{cited.quote}"' for cited in one.citations), one.note]).strip()
+            ),
+            {"amount": "#,##0", "percent": '0.0"%"'}.get(one.unit, "0.00"),
+        )
+        for one in sheet.entries
+    }
+    yield replace(grid, marks=marks)
+    yield _cited("Sources", sheet.entries, "company item period text note quotes locations", is_main=False)
+
+
 def _review(review: Review) -> Iterator[Grid]:
     grid = _framed("Review", review.table)
     for notice in review.unreadable:  # in the table itself, so that a CSV file does not pass over them
@@ -170,8 +214,8 @@ def _cited(name: str, items: Sequence[Any], columns: str, *, is_main: bool = Tru
     rows = []
     for fields in map(dict, items):
         citations = list(enumerate(fields.get("citations", ()), 1))
-        for column, field in (("quotes", "quote"), ("locations", "location")):
-            fields[column] = [f"[{number}] {getattr(citation, field)}" for number, citation in citations]
+        for column, part in (("quotes", "quote"), ("locations", "location")):
+            fields[column] = [f"[{number}] {getattr(citation, part)}" for number, citation in citations]
         rows.append([plain(fields[column]) for column in columns.split()])
     return Grid(name, columns.split(), rows, is_main)
 

@@ -8,11 +8,13 @@ from typing import Any
 from hoptrail.core.answers import Answer
 from hoptrail.core.entities import Entity
 from hoptrail.core.errors import HoptrailError
+from hoptrail.core.figures import SpreadChart
 from hoptrail.core.findings import Audit, Finding
 from hoptrail.core.links import Ownership, Paths, Profile
 from hoptrail.core.reviews import Review
+from hoptrail.core.spreads import Spread
 from hoptrail.core.verification import Verification
-from hoptrail.reporting.rendering import answers, audits, entities
+from hoptrail.reporting.rendering import answers, audits, entities, spreads
 from hoptrail.reporting.rendering.outline import Card
 
 OUTLINES: dict[type, Callable[[Any], Card]] = {
@@ -25,6 +27,8 @@ OUTLINES: dict[type, Callable[[Any], Card]] = {
     Ownership: entities.ownership_card,
     Paths: entities.paths_card,
     Profile: entities.profile_card,
+    Spread: spreads.spread_card,
+    SpreadChart: spreads.chart_card,
 }
 
 

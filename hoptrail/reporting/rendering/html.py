@@ -14,6 +14,7 @@ from hoptrail.reporting.rendering.answers import VERDICTS
 from hoptrail.reporting.rendering.characters import printable
 from hoptrail.reporting.rendering.context import in_context
 from hoptrail.reporting.rendering.outline import Card, counted
+from hoptrail.reporting.rendering.spreads import plot
 from hoptrail.reporting.rendering.trail_layout import draw
 
 MARKER = re.compile(r"(\[\d+\])")
@@ -58,6 +59,7 @@ def _environment() -> Environment:
         draw=draw,
         in_context=in_context,
         kind_of=lambda block: type(block).__name__,
+        plot=plot,
         split_at_markers=MARKER.split,
     )
     return environment

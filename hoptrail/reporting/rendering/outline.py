@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,6 +27,7 @@ class Text:
     style: Literal["plain", "lead", "item", "note", "warning", "number", "date"] = "plain"
     badge: Badge | None = None
     has_markers: bool = False  # [1] in it means its card's first source
+    folded: str | None = None  # if given, these words and the quotes open on a click
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,15 @@ class Heading:
 class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Text]]
+    is_whole: bool = False  # even a notebook shows every row
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    periods: Sequence[str]
+    lines: Mapping[str, Sequence[tuple[float, str] | None]]  # a value and its words for each period
+    suffix: str = ""
 
 
 @dataclass(frozen=True)
@@ -93,7 +103,7 @@ class Card:
     details: Sequence[str] = ()
 
 
-Block = Text | Heading | Table | Tree | Chain | Sources | Trail | Series
+Block = Text | Heading | Table | Tree | Chain | Sources | Trail | Series | Chart
 
 
 def section(heading: str, block: Block, contents: Sequence[object]) -> list[Block]:
