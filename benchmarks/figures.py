@@ -39,10 +39,10 @@ def financebench(options, scorer):
 
 
 def questions(options, scorer):
-    """Model-written questions on the held-out reports. Each is timed beside a reranked search for it."""
+    """Model-written questions on the same reports. Each is timed beside a reranked search for it."""
     rows = []
     with sets.knowledge_base("financebench", options.data, options.work) as kb:
-        for row in labelled("figures_held_out"):
+        for row in labelled(f"figures_{options.part}"):
             started = time.perf_counter()
             short = kb.ask(row["question"], may_pause=False).short
             asked = time.perf_counter()
@@ -96,7 +96,7 @@ def xbrl(options, scorer):
 
 def main():
     parser = sets.arguments(__doc__)
-    parser.add_argument("--part", default="held_out", choices=("held_out", "tuning", "all"))
+    parser.add_argument("--part", default="held_out", choices=("held_out", "tuning"))
     parser.add_argument("--only", nargs="+", default=PARTS, choices=PARTS)
     parser.add_argument("--out", type=Path, help="write each question of a public set with its result")
     options = parser.parse_args()

@@ -48,7 +48,7 @@ def is_right(scorer, short, row):
 
 def is_label(scorer, candidate, row):
     """Stricter than the scorer, which would take a list for its first figure. A wrong scale is the reader's fault."""
-    if not candidate.outcome:
+    if not candidate.outcome or not candidate.outcome.text:
         return False
     text, count = candidate.outcome.text, len(row["answer"]) if row["type"] == "multi-span" else 1
     if (len(text) if isinstance(text, list) else 1) != count or (row["type"] == "count") != (

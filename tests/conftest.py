@@ -1,3 +1,6 @@
+import os
+import shutil
+
 import pytest
 from claude_script import *  # noqa: F403
 from neo4j_fixture import *  # noqa: F403
@@ -18,6 +21,14 @@ def demo(tmp_path_factory):
     with KnowledgeBase(tmp_path_factory.mktemp("demo") / "demo.kb") as kb:
         assert not kb.ingest(CORPUS).failed
         yield kb
+
+
+@pytest.fixture(scope="session")
+def soffice(tmp_path_factory):
+    """The start of a command that runs LibreOffice."""
+    if not shutil.which("soffice"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("LibreOffice is not installed")
+    return ["soffice", f"-env:UserInstallation={tmp_path_factory.mktemp('profile').as_uri()}", "--headless"]
 
 
 @pytest.fixture

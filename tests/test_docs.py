@@ -36,6 +36,7 @@ def folder(demo, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(demo.path, "demo.kb")
     shutil.copytree(CORPUS, "filings")
+    shutil.copytree(ROOT / "notebooks" / "reports", "reports")
     Path("contracts").mkdir()
     Path("contracts/licence.txt").write_text("Orlin Marine Ltd licenses technology to Tarn Nets Ltd.")
     Path("offshore.cypher").write_text(blocks("audit.md", "cypher")[0])

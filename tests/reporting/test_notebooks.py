@@ -20,6 +20,11 @@ EXPECTED = {
         "ht-name": ["Edmund Vasey"],
         "ht-quote": ["change of control of Buyer", "change of control of Borrower", "laws of Norway"],
     },
+    "spreads": {
+        "ht-folded": ["$1,042.6m", "Revenue | $388.2", "Capex 2024 / Revenue 2024"],
+        "ht-legend": ["Ostrander Marine Corporation"],
+        "ht-lead": ["9.91%"],
+    },
     "batch_audit": {
         "ht-title": ["110%", "Whitlock Grange LLP"],
         "ht-heading": ["Resolved", "Dismissed"],

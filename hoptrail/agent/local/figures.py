@@ -46,7 +46,6 @@ def ask_figures(
         results = yield ToolStep(text, FigureLookup(text, standard), sub_question.parents)
         if (found := (yield from _judged(state, sub_question, results))) or results[0].text:
             return found
-        state.gaps.append(results[0].doubt)
         state.lacks_statement = True
     if standard_only or (text, False) in state.figures_asked or sub_question.wants_a_person:
         return None
@@ -57,7 +56,7 @@ def ask_figures(
     if state.lacks_statement:
         results = [_doubted_in_a_long_report(snapshot, one) for one in results]
     found = yield from _judged(state, sub_question, results)
-    likely = [one for one in results if one.expression or not question.is_open]
+    likely = [one for one in results if one.expression or not one.text or not question.is_open]
     return found if found or sum(one.score for one in likely) >= OF_TABLES else None
 
 
@@ -72,7 +71,8 @@ def _judged(
 ) -> Moves[list[CandidateAnswer]]:
     findings = [_finding(sub_question, one) for one in results if one.text]
     state.leads += [one for one in findings if one.objection]
-    if not findings or findings[0].objection:
+    state.gaps += [one.doubt for one in results[:1] if not one.text]
+    if not results or results[0].doubt:
         reason = results[0].doubt if results else "no row and column fit the question"
         yield Grade("retry", findings[0].score if findings else 0.0, reason[0].lower() + reason[1:].rstrip("."))
         return []

@@ -49,7 +49,7 @@ class TableQuestion:
     def _result(self, ranked: Ranked, snapshot: Snapshot) -> FigureResult:
         candidate, outcome = ranked.candidate, ranked.candidate.outcome
         assert outcome
-        doubt = self._objection(candidate, snapshot) or (
+        doubt = outcome.refusal or self._objection(candidate, snapshot) or (
             "" if ranked.probability >= SURE else "Other cells fit as well."
         )
         steps = [(described(cell), cell) for cell in candidate.basis or candidate.cells]

@@ -17,7 +17,10 @@ class Outcome(NamedTuple):
     text: str | list[str]
     expression: str = ""
     value: Decimal = Decimal(0)
+    refusal: str = ""  # why it has no text. It is still ranked, so that no other operation is taken for it
 
+
+_UNLIKE = Outcome("", refusal="Its figures are in different currencies or units.")
 
 Operation = Callable[[Sequence[Cell]], Outcome | None]
 
@@ -39,7 +42,9 @@ def _in_their_unit(
     form: Callable[[list[str]], str], work: Callable[[list[Decimal]], Decimal], is_change: bool
 ) -> Operation:
     def operation(cells: Sequence[Cell]) -> Outcome | None:
-        if len(cells) < 2 or not (unit := _shared_unit(cells)):
+        if not (unit := _shared_unit(cells)):
+            return _UNLIKE
+        if len(cells) < 2:
             return None
         value = work([cell.number for cell in cells])
         places = max(2 - int(cell.number.as_tuple().exponent) for cell in cells)
@@ -53,9 +58,10 @@ def _in_their_unit(
 def _quotient(unit: Unit, *, of_change: bool = False) -> Operation:
     def operation(cells: Sequence[Cell]) -> Outcome | None:
         (first, second), (a, b) = (cell.number for cell in cells), _numbers(cells)
-        # A rate of change from a loss to a profit means nothing.
-        if not second or not _shared_unit(cells) or (of_change and first * second < 0):
-            return None
+        if not _shared_unit(cells):
+            return _UNLIKE
+        if not second or (of_change and first * second < 0):
+            return Outcome("", refusal="It has no meaning, since its base is nil or of the other sign.")
         value = (100 if unit is PERCENT else 1) * ((first - second) if of_change else first) / second
         expression = f"({a} - {b}) / {b}" if of_change else f"{a} / {b}"
         places = 2 if abs(value) >= 1 or not value else min(2 - value.adjusted(), 6)

@@ -83,7 +83,7 @@ def shown(worked: WorkedFormula, number: Decimal, request: FigureRequest) -> str
         text = in_words(number, Unit("count", ONE, None), 2 if places is None else places)
         return text + {"days": " days", "points": " percentage points"}.get(request.unit or "", "")
     if request.scale and unit.scale and unit.measure == "amount":
-        number, unit = number * unit.scale / request.scale, unit._replace(scale=request.scale)
+        number, unit = (number * unit.scale / request.scale).normalize(), unit._replace(scale=request.scale)
     return in_words(number, unit, 2 if places is None and int(number.as_tuple().exponent) < -6 else places)
 
 

@@ -1,6 +1,4 @@
 import io
-import os
-import shutil
 import subprocess
 import zipfile
 
@@ -36,16 +34,13 @@ def read(read_all):
 
 
 @pytest.fixture(scope="session")
-def convert(tmp_path_factory):
+def convert(tmp_path_factory, soffice):
     """A file as LibreOffice saves it in another format."""
-    if not shutil.which("soffice"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("LibreOffice is not installed")
     folder = tmp_path_factory.mktemp("office")
 
     def saved_as(name, content, suffix):
         (source := folder / name).write_bytes(content)
-        profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-        command = ["soffice", profile, "--headless", "--convert-to", suffix, "--outdir", folder / "out", source]
+        command = [*soffice, "--convert-to", suffix, "--outdir", folder / "out", source]
         subprocess.run(command, check=True, capture_output=True)
         return (folder / "out" / f"{source.stem}.{suffix}").read_bytes()
 
