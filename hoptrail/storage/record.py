@@ -232,6 +232,10 @@ class Record:
         rows = self.select(sql_in("id", chunk_ids), ["indexed_text", "vector"])
         return dict(zip(rows["indexed_text"].to_pylist(), vectors_of(rows), strict=True))
 
+    def vectors_by_id(self, chunk_ids: Collection[str]) -> dict[str, Floats]:
+        rows = self.select(sql_in("id", chunk_ids), ["id", "vector"])
+        return dict(zip(rows["id"].to_pylist(), vectors_of(rows), strict=True))
+
     def decisions(self) -> list[Decision]:
         rows = self.select("row = 'decision'", ["position", "body"]).sort_by("position")
         return [Decision.model_validate_json(body) for body in rows["body"].to_pylist()]

@@ -10,8 +10,8 @@ from typing import Any, Protocol, runtime_checkable
 from hoptrail.core.errors import HoptrailError
 
 OWN_NAMES = frozenset(
-    """answer calculate cypher documents entity grade investigate neighbours outline owners paths read schema search
-    split themes web_search""".split()  # noqa: SIM905
+    """answer calculate cypher documents define entity figures grade investigate neighbours outline owners paths read
+    schema search split themes web_search""".split()  # noqa: SIM905
 )
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 

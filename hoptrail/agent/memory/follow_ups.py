@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hoptrail.analysis.figures.vocabulary import of_kind, tokens_of
+from hoptrail.analysis.figures.vocabulary import Vocabulary, of_kind, tokens_of
 from hoptrail.core.figures import Ratio
 from hoptrail.graph.query.catalog import Catalog
 
@@ -81,7 +81,7 @@ def about_another_item(question: str, earlier: str, ratios: Mapping[str, Ratio])
     about = _ABOUT.fullmatch(bare)
     if not about or (bare == question and about.start(1) == 0):
         return None
-    new, old = (tokens_of(text, (), ratios) for text in (about[1], earlier))
+    new, old = (tokens_of(text, (), Vocabulary(ratios)) for text in (about[1], earlier))
     items, replaced = of_kind(new, "item"), of_kind(old, "item")
     others = {one.text.lower() for one in new if one.kind not in ("item", "period")}
     if len(items) != 1 or len(replaced) != 1 or not others <= {"the", "its", "their", "total", "in", "for"}:

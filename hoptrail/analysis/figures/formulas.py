@@ -10,7 +10,7 @@ from functools import reduce
 
 from hoptrail.analysis.figures.items import standard_items, standard_ratios
 from hoptrail.analysis.figures.reported import is_comparable
-from hoptrail.analysis.figures.statements import Figure
+from hoptrail.analysis.figures.statements import OWN_ROW, Figure
 from hoptrail.core.arithmetic import Expression
 from hoptrail.core.errors import HoptrailError
 from hoptrail.core.figures import Ratio
@@ -148,16 +148,16 @@ class _Expander:
     def _named(self, name: str, period: Period, depth: int) -> Term:
         if name in self._ratios:
             return self.expand(_parsed(self._ratios[name].formula), period, depth)
-        if name not in standard_items():
+        if name not in standard_items() and not name.startswith(OWN_ROW):
             raise HoptrailError(
                 f"There is no item {name!r}. There are: {', '.join([*standard_items(), *self._ratios])}."
             )
         if figure := self._find(name, period):
             self._inputs += 1
             return figure
-        if otherwise := standard_items()[name].otherwise:
+        if name in standard_items() and (otherwise := standard_items()[name].otherwise):
             return self.expand(_parsed(otherwise), period, depth)
-        raise NotComputable(f"No statement gives {name.replace('_', ' ')} for {period}.")
+        raise NotComputable(f"No statement gives {name.removeprefix(OWN_ROW).replace('_', ' ')} for {period}.")
 
 
 def _over_time(function: str, at: Callable[[int], Term], years: list[int]) -> Term:

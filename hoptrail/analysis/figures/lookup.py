@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hoptrail.analysis.figures.candidates import Candidate, candidates_for
 from hoptrail.analysis.figures.ranker import Ranked, shipped_ranker, unmet
-from hoptrail.analysis.figures.requests import OF_FLOWS, PLAIN_WORDS
 from hoptrail.analysis.figures.results import FigureResult
-from hoptrail.analysis.figures.series import Asked, context_words, fitted_series, series_of, words_of
+from hoptrail.analysis.figures.series import GRAMMAR, Asked, context_words, fitted_series, series_of, words_of
+from hoptrail.analysis.figures.standard import name_spans
 from hoptrail.analysis.figures.statements import (
     FEW_TABLES,
     NOT_REPORTED,
@@ -18,19 +20,22 @@ from hoptrail.analysis.figures.statements import (
     document_tables,
     is_same_company,
 )
+from hoptrail.analysis.figures.vocabulary import Vocabulary, of_kind, split_at, tokens_of
+from hoptrail.analysis.figures.wording import DIRECTIVES, OPERATORS, PLAIN_WORDS, narrows
 from hoptrail.core.documents import Chunk, Manifest
 from hoptrail.extraction.blocks import EARLIER_MESSAGE
 from hoptrail.extraction.tables.cells import Cell
+from hoptrail.extraction.tables.sentences import sentences_of_figures
 from hoptrail.extraction.tables.table import CellTable, SentenceTable
-from hoptrail.retrieval.names import NameIndex
+from hoptrail.retrieval.names import NameIndex, Naming
 from hoptrail.retrieval.snapshot import Snapshot
+from hoptrail.retrieval.terms import terms
 
 SURE = 0.6  # of the ranker. Cross-validated, 93% of the answers from here up are right
 WORTH_SHOWING = 0.1
 TELLING = 0.9  # the weight of a word that would be in a label if the table were the right one
-_PLAIN = words_of(" ".join(PLAIN_WORDS | OF_FLOWS))
-TABLE_CHUNKS, PROSE_CHUNKS = 5, 3
-SHORT_DOCUMENT = 30  # chunks; all of its tables are looked at
+_PLAIN = words_of(" ".join(PLAIN_WORDS) + " note table breakdown sell earn spend contribute generate")
+MOST_TABLES, FEW_DOCUMENTS = 6, 4
 MOST_CELLS = 3000  # of one table; a larger one is looked at only where the search found it
 
 
@@ -49,8 +54,10 @@ class TableQuestion:
     def _result(self, ranked: Ranked, snapshot: Snapshot) -> FigureResult:
         candidate, outcome = ranked.candidate, ranked.candidate.outcome
         assert outcome
-        doubt = outcome.refusal or self._objection(candidate, snapshot) or (
-            "" if ranked.probability >= SURE else "Other cells fit as well."
+        doubt = (
+            outcome.refusal
+            or self._objection(candidate, snapshot)
+            or ("" if ranked.probability >= SURE else "Other cells fit as well.")
         )
         steps = [(described(cell), cell) for cell in candidate.basis or candidate.cells]
         return FigureResult(outcome.text, ranked.probability, steps, outcome.expression, outcome.value, doubt)
@@ -101,7 +108,7 @@ def _narrower(asked: Asked, candidate: Candidate) -> str:
         has_rivals = {
             " ".join(cell.headings): series.signals["column_share"] < 0.5 and any(o.row == series.row and o.column != series.column for o in others) and series.column,
             " ".join(cell.groups[-1:]): not series.signals["group_adds_any"] and any(o.row == series.row and o.groups != series.groups for o in others),
-            cell.label: cell.source.cells and series.signals["row_share"] < 0.5 and not series.signals["bare_whole"] and not series.signals["is_total"],
+            cell.label: series.signals["row_share"] < 0.5 and not series.signals["bare_whole"] and not series.signals["is_total"],
         }  # fmt: skip
         if label := next((text for text, holds in has_rivals.items() if holds and not WHOLE_COMPANY.search(text)), ""):
             return label
@@ -125,17 +132,17 @@ def table_question(snapshot: Snapshot, question: str) -> TableQuestion | None:
     searcher = snapshot.searcher
     namings = searcher.index.namings(question, searcher.allows)
     is_one = searcher.scope is not None and len(searcher.scope) == 1
-    chunks = _chunks_for(snapshot, question)
-    tables = [table for chunk in chunks for table in _tables_at(snapshot, chunk)]
+    if (text := question if is_one and not namings else _without_instructions(question, namings)) is None:
+        return None
+    tables, chunks = _tables_for(snapshot, question, text)
     tables = [one for one in dict.fromkeys(tables) if not one.grid.section.startswith(EARLIER_MESSAGE)]
     # A table may be headed by a company that has no document of its own.
     owners = [Manifest(id=one, subject=one, names=[one]) for one in {table.owner for table in tables} if one]
-    text = question
-    for naming in reversed(namings or NameIndex(owners).find(question)):
+    headed = [] if namings else NameIndex(owners).find(text)
+    for naming in (*namings, *headed[::-1]):
         names = {name for document in naming.documents for name in (document.subject, *document.names)}
-        own = [one for one in tables if any(is_same_company(one.owner, name) for name in names)]
-        if own or not is_one:
-            tables, text = own, f"{text[: naming.start]} {text[naming.end :]}"
+        tables = [one for one in tables if any(is_same_company(one.owner, name) for name in names)]
+        text = f"{text[: naming.start]} {text[naming.end :]}" if headed else text
     asked = Asked(text, shipped_ranker().word_weights)
     tables = [_cut(one, chunks) for one in tables if one.rows]
     if not is_one:
@@ -144,22 +151,64 @@ def table_question(snapshot: Snapshot, question: str) -> TableQuestion | None:
     return TableQuestion(asked, tables, not is_one) if is_met or (is_one and tables) else None
 
 
-def _chunks_for(snapshot: Snapshot, question: str) -> list[Chunk]:
+def _without_instructions(question: str, namings: Sequence[Naming]) -> str | None:
+    """Less the company's name, and what it says of units, rounding and where to look. None if that narrows it too."""
+    tokens = tokens_of(question, name_spans(question, namings), Vocabulary({}))
+    sentences = [one for one in split_at(tokens, "end") if one]
+    main = max(sentences, key=lambda one: len(of_kind(one, "name", "period")), default=[])
+    if any(narrows(one) or of_kind(one, *OPERATORS) for one in sentences if one is not main):
+        return None
+    letters = list(question[: main[-1].start + len(main[-1].text)]) if main else []
+    for token in of_kind(main, "name", *DIRECTIVES):
+        letters[token.start : token.start + len(token.text)] = " " * len(token.text)
+    text = " ".join("".join(letters[main[0].start if main else 0 :]).split())
+    is_rate = of_kind(tokens, "as percent") or any(of_kind(one, "percent") for one in sentences if one is not main)
+    return re.sub(r"(?i)\b(chang|increas|decreas|gr[eo]w)", r"percent \1", text, count=1) if is_rate else text
+
+
+def _tables_for(snapshot: Snapshot, question: str, text: str) -> tuple[list[CellTable], list[Chunk]]:
+    """In the few documents that are meant, every table is looked at. Among many, a search finds some."""
     searcher = snapshot.searcher
-    choice = searcher.choose(question)
-    ids = [one.id for group in choice.groups for one in group] or list(searcher.scope or ())
-    if 0 < len(ids) <= 3 and sum(snapshot.manifest(one).chunks for one in ids) <= SHORT_DOCUMENT:
-        return [chunk for chunk in searcher.record.chunks(ids) if chunk.id not in searcher.struck]
+    ids = [one.id for group in searcher.choose(question).groups for one in group] or list(searcher.scope or ())
+    if 0 < len(ids) <= FEW_DOCUMENTS:
+        wanted = set(words_of(text)) - GRAMMAR
+        every = [pair for one in ids for pair in snapshot.derived(_worded_parts, one)]
+        counts = Counter(word for _, lines in every for word in wanted & set().union(*lines))
+
+        def fit(lines: list[frozenset[str]]) -> float:
+            """The first has the words of the caption and the header."""
+            own = (wanted & (lines[0] | line) for line in lines)
+            weights = {word: math.log((len(every) + 1) / counts[word]) + 0.1 for word in counts}
+            return (
+                max(sum(map(weights.__getitem__, one)) for one in own)
+                + sum(weights[one] for one in wanted & set().union(*lines)) / 2
+            )
+
+        best = [table for table, _ in sorted(every, key=lambda pair: -fit(pair[1]))[:MOST_TABLES]]
+        usable = [one for one in best if not any(chunk.id in searcher.struck for chunk in one.chunks)]
+        if all(len(one.grid.rows) * one.grid.width <= MOST_CELLS for one in usable):
+            return usable, []
     searcher = replace(searcher, scope=frozenset(ids)) if ids else searcher
-    tables = replace(searcher, kind="table").ranked(choice.query, TABLE_CHUNKS) if snapshot.has_tables() else []
-    prose = replace(searcher, kind="prose").ranked(choice.query, PROSE_CHUNKS, "text") if ids else []
-    return [hit.chunk for hit in (*tables, *prose)]
+    hits = replace(searcher, kind="table").ranked(text, MOST_TABLES) if snapshot.has_tables() and terms(text) else []
+    return [table for hit in hits for table in _tables_at(snapshot, hit.chunk)], [hit.chunk for hit in hits]
+
+
+def _worded_parts(snapshot: Snapshot, document_id: str) -> list[tuple[CellTable, list[frozenset[str]]]]:
+    """A document's tables and sentences of figures, with the words of their heads and of each row."""
+    parts = []
+    for table in snapshot.derived(document_tables, document_id):
+        lines = [frozenset(words_of(re.sub(r"\|[^a-zA-Z]*(?=\||$)", "", row.line))) for row in table.grid.rows]
+        head = words_of(f"{table.grid.caption} {table.grid.section.rpartition(' > ')[2]} {table.grid.header}")
+        parts.append((table, [frozenset(head), *lines]))
+    for chunk in snapshot.searcher.record.chunks([document_id]):
+        if chunk.kind == "prose" and (lines := [frozenset(words_of(one)) for one in sentences_of_figures(chunk)]):
+            parts.append((SentenceTable(chunk, chunk.subject), [frozenset(), *lines]))
+    return parts
 
 
 def _tables_at(snapshot: Snapshot, chunk: Chunk) -> list[CellTable]:
-    tables = snapshot.derived(document_tables, chunk.document_id) if " | " in chunk.text else []
-    own = [table for table in tables if any(row.chunk.id == chunk.id for row in table.grid.rows)]
-    return [*own, SentenceTable(chunk, chunk.subject)] if chunk.kind == "prose" else own
+    tables = snapshot.derived(document_tables, chunk.document_id)
+    return [table for table in tables if any(row.chunk.id == chunk.id for row in table.grid.rows)]
 
 
 def _cut(table: CellTable, chunks: Sequence[Chunk]) -> CellTable:

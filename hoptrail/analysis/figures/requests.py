@@ -6,37 +6,25 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from itertools import zip_longest
 
-from hoptrail.analysis.figures.items import standard_items
-from hoptrail.analysis.figures.vocabulary import Token, of_kind, split_at
-from hoptrail.core.figures import Ratio
+from hoptrail.analysis.figures.vocabulary import Token, Vocabulary, of_kind
+from hoptrail.analysis.figures.wording import (
+    OF_FLOWS,
+    OPERATORS,
+    OVER_TIME,
+    PLAIN_WORDS,
+    Unread,
+    narrows,
+    said_in,
+    wording_of,
+)
 from hoptrail.extraction.tables.periods import Period, dates_in, months_in, quarters_in
 from hoptrail.extraction.text.amounts import amounts, stated_scales
 from hoptrail.extraction.text.lexicon import word_set
 
-_ASKS = word_set("what how calculate compute give find tell show state extract report provide")
-_YES_OR_NO = word_set("is are was were do does did has have had why whether which who when where")
-# Words that neither narrow an item nor change what is wanted of it.
-PLAIN_WORDS = _ASKS | word_set(
-    """a an the its their s of for in at on as by to from between and with during over through is was were are be did do
-    does have has had much big large me us you i we can could please total overall consolidated reported reporting gaap
-    unadjusted unadj annual fiscal fy full year years end ended ending period amount figure value number level balance ratio
-    rate company record recorded post posted book booked hold held carry based according using use formerly known same
-    compared versus vs prior previous restated originally first latest most recent usd shown here it this that round
-    rounded answer"""
-)
-OF_FLOWS = word_set("generate generated make made earn earned pay paid out spend spent incur incurred bring brought")
-_NARROWING = re.compile(
-    r"(?i)\b(?:segment|division|region|adjusted|non-gaap|exclud\w+|includ(?:e|ing)|except|ignor\w+|organic|constant"
-    r"|pro ?forma|underlying|per share|continuing|discontinued|instead|subtract|deduct|add|forecast|guidance)\b"
-)
-_OPERATORS = ("+", "-", "*", "/", "share of")
-_OVER_TIME = ("cagr", "growth", "change", "average")
-
-
-class Unread(Exception):
-    """The question says more than a formula can."""
+_NOT_FOR_A_FIGURE = word_set("is are was were do does did has have had why whether which who when should will")
+_OF_THE_PARENT = word_set("attributable shareholders stockholders shareowners owners parent")
+_WHEN_AND_HOW = ("period", "years", *OVER_TIME)
 
 
 @dataclass(frozen=True)
@@ -60,9 +48,9 @@ class _Phrase:
     items: set[str] = field(default_factory=set)
 
 
-def read_request(tokens: Sequence[Token], question: str, ratios: Mapping[str, Ratio]) -> FigureRequest | None:
+def read_request(question: str, tokens: Sequence[Token], vocabulary: Vocabulary) -> FigureRequest | None:
     try:
-        return _Reader(tokens, question, ratios).request()
+        return _RequestReader(question, tokens, vocabulary).request()
     except Unread:
         return None
 
@@ -71,201 +59,148 @@ def _years(tokens: Sequence[Token]) -> list[int]:
     return sorted({period.year for token in of_kind(tokens, "period") for _, _, period in dates_in(token.text)})
 
 
-def _words(tokens: Sequence[Token]) -> list[str]:
-    return [token.text.lower() for token in tokens if token.kind not in ("pause", "period", "(", ")")]
-
-
-class _Reader:
-    def __init__(self, tokens: Sequence[Token], question: str, ratios: Mapping[str, Ratio]) -> None:
-        self._question, self._ratios = question, dict(ratios)
-        # A dash between two periods is a range.
-        self._tokens = [
-            token
-            for at, token in enumerate(tokens)
-            if not (token.kind in "-/" and [one.kind for one in tokens[at - 1 : at + 2 : 2]] == ["period"] * 2)
-        ]
-        self._defined: dict[str, _Phrase] = {}
-        self._groups: dict[str, _Phrase] = {}
-        self._is_defining = True
+class _RequestReader:
+    def __init__(self, question: str, tokens: Sequence[Token], vocabulary: Vocabulary) -> None:
+        self._question, self._tokens, self._vocabulary = question, tokens, vocabulary
+        self._ratios = vocabulary.ratios
+        self._wording = wording_of(tokens)
+        self._definitions: dict[str, list[Token]] = {}
+        self._used: set[str] = set()
         self._doubt = ""
 
     def request(self) -> FigureRequest:
-        sentences = [one for one in split_at(self._tokens, "end") if one]
-        definitions = [pair for pair in map(self._definition, sentences) if pair]
-        others = [one for one in sentences if not self._definition(one)]
-        for term, meaning in definitions:
-            others = [self._with_term(one, term, meaning) for one in others]
-        asking = [one for one in others if of_kind(one, "item")]
-        if not asking:
+        main, unnamed = self._wording.main, []
+        if any(map(narrows, self._wording.asides)) or _NOT_FOR_A_FIGURE & set(said_in(main[:1])):
             raise Unread
-        main = max(asking, key=lambda one: bool({"what", "how"} & set(_words(one))))
-        clause, self._is_defining = self._clause(main), False
-        phrase = self._expression(clause, is_main=True)
-        for other in others:
-            if other is not main:
-                self._check_aside(other, phrase)
-        if any(name not in phrase.items for name in self._defined):
-            self._doubt = "The question defines a term that was not used."
-        return self._with_directives(phrase, clause)
-
-    def _definition(self, sentence: list[Token]) -> tuple[list[Token], list[Token]] | None:
-        if len(parts := split_at(sentence, "defined")) == 2:
-            return parts[0], parts[1]
-        words = [token.text.lower() for token in sentence]
-        if words[0] == "define" and "as" in words:
-            return sentence[1 : words.index("as")], sentence[words.index("as") + 1 :]
-        return None
-
-    def _with_term(self, sentence: list[Token], term: list[Token], meaning: list[Token]) -> list[Token]:
-        """The sentence, with a term that the question defines as one token."""
-        wanted = [word for word in _words(self._without_asides(term, check=False)) if word not in ("the", "here")]
-        known = [token.item for token in of_kind(term, "item")]
-        is_known = len(known) == 1 and all(word in PLAIN_WORDS for word in _words(of_kind(term, "word", "margin")))
-        name = known[0] if is_known else "_".join(re.findall(r"[a-z]+", " ".join(["defined", *wanted])))
-        try:
-            self._defined[name] = self._expression(meaning, is_main=False)
-        except Unread:
-            self._doubt = "The question's own definition could not be followed, so this is by the usual one."
-        for at in range(len(sentence) if wanted and not is_known else 0):
-            if _words(sentence[at : at + len(wanted)]) == wanted:
-                return [*sentence[:at], Token("item", " ".join(wanted), 0, name), *sentence[at + len(wanted) :]]
-        return sentence
-
-    def _clause(self, sentence: list[Token]) -> list[Token]:
-        """From the word that asks. What comes before it may be an instruction, and is then left aside."""
-        first = sentence.index(of_kind(sentence, "item")[0])
-        parts = [at + 1 for at in range(first) if sentence[at].kind == "pause"]
-        start = max((at for at in parts if {sentence[at].text.lower()} & _ASKS), default=0)
-        lead, clause = sentence[:start], sentence[start:]
-        if clause[0].text.lower() in _YES_OR_NO:
+        for term, formula in self._wording.formulas:
+            if term:
+                main = self._with_term(main, term, formula)
+            else:
+                unnamed.append(formula)
+        if len(unnamed) > 1:
             raise Unread
-        if of_kind(lead, "statement") or "question" in _words(lead):
-            self._check_aside(lead, _Phrase(""), may_have_periods=True)
-            lead = of_kind(lead, "period", "length")
-        return [*lead, *clause]
+        phrase = self._given(main, unnamed[0]) if unnamed else self._asked(main)
+        for aside in self._wording.asides:
+            is_another = {"what", "how", "why", "and"} & set(said_in(aside[:1])) and len(said_in(aside)) > 3
+            inputs = of_kind(aside, "item") if {"use", "using", "with", "is"} & set(said_in(aside)) else []
+            if (is_another and not unnamed) or any(one.item not in phrase.items for one in inputs):
+                self._doubt = self._doubt or "The question says more about it than was followed."
+        if self._definitions.keys() - self._used:
+            self._doubt = self._doubt or "The question defines a term that was not used."
+        return self._with_directives(phrase, [*main, *(unnamed[0] if unnamed else ())])
 
-    def _check_aside(self, tokens: Sequence[Token], phrase: _Phrase, may_have_periods: bool = False) -> None:
-        """An instruction may say anything that does not narrow the question or bring in something new."""
-        words = of_kind(tokens[1:], "word")
-        if _NARROWING.search(" ".join(_words(tokens))) or any(
-            one.text.istitle() and one.text.lower() not in PLAIN_WORDS for one in words
+    def _with_term(self, main: list[Token], term: list[Token], formula: list[Token]) -> list[Token]:
+        """The question, with a term that it defines as one token."""
+        wanted = said_in(term[: next((at for at, one in enumerate(term) if one.kind == "("), len(term))])
+        known = of_kind(term, "item")
+        if (
+            known
+            and set(said_in(of_kind(term, "word", "margin"))) <= PLAIN_WORDS
+            and len({one.item for one in known}) == 1
         ):
-            raise Unread
-        is_another = {"what", "how", "why"} & set(_words(tokens[:1])) or (_years(tokens) and not may_have_periods)
-        # In "as an equity analyst" an item is no input.
-        inputs = [one for one, after in zip_longest(tokens, tokens[1:]) if not after or self._may_follow_input(after)]
-        if is_another or any(one.item not in phrase.items for one in of_kind(inputs, "item")):
-            self._doubt = "The question says more about it than was followed."
-
-    @staticmethod
-    def _may_follow_input(token: Token) -> bool:
-        return token.kind != "word" or token.text.lower() in PLAIN_WORDS | {"only", "rather", "not"}
-
-    def _without_asides(self, tokens: Sequence[Token], *, check: bool = True) -> list[Token]:
-        """Brackets after a word explain it. Those after an operator group."""
-        kept: list[Token] = []
-        at = 0
-        while at < len(tokens):
-            end = self._closing(tokens, at) if tokens[at].kind == "(" else at
-            inner = tokens[at + 1 : end]
-            follows = next((one for one in reversed(kept) if one.kind not in ("pause", "period")), None)
-            opens = follows is None or follows.kind in (*_OPERATORS, "(", *_OVER_TIME) or not of_kind(kept, "item")
-            if end == at or (opens and of_kind(inner, "item")):
-                kept.append(tokens[at])
-                at += 1
-                continue
-            if check and (of_kind(inner, *_OPERATORS) or not set(_words(of_kind(inner, "word"))) <= PLAIN_WORDS):
-                raise Unread
-            kept += of_kind(inner, "period", "percent", "as percent")
-            at = end + 1
-        return kept
-
-    @staticmethod
-    def _closing(tokens: Sequence[Token], start: int) -> int:
-        depth = 0
-        for at in range(start, len(tokens)):
-            depth += (tokens[at].kind == "(") - (tokens[at].kind == ")")
-            if not depth:
-                return at
+            self._definitions[known[0].item] = formula
+            return main
+        self._definitions[name := " ".join(wanted)] = formula
+        for at in range(len(main)):
+            if said_in(main[at : at + len(wanted)]) == wanted:
+                return [*main[:at], Token("item", name, 0, name), *main[at + len(wanted) :]]
         raise Unread
 
-    def _expression(self, tokens: Sequence[Token], *, is_main: bool) -> _Phrase:
-        tokens = self._without_asides(tokens)
-        if "ratio" in _words(tokens) and len(of_kind(tokens, "item")) == 2 and not of_kind(tokens, *_OPERATORS):
-            first, second = (tokens.index(one) for one in of_kind(tokens, "item"))
-            tokens = [
-                one._replace(kind="/") if first < at < second and one.text.lower() == "to" else one
-                for at, one in enumerate(tokens)
+    def _asked(self, main: list[Token]) -> _Phrase:
+        items = of_kind(main, "item")
+        if len(items) == 2 and "ratio" in said_in(main):
+            first, second = map(main.index, items)
+            main = [
+                one._replace(kind="/") if first < at < second and one.text == "to" else one
+                for at, one in enumerate(main)
             ]
-        terms, signs = self._terms(tokens)
-        # "The 2019 average of capex as a % of revenue" says when and how once, for all of its terms.
-        is_shared = is_main and sum(bool(_years(one)) for one in terms) < 2
-        is_shared = is_shared and not any(of_kind(one, *_OVER_TIME) and one is not terms[-1] for one in terms[1:])
-        if is_shared and len(terms) > 1 and of_kind(terms[-1], "average"):
-            is_shared = False
-        outer = of_kind(tokens, "period", "years", "percent", "as percent", *_OVER_TIME) if is_shared else []
-        phrases = [self._term([token for token in one if token not in outer]) for one in terms]
-        formula = phrases[0].formula + "".join(
+        elif len(items) == 2 and (share := of_kind(main[: main.index(items[0])], "what share")):
+            # "What percentage of sales is cost of sales?" names the whole first.
+            rest = [one for one in main if one not in (items[0], share[0])]
+            main = [*rest, Token("share of", "", 0), items[0]]
+        return self._whole(main, [])
+
+    def _given(self, main: list[Token], formula: list[Token]) -> _Phrase:
+        """A formula says what is wanted, so the name that the question gives it need not be known."""
+        named = [one.item for one in of_kind(main, "item")]
+        ratios = [one for one in named if one in self._ratios]
+        if narrows([Token("name", "", 0), *of_kind(main[1:], "word")]) or len(ratios) > 1:
+            raise Unread
+        is_whole = of_kind(main, "margin") or (of_kind(main, "average") and of_kind(_terms(formula)[0][0], "average"))
+        if ratios and ratios[0] not in {one.item for one in formula} and not is_whole:
+            self._definitions[ratios[0]] = formula
+            return self._asked(main)
+        phrase = self._whole(formula, of_kind(main, *_WHEN_AND_HOW))
+        if not set(named) - set(ratios) <= phrase.items:
+            raise Unread
+        is_share = of_kind(main, "margin", "what share") and phrase.unit is None
+        return replace(phrase, unit="percent") if is_share else phrase
+
+    def _whole(self, tokens: Sequence[Token], outer: list[Token]) -> _Phrase:
+        """ "The 2019 average of capex as a % of revenue" says when and how once, for all of its terms."""
+        terms, _ = _terms(tokens)
+        is_shared = sum(bool(_years(one)) for one in terms) < 2 and not any(of_kind(one, "(") for one in terms)
+        is_shared = is_shared and not any(of_kind(one, "average", "change") for one in terms[1:])
+        if is_shared and not (of_kind(outer, *OVER_TIME) and of_kind(tokens, "period")):
+            outer = [*outer, *of_kind(tokens, *_WHEN_AND_HOW)]
+        phrase = self._expression([one for one in tokens if one not in outer])
+        return self._over_time(phrase, outer, wants_percent=bool(of_kind(self._tokens, "percent", "as percent")))
+
+    def _expression(self, tokens: Sequence[Token]) -> _Phrase:
+        terms, signs = _terms(tokens)
+        phrases = list(map(self._term, terms))
+        rest = (
             f" {'/' if sign == 'share of' else sign} {one.formula}"
             for sign, one in zip(signs, phrases[1:], strict=True)
         )
+        formula = phrases[0].formula + "".join(rest)
         unit = phrases[0].unit if set(signs) <= {"+", "-"} else "percent" if "share of" in signs else None
-        whole = _Phrase(f"({formula})" if signs else formula, unit, set().union(*(one.items for one in phrases)))
-        return self._over_time(whole, outer) if is_shared else whole
-
-    def _terms(self, tokens: Sequence[Token]) -> tuple[list[list[Token]], list[str]]:
-        """Split at the operators. A group in brackets becomes one item."""
-        terms: list[list[Token]] = [[]]
-        signs = []
-        at = 0
-        while at < len(tokens):
-            if tokens[at].kind == "(":
-                end = self._closing(tokens, at)
-                name = f"group_{tokens[at].start}"
-                self._groups[name] = self._expression(tokens[at + 1 : end], is_main=False)
-                terms[-1].append(Token("item", "", tokens[at].start, name))
-                at = end
-            elif tokens[at].kind in _OPERATORS:
-                signs.append(tokens[at].kind)
-                terms.append([])
-            else:
-                terms[-1].append(tokens[at])
-            at += 1
-        return terms, signs
+        return _Phrase(f"({formula})" if signs else formula, unit, set().union(*(one.items for one in phrases)))
 
     def _term(self, tokens: Sequence[Token]) -> _Phrase:
-        operands = of_kind(tokens, "item", "number")
-        if len(operands) != 1 or of_kind(tokens, ")", "defined"):
+        opened = next((at for at, one in enumerate(tokens) if one.kind == "("), len(tokens))
+        closed = max((at for at, one in enumerate(tokens) if one.kind == ")"), default=len(tokens))
+        outside, inside = [*tokens[:opened], *tokens[closed + 1 :]], tokens[opened + 1 : closed]
+        operands = of_kind(outside, "item", "number")
+        if len(operands) > 1 and any(one.item != "cash" for one in operands):  # "how much cash went on buybacks"
+            operands = [one for one in operands if one.text.lower() != "cash"]
+        if not operands and inside:
+            phrase = self._expression(inside)
+        elif len({one.item or one.text for one in operands}) == 1 and not (
+            inside and (narrows(inside) or of_kind(inside, *OPERATORS))
+        ):
+            phrase, outside = self._operand(operands[0]), [*outside, *of_kind(inside, "period")]
+        else:
             raise Unread
-        phrase = self._operand(operands[0])
-        item = standard_items().get(operands[0].item)
-        plain = PLAIN_WORDS if item and item.statement == "position" else PLAIN_WORDS | OF_FLOWS
-        if not set(_words(of_kind(tokens, "word"))) <= plain:
+        is_balance = bool(operands) and self._vocabulary.is_balance(operands[0].item)
+        said = set(said_in(of_kind(outside, "word", "defined", "what share")))
+        said -= _OF_THE_PARENT if phrase.formula == "net_income" else set()
+        if not said <= PLAIN_WORDS | (set() if is_balance else OF_FLOWS):
             raise Unread
-        if of_kind(tokens, "margin") and phrase.unit != "percent":
+        if of_kind(outside, "margin") and phrase.unit != "percent":
             phrase = _Phrase(f"({phrase.formula} / revenue)", "percent", phrase.items | {"revenue"})
-        return self._over_time(phrase, tokens)
+        return self._over_time(phrase, outside)
 
     def _operand(self, token: Token) -> _Phrase:
-        name = token.item
+        name, usual = token.item, self._ratios.get(token.item)
         if token.kind == "number":
             return _Phrase(token.text)
-        if own := self._groups.get(name) or self._defined.get(name):
-            usual = self._ratios.get(name)
-            return _Phrase(own.formula, usual.unit if usual else own.unit, own.items | {name})
-        if name in self._ratios:
-            return _Phrase(name, self._ratios[name].unit, self._made_of(name))
-        if name not in standard_items():
-            raise Unread
-        return _Phrase(name, None, {name})
+        if formula := self._definitions.pop(name, None):  # so that it cannot refer to itself
+            try:
+                own = self._expression(formula)
+                return _Phrase(own.formula, usual.unit if usual else own.unit, own.items | {name})
+            except Unread:
+                if not usual:
+                    raise
+                self._doubt = "The question's own definition could not be followed, so this is by the usual one."
+            finally:
+                self._definitions[name] = formula
+                self._used.add(name)
+        return _Phrase(name, usual.unit if usual else None, _made_of(name, self._vocabulary.formulas))
 
-    def _made_of(self, name: str) -> set[str]:
-        parts = re.findall(r"\w+", self._ratios[name].formula) if name in self._ratios else []
-        return {name}.union(*map(self._made_of, parts))
-
-    def _over_time(self, phrase: _Phrase, tokens: Sequence[Token]) -> _Phrase:
-        years, kinds = _years(tokens), {one.kind for one in of_kind(tokens, *_OVER_TIME)}
-        if phrase.formula == "revenue_growth":
+    def _over_time(self, phrase: _Phrase, tokens: Sequence[Token], *, wants_percent: bool = False) -> _Phrase:
+        years, kinds = _years(tokens), {one.kind for one in of_kind(tokens, *OVER_TIME)}
+        if phrase.formula == "revenue_growth" and (years or kinds):
             phrase, kinds = _Phrase("revenue", None, phrase.items), kinds | {"growth"}
         kinds -= {"change"} if kinds & {"growth", "cagr"} else set()
         kinds -= {"growth"} if "cagr" in kinds else set()
@@ -277,11 +212,12 @@ class _Reader:
         count = next((int(one.digits) for token in of_kind(tokens, "years") for one in amounts(token.text)), 0)
         if len(years) == 1:
             years.insert(0, years[0] - (count - (function == "average") if count else 1))
-        elif (count and not years) or (len(years) > 2 and years[-1] - years[0] >= len(years)):
+        elif not years:
+            if count:
+                raise Unread
+        elif function == "average" and years[-1] - years[0] >= len(years) and not self._is_range(years, count):
             raise Unread
-        elif function == "average" and len(years) == 2 and years[1] - years[0] > 1 and not self._is_range(years, count):
-            raise Unread
-        if function == "change" and phrase.unit != "percent" and self._wants_percent():
+        if function == "change" and phrase.unit != "percent" and wants_percent:
             function = "growth"
         unit = "percent" if function in ("growth", "cagr") else phrase.unit
         unit = "points" if function == "change" and unit == "percent" else unit
@@ -289,35 +225,58 @@ class _Reader:
         return _Phrase(f"{function}({phrase.formula}{given})", unit, phrase.items)
 
     def _is_range(self, years: Sequence[int], count: int) -> bool:
-        between = rf"(?i){years[0]} ?(?:-|–|to|through) ?\D{{0,7}}{years[1]}|between \D{{0,7}}{years[0]}"
-        return count == years[1] - years[0] + 1 or bool(re.search(between, self._question))
-
-    def _wants_percent(self) -> bool:
-        return not self._is_defining and bool(of_kind(self._tokens, "percent", "as percent"))
+        between = (
+            rf"(?i){years[0] % 100} ?(?:-|–|to|through) ?\D{{0,7}}\d*{years[-1] % 100}|between \D{{0,7}}{years[0]}"
+        )
+        return count == years[-1] - years[0] + 1 or bool(re.search(between, self._question))
 
     def _with_directives(self, phrase: _Phrase, clause: Sequence[Token]) -> FigureRequest:
-        tokens, words = self._tokens, set(_words(clause))
+        tokens, words = self._tokens, set(said_in(clause))
         report = _years([one._replace(kind="period") for one in of_kind(tokens, "report")])
         periods = [period for token in of_kind(clause, "period") for _, _, period in dates_in(token.text)]
         latest = max(periods, key=lambda one: one.order, default=Period(report[0]) if report else None)
-        length = " ".join(one.text for one in of_kind(clause, "length"))
+        length = " ".join(one.text for one in of_kind(tokens, "length"))
         quarters = set(quarters_in(length))
         months = months_in(f"{length} ended") if length else None
         if len(quarters) > 1 or (length and not (latest and months and (quarters or latest.end or months > 3))):
             raise Unread
-        if {"prior", "previous", "compared", "versus", "vs"} & words and not of_kind(clause, *_OVER_TIME):
+        if max(_years(tokens), default=0) > (latest.year if latest else 0):
+            raise Unread
+        if {"prior", "previous", "compared", "versus", "vs", "than"} & words and not of_kind(clause, *OVER_TIME):
             raise Unread
         if len({one.end[5:7] for one in periods if one.end}) > 1 and months != 12:
             raise Unread  # not the same period of two years
         rounding = " ".join(one.text for one in of_kind(tokens, "rounding"))
-        places = next((int(one.digits) for one in amounts(rounding)), 0 if "whole" in rounding else None)
+        places = next((int(one.digits) for one in amounts(rounding)), 0 if rounding else None)
+        scales = re.findall(
+            r"(?i)thousand|million|billion", " ".join(one.text for one in of_kind(tokens, "scale", "rounding"))
+        )
+        is_percent = of_kind(tokens, "as percent", "percent") and phrase.unit in (None, "times")
         return FigureRequest(
             phrase.formula,
             latest and replace(latest, months=months, quarter=min(quarters, default=None)),
-            "percent" if of_kind(tokens, "as percent", "percent") and phrase.unit in (None, "times") else phrase.unit,
-            min(stated_scales(" ".join(one.text.rstrip("s") + "s)" for one in of_kind(tokens, "scale"))), default=None),
+            "percent" if is_percent else phrase.unit,
+            min(stated_scales(f"in {scales[0]}s")) if scales else None,
             places if places is None else min(places, 6),
             report[0] if report else None,
             bool({"originally", "first"} & words),
             self._doubt,
         )
+
+
+def _terms(tokens: Sequence[Token]) -> tuple[list[list[Token]], list[str]]:
+    """Split at the operators that are in no bracket."""
+    terms: list[list[Token]] = [[]]
+    signs, depth = [], 0
+    for token in tokens:
+        depth += (token.kind == "(") - (token.kind == ")")
+        if token.kind in OPERATORS and not depth:
+            signs.append(token.kind)
+            terms.append([])
+        else:
+            terms[-1].append(token)
+    return terms, signs
+
+
+def _made_of(name: str, formulas: Mapping[str, str]) -> set[str]:
+    return {name}.union(*(_made_of(part, formulas) for part in re.findall(r"\w+", formulas.get(name, ""))))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -13,17 +13,20 @@ from hoptrail.analysis.figures.reported import Accounts, differ, reports_among
 from hoptrail.analysis.figures.requests import FigureRequest, read_request
 from hoptrail.analysis.figures.results import FigureResult
 from hoptrail.analysis.figures.statements import Figure
-from hoptrail.analysis.figures.vocabulary import tokens_of
+from hoptrail.analysis.figures.vocabulary import Vocabulary, tokens_of
 from hoptrail.core.documents import Manifest
 from hoptrail.extraction.tables.cells import Cell
+from hoptrail.extraction.tables.periods import dates_in
 from hoptrail.extraction.tables.units import Unit, in_words
 from hoptrail.extraction.text.amounts import ONE
 from hoptrail.graph.names import parse
+from hoptrail.retrieval.names import Naming
 from hoptrail.retrieval.snapshot import Snapshot
 
 TRUST = 0.95
-_RENAMED = re.compile(r"(?:[A-Z][\w&.'’]* ){1,5}\((?:formerly|previously|now|a\.?k\.?a)[^()]{1,60}\)")
-YEARS_SHOWN = 5  # by one report, at most
+_RENAMED = re.compile(
+    r"(?:[A-Z][\w&.'’]* ){1,3}\((?:(?:formerly|previously|now|a\.?k\.?a)[^()]{1,60}|[A-Z][a-z][\w'’]+)\)"
+)
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,7 @@ class StandardQuestion:
 
     def answers(self, snapshot: Snapshot) -> list[FigureResult]:
         request = self.request
-        earliest = request.period.year - YEARS_SHOWN if request.period else 0
-        accounts = Accounts(snapshot, [one for one in self.reports if (one.fiscal_year or 9999) >= earliest])
+        accounts = Accounts(snapshot, self.reports)
         whole_years = [one for one in accounts.periods() if one.months == 12]
         period = accounts.period_meant(request.period) if request.period else next(reversed(whole_years), None)
         find = partial(accounts.get, as_first_reported=request.as_first_reported)
@@ -65,14 +67,22 @@ def standard_question(snapshot: Snapshot, question: str) -> StandardQuestion | N
         return None
     if not namings and len({parse(one.subject).stem for one in reports}) > 1:
         return None
-    names = [(one.start, one.end) for one in namings]
-    if (renamed := _RENAMED.search(question)) and any(renamed.start() <= start < renamed.end() for start, _ in names):
-        names = [renamed.span(), *(one for one in names if not renamed.start() <= one[0] < renamed.end())]
-    request = read_request(tokens_of(question, names, ratios), question, ratios)
+    years = [period.year for _, _, period in dates_in(question)]
+    near = [one for one in reports if not years or (one.fiscal_year or 9999) >= min(years) - 1]
+    vocabulary = Vocabulary(ratios, Accounts(snapshot, near).figures)
+    request = read_request(question, tokens_of(question, name_spans(question, namings), vocabulary), vocabulary)
     if request is None:
         return None
-    reports = [one for one in reports if request.report_year in (None, one.fiscal_year)]
+    reports = [one for one in near if request.report_year in (None, one.fiscal_year)]
     return StandardQuestion(request, tuple(reports))
+
+
+def name_spans(question: str, namings: Sequence[Naming]) -> list[tuple[int, int]]:
+    """A name takes in another that stands with it in brackets, as in "Block (formerly Square)"."""
+    spans = [(one.start, one.end) for one in namings]
+    if (both := _RENAMED.search(question)) and any(both.start() <= start < both.end() for start, _ in spans):
+        spans = [both.span(), *(one for one in spans if not both.start() <= one[0] < both.end())]
+    return sorted(spans)
 
 
 def shown(worked: WorkedFormula, number: Decimal, request: FigureRequest) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -24,6 +24,10 @@ FEW_TABLES = 8  # with no more, a document is a set of accounts or a summary, wh
 _REPORTED = re.compile(
     r"(?i)(?:\W|\b(?:as|restated|recast|revised|actuals?|audited|consolidated|group|total|amount|GAAP|reported|years?"
     r"|(?:as )(?:currently )?adjusted|for|the|at|of|on|balance|and|\d+ weeks|notes? \w+)\b)*"
+)
+OWN_ROW = "row_"  # opens the name of an item that is only a row of this filer's
+_SAYS_TOO_LITTLE = re.compile(
+    r"(?i)^(?:\W*|other|total|net|basic|diluted)\||\|.*(?:revenue|sales|cost of|per share|attributable|comprehensive)"
 )
 WHOLE_COMPANY = re.compile(r"(?i)\b(?:consolidated|total|group)\b")
 NOT_REPORTED = re.compile(
@@ -64,7 +68,9 @@ def figures_of(tables: Sequence[CellTable], manifest: Manifest) -> list[Figure]:
     statements = _statements(tables, manifest.subject)
     found: dict[tuple[object, ...], Figure] = {}
     for kind, own in statements.items():
-        for figure in _mapped(own, kind, manifest, manifest.subject):
+        mapped = list(_mapped(own, kind, manifest, manifest.subject))
+        # A cash flow statement's "Receivables" are the change in them.
+        for figure in (*mapped, *(_other_rows(own, kind, manifest, mapped) if kind != "cash" else ())):
             found.setdefault((parse(figure.company).stem, *figure.key), figure)
     if len(tables) <= FEW_TABLES and manifest.kind not in ("", "agreement"):
         for table in tables:
@@ -102,6 +108,22 @@ def _mapped(tables: Sequence[CellTable], kind: str | None, manifest: Manifest, c
                 if period := _fiscal(cell, item, manifest):
                     value = abs(cell.value) if item.positive else _signed(cell, item)
                     yield Figure(item.name, company, manifest, period, value, cell, verdicts.get(cell))
+
+
+def _other_rows(
+    tables: Sequence[CellTable], kind: str, manifest: Manifest, mapped: Sequence[Figure]
+) -> Iterator[Figure]:
+    """The rows of a statement that are no standard item, where the label alone says what a row is."""
+    rows = [row for table in tables for row in table.rows]
+    labels, taken = Counter(row[0].label.lower() for row in rows), {one.cell for one in mapped}
+    for row in rows:
+        label, group = row[0].label.lower(), " ".join(row[0].groups[-1:])
+        if labels[label] > 1 or taken.intersection(row) or _SAYS_TOO_LITTLE.search(f"{label}|{group}"):
+            continue
+        item = Item(OWN_ROW + re.sub(r"[^a-z]+", "_", re.sub(r"\([^()]*\)", "", label)).strip("_"), kind, (), ())
+        for cell in filter(_is_reported, row):
+            if cell.unit.measure == "amount" and (period := _fiscal(cell, item, manifest)):
+                yield Figure(item.name, manifest.subject, manifest, period, cell.value, cell)
 
 
 def _signed(cell: Cell, item: Item) -> Decimal:

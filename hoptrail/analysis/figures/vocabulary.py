@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hoptrail.analysis.figures.items import standard_items
+from hoptrail.analysis.figures.statements import Figure
 from hoptrail.core.figures import Ratio
 from hoptrail.extraction.tables.periods import dates_in
 from hoptrail.retrieval.statements import STATEMENT_NAMES
@@ -18,27 +19,28 @@ _BEFORE_ITEMS = {
     "report": r"\b(?:FY ?|fiscal )?\d{4} (?:annual report|(?:form )?10-?K|accounts)\b"
     r"|\b(?:annual report|10-?K) for (?:FY ?|fiscal )?\d{4}",
     "statement": rf"\b(?:{'|'.join(STATEMENT_NAMES.values())}|financial statement|annual report|10-?[KQ])s?(?: statement)?(?!\w)",
-    "rounding": r"\b(?:\w+ )?decimal (?:place|point)s?\b|\bnearest whole \w+",
-    "scale": r"\bin (?:(?:USD|US\$|\$|EUR|GBP|dollars) ?)?(?:thousand|million|billion)s?\b(?: of (?:US )?dollars)?",
+    "rounding": r"\b(?:\w+ )?decimals?(?: (?:place|point)s?)?\b|\bnearest (?:whole )?\w+",
+    "scale": r"(?:\b(?:USD|EUR|GBP) ?|\$ ?)?\b(?:thousand|million|billion)s\b|\bin (?:\S+ )?[mb]illion\b|\$(?:m|mm|bn)\b",
     "as percent": rf"\b(?:in (?:units of )?|as an? ){_PERCENT}(?! of\b)(?: terms)?",
-    "defined": r"\b(?:is |are )?(?:defined|calculated|computed|measured) (?:here )?as\b:?|=",
+    "defined": r"\b(?:is |are )?(?:defined|calculated|computed|measured) (?:here )?as\b:?|=|\bi\.e\.,?",
     "length": r"(?:(?:for|in|over) the )?(?:first )?\b(?:three|six|nine|twelve|\d\d?)[ -]months?\b|\bfirst half\b|\bH1\b"
     r"|(?<![a-z])Q[1-4](?!\d\b)|\b[1-4]Q|\b(?:first|second|third|fourth)[ -](?:fiscal )?quarter\b|\bquarter\b",
     "years": r"\b(?:\d|two|three|four|five)[ -]years?\b",
     "on last year": r"\byear[ -](?:over|on)[ -]year\b|\bYoY\b",
 }
 _AFTER_ITEMS = {
-    "cagr": r"\bCAGR\b|\bcompound(?:ed)? annual growth\b",
+    "cagr": r"\bCAGR\b|\bcompound(?:ed)? annual (?:growth|rate)\b",
     "share of": rf"\bas an? (?:{_PERCENT}|share|proportion) of\b",
+    "what share": rf"\bwhat (?:{_PERCENT}|share|proportion|fraction) of\b",
     "margin": r"\bmargins?\b",
-    "growth": r"\bgrowth\b",
-    "change": r"\b(?:chang|increas|decreas|declin)(?:e[sd]?)\b|\b(?:difference|gr[eo]w|r[io]se|f[ae]ll|drop)\b",
+    "growth": r"\bgrowth\b|(?<=how )fast\b",
+    "change": r"\b(?:chang|increas|decreas|declin)(?:e[sd]?)\b|\b(?:difference|gr[eo]w|r[io]se|f[ae]ll|drop|more)\b",
     "average": r"\b(?:average|mean|avg)\b",
     "percent": _PERCENT,
     "+": r"\+|\bplus\b",
     "-": r"(?<=\s)[-−–](?=\s)|\b(?:less(?! than)|minus)\b",
-    "*": r"[*×]|\b(?:multiplied by|times)\b",
-    "/": r"[/÷]|\bdivided by\b",
+    "*": r"[*×]|\b(?:multiplied by|(?<!many )times|x)\b",
+    "/": r"[/÷]|\bdivided? by\b",
     "(": r"[(\[]",
     ")": r"[)\]]",
     "end": r"[?;]|(?<!\0)\.(?=\s|$)|\.(?=\s+(?-i:[A-Z][a-z])|\s*$)",
@@ -64,17 +66,34 @@ def _pattern(name: str) -> str:
     )
 
 
-@lru_cache(maxsize=16)
-def _names(ratios: tuple[Ratio, ...]) -> list[tuple[re.Pattern[str], str]]:
-    known = [(one.name, one.names) for one in standard_items().values()] + [(one.name, one.names) for one in ratios]
-    names = {name: key for key, others in known for name in (key, *others)}
-    longest = sorted(names, key=len, reverse=True)
-    return [
-        (re.compile(rf"(?i)(?<![\w&])(?:{_pattern(name)}|{re.escape(name)})(?![\w&])"), names[name]) for name in longest
-    ]
+@lru_cache(maxsize=5000)
+def _compiled(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?i)(?<![\w&])(?:{_pattern(name)}|{re.escape(name)})(?![\w&])")
 
 
-def tokens_of(question: str, names: Iterable[tuple[int, int]], ratios: Mapping[str, Ratio]) -> list[Token]:
+class Vocabulary:
+    """What a question may call each item and ratio. A company's own statements add their rows' labels."""
+
+    def __init__(self, ratios: Mapping[str, Ratio], figures: Iterable[Figure] = ()) -> None:
+        self.ratios, items = ratios, standard_items()
+        self.formulas = {one.name: one.otherwise for one in items.values()} | {
+            one.name: one.formula for one in ratios.values()
+        }
+        self._balances = {one.name for one in items.values() if one.statement == "position"}
+        self.names: dict[str, str] = {}
+        for figure in sorted(figures, key=lambda one: one.item in items):
+            label = " ".join(re.sub(r"\([^()]*\)", " ", figure.cell.label).replace("’", "'").split()).lower()
+            self._balances |= {figure.item} if figure.period.months == 0 else set()
+            if label and not (figure.item in items and items[figure.item].measure != "amount"):
+                self.names |= dict.fromkeys({label, re.sub(r"^total |,? net$", "", label)}, figure.item)
+        for known in (*items.values(), *ratios.values()):
+            self.names |= dict.fromkeys((known.name.replace("_", " "), *known.names), known.name)
+
+    def is_balance(self, item: str) -> bool:
+        return item in self._balances
+
+
+def tokens_of(question: str, names: Iterable[tuple[int, int]], vocabulary: Vocabulary) -> list[Token]:
     """`names` are the places where it names the company."""
     found: list[Token] = []
     rest = question
@@ -92,8 +111,11 @@ def tokens_of(question: str, names: Iterable[tuple[int, int]], ratios: Mapping[s
     take("name", names)
     take_all(_BEFORE_ITEMS)
     take("period", ((start, end) for start, end, _ in dates_in(rest.replace("\0", " "))))
-    for pattern, item in _names(tuple(ratios.values())):
-        take("item", (match.span() for match in pattern.finditer(rest)), item)
+    rest = re.sub(r"(?i)\((?:used in|loss)\)", lambda match: " " * len(match[0]), rest)
+    starts = {word[:3] for word in re.findall(r"\w+", rest.lower())}
+    for name in sorted(vocabulary.names, key=len, reverse=True):
+        if (first := re.match(r"\w{1,3}", name.lower())) and first[0] in starts:
+            take("item", (match.span() for match in _compiled(name).finditer(rest)), vocabulary.names[name])
     take_all(_AFTER_ITEMS)
     return sorted(found, key=lambda token: token.start)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import combinations
 
+from hoptrail.analysis.figures.items import standard_items
 from hoptrail.analysis.figures.reported import Accounts, differ, is_same_row, reports_among
 from hoptrail.analysis.figures.statements import Figure
 from hoptrail.audit.case import Case, Flag, Quote, grouped, listed
@@ -24,7 +25,11 @@ def conflicting_figures(case: Case) -> Iterator[Flag]:
         pairs = [
             pair for versions in grouped(figures, lambda one: one.key).values() for pair in combinations(versions, 2)
         ]
-        differing = [(old, new) for old, new in pairs if is_same_row(old, new) and differ(old, new)]
+        differing = [
+            (old, new)
+            for old, new in pairs
+            if old.item in standard_items() and is_same_row(old, new) and differ(old, new)
+        ]
         by_place = grouped(differing, lambda pair: (str(pair[0].period), pair[0].document.id, pair[1].document.id))
         for (period, first, second), found in by_place.items():
             changes = listed([f"{old.item.replace('_', ' ')} is {old.cell} and then {new.cell}" for old, new in found])

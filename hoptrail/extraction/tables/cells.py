@@ -21,6 +21,7 @@ _OF_EARNINGS = re.compile(r"(?i)\W*(?:basic|diluted|basic and diluted)\W*")
 _OF_STOCK = re.compile(
     r"(?i)\d,\d{3}|\d.*\b(?:par value|authori[sz]ed|shares)\b|\b(?:par value|authori[sz]ed|shares)\b.*\d"
 )
+_OF_EQUITY = re.compile(r"(?i)total\b.*\b(?:equity|deficit)")  # the lines above it may be about shares
 _NO_VALUE = re.compile(r"(?i)none|nil|n/?[am]|n\.[am]\.")
 _NOTE_COLUMN = re.compile(r"(?i)notes?(?: ref\w*)?|pages?")
 
@@ -143,7 +144,7 @@ class GridReader:
             is_rate = column in self._percents or (not figure.currency and self._is_percent(row.cells[1:]))
             figure = figure._replace(unit="%") if is_rate else figure
             nearby = currency or self._column_currency[column] or next(filter(None, map(currency_in, notes[:-1])), None)
-            labels = (label, " ".join(path), *reversed(self._groups))
+            labels = (label, " ".join(path), *(() if _OF_EQUITY.match(label) else reversed(self._groups)))
             if _OF_EARNINGS.fullmatch(label) and figure.number.as_tuple().exponent == -2:
                 labels = (*labels, "per share")
             unit = unit_of(figure, labels, notes, nearby)

@@ -16,11 +16,18 @@ from hoptrail.extraction.text.sentences import sentence_spans
 _BETWEEN = re.compile(r"(?:[\s,(:)]|\b(?:and|in|for|at|during|the|compared|to|with|versus)\b)*")
 
 
+def sentences_of_figures(chunk: Chunk) -> list[str]:
+    lines = [line for line in chunk.text.split("\n") if " | " not in line and _is_apt(line)]
+    return [one for line in lines for start, end in sentence_spans(line) if _is_apt(one := line[start:end].strip())]
+
+
+def _is_apt(text: str) -> bool:
+    return len(re.findall(r"[$€£¥%]", text)) > 1 and len(re.findall(r"\b(?:19|20)\d\d\b", text)) > 1
+
+
 def sentence_rows(chunk: Chunk) -> list[list[Cell]]:
     """As in "Rent was $2.3 million and $2.1 million in 2019 and 2018, respectively"."""
-    sentences = (line[start:end].strip() for line in chunk.text.split("\n") for start, end in sentence_spans(line))
-    wanted = [one for one in sentences if " | " not in one and len(re.findall(r"\b(?:19|20)\d\d\b", one)) > 1]
-    return [row for at, sentence in enumerate(wanted) for row in _rows(sentence, chunk, 10 * at)]
+    return [row for at, one in enumerate(sentences_of_figures(chunk)) for row in _rows(one, chunk, 10 * at)]
 
 
 def _rows(sentence: str, chunk: Chunk, first_row: int) -> Iterator[list[Cell]]:

@@ -55,7 +55,10 @@ class SentenceTable(CellTable):
 
     def __init__(self, chunk: Chunk, subject: str) -> None:
         super().__init__(Grid("", chunk.section, "", "", [GridRow([], "", chunk)]), subject, dict)
-        self.rows = sentence_rows(chunk)
+
+    @cached_property
+    def rows(self) -> list[list[Cell]]:
+        return sentence_rows(self.grid.rows[0].chunk)
 
 
 def tables_of(chunks: Sequence[Chunk], subject: str, tags: Callable[[], TaggedRows] = dict) -> list[CellTable]:

@@ -1,0 +1,1 @@
+"""What contracts provide: their terms as amended, their dates, and how two documents differ."""
