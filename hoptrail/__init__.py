@@ -6,6 +6,7 @@ from hoptrail.agent.external.functions import Function
 from hoptrail.agent.external.mcp import McpServer
 from hoptrail.agent.external.sql import SqlDatabase
 from hoptrail.agent.external.web import WebSearch
+from hoptrail.api.playbooks import playbook
 from hoptrail.core.answers import Answer, Calculation, Event, Hop, Lead, Pause
 from hoptrail.core.documents import Document, IngestReport, Notice
 from hoptrail.core.entities import AmbiguousEntityError, Entity
@@ -53,6 +54,7 @@ __all__ = [
     "Usage",
     "WebSearch",
     "export",
+    "playbook",
 ]
 
 

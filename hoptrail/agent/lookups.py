@@ -110,7 +110,7 @@ class Search:
 
     def run(self, snapshot: Snapshot, timeout: float) -> tuple[list[Hit], Linked]:
         linked = ChunksOf(self.about, self.mentioning, self.query, self.k).run(snapshot, timeout)
-        return document_first.search(snapshot.searcher, self.query, self.k), linked
+        return document_first.search(snapshot, self.query, self.k), linked
 
 
 @dataclass(frozen=True)

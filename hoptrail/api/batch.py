@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from functools import partial
 
 import pandas as pd
 
+from hoptrail.agent.batch import sign_offs
 from hoptrail.agent.batch.answer_file import ANSWER_COLUMNS, AnswerFile, answer_row
 from hoptrail.agent.batch.budget import BatchBudget
 from hoptrail.agent.batch.review import review as review_documents
@@ -16,8 +18,9 @@ from hoptrail.agent.guarded_state import GuardedStateDB
 from hoptrail.agent.runs import new_run
 from hoptrail.api.ask import AskMethods
 from hoptrail.api.query import QueryMethods
+from hoptrail.core.errors import HoptrailError
 from hoptrail.core.frames import frame
-from hoptrail.core.reviews import Review
+from hoptrail.core.reviews import Cell, Review, SignOff
 from hoptrail.core.usage import Budget
 from hoptrail.extraction.readers.lists import Listed, read_list
 from hoptrail.graph.timeline import optional_date
@@ -68,10 +71,12 @@ class BatchMethods(AskMethods, QueryMethods):
         dollars: float = JOB_DOLLARS,
         progress: bool | Progress = True,
         fresh: bool = False,
+        on_row: Callable[[list[Cell]], None] | None = None,
     ) -> Review:
         """Put each question to each document that meets `where`, each within `budget` and all within `dollars`.
 
         A model's cells are kept until their document changes, so a rerun pays only for the rest. `fresh` asks anew.
+        `on_row` is given each document's cells as they are filled.
         """
         listed = list(dict.fromkeys(map(checked_query, read_list(questions, "question"))))
         batch_budget = BatchBudget(budget or Budget(), dollars)
@@ -79,10 +84,20 @@ class BatchMethods(AskMethods, QueryMethods):
         def review(shown: Snapshot) -> Review:
             state_db = GuardedStateDB(self._connection.folder)
             snapshot, runner = state_db.reading(shown).within(where), replace(self._runner, state_db=state_db)
-            return review_documents(snapshot, runner, listed, batch_budget, show, fresh=fresh)
+            return review_documents(snapshot, runner, listed, batch_budget, show, fresh=fresh, on_row=on_row)
 
         with showing(progress, "Reviewing") as show:
             return self._connection.read(review)
+
+    def sign_off(
+        self, cell: Cell, *, by: str | None = None, value: str | None = None, note: str = "", confirm: bool = True
+    ) -> SignOff:
+        """Confirm a cell of a review, or correct it with a `value`. With `confirm=False`, only add the `note`."""
+        if not isinstance(cell, Cell):
+            raise HoptrailError("Give a cell of a review, such as review.cell(document_id, question).")
+        state_db = GuardedStateDB(self._connection.folder)
+        manifest = self._connection.read(lambda shown: state_db.reading(shown).known_manifest(cell.document_id))
+        return sign_offs.add(state_db, cell, manifest, by, value, note, confirm)
 
     def evaluate(
         self, questions: str | os.PathLike[str], *, limit: int | None = None, budget: Budget | None = None

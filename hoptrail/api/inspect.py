@@ -50,9 +50,17 @@ class InspectMethods(Base):
         return frame(headings, "section page chunk_id").astype({"page": "Int64"})
 
     def read(
-        self, document_id: str, *, page: int | None = None, section: str | None = None, around: str | None = None
+        self,
+        document_id: str,
+        *,
+        page: int | None = None,
+        section: str | None = None,
+        around: str | None = None,
+        clause: str | None = None,
     ) -> list[Passage]:
-        """A document's passages in order: all, or those of a page, of a section, or on both sides of a chunk's id."""
+        """A document's passages in order: all, or those of a page, a section, a clause, or around a chunk's id."""
+        if clause is not None:
+            return self._connection.read(lambda snapshot: snapshot.read_clause(document_id, clause))
         return self._connection.read(lambda snapshot: snapshot.read(document_id, page, section, around))
 
     def original(self, document_id: str) -> bytes:

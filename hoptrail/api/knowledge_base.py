@@ -16,6 +16,7 @@ from hoptrail.api.analyse import AnalyseMethods
 from hoptrail.api.audit import AuditMethods
 from hoptrail.api.batch import BatchMethods
 from hoptrail.api.connection import Connection, Options, open_folder
+from hoptrail.api.contracts import ContractMethods
 from hoptrail.api.figures import FigureMethods
 from hoptrail.api.ingest import IngestMethods
 from hoptrail.api.inspect import InspectMethods
@@ -33,7 +34,14 @@ if TYPE_CHECKING:
 
 
 class KnowledgeBase(
-    IngestMethods, BatchMethods, InspectMethods, AuditMethods, AnalyseMethods, FigureMethods, MemoryMethods
+    IngestMethods,
+    BatchMethods,
+    InspectMethods,
+    AuditMethods,
+    AnalyseMethods,
+    FigureMethods,
+    ContractMethods,
+    MemoryMethods,
 ):
     """A folder that holds documents, the graph extracted from them, and the indexes to search both.
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -10,7 +11,9 @@ from hoptrail.core.values import Value
 SearchMode = Literal["hybrid", "vector", "text", "phrase"]
 
 
-def describe_place(document_id: str, page: int | None, section: str) -> str:
+def describe_place(document_id: str, page: int | None, section: str, clause: str | None = None) -> str:
+    if clause and not re.search(rf"(?<![\w.]){re.escape(clause)}(?![.\d(]?\w)", section):
+        section = ", ".join(filter(None, (section, f"clause {clause}" if " " not in clause else clause)))
     return ", ".join(part for part in (document_id, f"page {page}" if page else "", section) if part)
 
 
@@ -38,5 +41,6 @@ class Citation(Value):
     quote: str
     page: int | None = None
     location: str
+    clause: str | None = None  # in a contract, such as "7.9(b)"
     tool: str | None = None  # set, with the query that produced it, when the source is not a document
     query: str | None = None

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
 from hoptrail.core.display import Displayed
 from hoptrail.core.documents import Notice
+from hoptrail.core.errors import HoptrailError
 from hoptrail.core.passages import Citation
 from hoptrail.core.usage import Usage
 from hoptrail.core.values import Value
@@ -14,12 +16,44 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+NOT_FOUND = "not found"
+
+
+class SignOff(Value):
+    """One act of a reviewer. A confirmed `value` is erased with the words that it came from."""
+
+    action: Literal["confirmed", "corrected", "noted"]
+    value: str | None = None
+    note: str = ""
+    by: str
+    at: datetime
+
+    def __str__(self) -> str:
+        return f"{self.action} by {self.by} on {self.at:%Y-%m-%d}" + (f" ({self.note})" if self.note else "")
+
+
 class Cell(Value):
     document_id: str
+    document_hash: str = ""
     question: str
     status: Literal["answered", "partial", "not_found", "budget_spent"]  # "partial" is a lead to check
-    short: str | None = None
+    short: str | None = None  # the reviewer's, once it is signed off
     citations: list[Citation] = []
+    sign_offs: list[SignOff] = []  # the oldest first
+    is_stale: bool = False  # the document has changed since it was signed off, so `short` is not the reviewer's
+
+    @property
+    def value(self) -> str:
+        """What every export shows for it."""
+        return self.short or {"partial": "to check", "budget_spent": "not examined"}.get(self.status, NOT_FOUND)
+
+    @property
+    def sign_off(self) -> str:
+        """The last confirmation or correction, and the notes since."""
+        last = max((at for at, one in enumerate(self.sign_offs) if one.action != "noted"), default=0)
+        return "; ".join(
+            [*["the document has changed since it was signed off"] * self.is_stale, *map(str, self.sign_offs[last:])]
+        )
 
 
 class Review(Value, Displayed):
@@ -29,6 +63,13 @@ class Review(Value, Displayed):
     warnings: list[Notice] = []  # of examined documents, such as pages with no text
     cells: list[Cell] = []
     usage: Usage = Usage()
+
+    def cell(self, document_id: str, question: str) -> Cell:
+        if cell := next(
+            (one for one in self.cells if (one.document_id, one.question) == (document_id, question)), None
+        ):
+            return cell
+        raise HoptrailError(f"The review has no cell for {document_id!r:.100} and {question!r:.100}.")
 
     @property
     def summary(self) -> str:
@@ -45,8 +86,9 @@ class Review(Value, Displayed):
 
 
 def _cell_text(cell: Cell) -> str:
-    if not cell.citations:
-        return "(not examined: the budget ran out)" if cell.status == "budget_spent" else ""
+    signed = f" [{cell.sign_off}]" if cell.sign_offs else ""
+    if not cell.citations or cell.status == "not_found":
+        return ("(not examined)" if cell.status == "budget_spent" else cell.short or "") + signed
     lead = "" if cell.status == "answered" else "To check. "
     quotes = " ".join(f'"{one.quote}"' + (f" (page {one.page})" if one.page else "") for one in cell.citations)
-    return f"{lead}{cell.short + ': ' if cell.short else ''}{quotes}"
+    return f"{lead}{cell.short + ': ' if cell.short else ''}{quotes}{signed}"

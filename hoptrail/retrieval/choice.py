@@ -45,6 +45,10 @@ class DocumentIndex:
         self.manifests = sorted(manifests, key=lambda one: one.id)
         self._names = NameIndex(self.manifests)
 
+    def naming(self, names: Iterable[str]) -> list[Manifest]:
+        """The documents that have any of these whole names."""
+        return list({one.id: one for name in names for one in self._names.documents_of(name)}.values())
+
     def namings(self, query: str, allows: Callable[[str], bool]) -> list[Naming]:
         return [
             one._replace(documents=allowed)

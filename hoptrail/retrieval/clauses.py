@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,7 +19,9 @@ from hoptrail.models.network import Floats
 from hoptrail.retrieval.terms import terms
 from hoptrail.storage.record import Record
 
+ON_THE_POINT = 0.04  # of the classifier
 ALIKE = 0.62  # the least cosine between a column and a wording of its type
+SURELY = 0.7
 RERANKED = 14
 # Words that only frame a column.
 FRAME = terms(
@@ -48,9 +50,19 @@ class Column:
     def is_fitted(self) -> bool:
         return bool(self.type and self.type.name in shipped_classifier().fitted)
 
+    @property
+    def is_sure(self) -> bool:
+        return self.likeness >= SURELY and not self.is_reversed
+
+    @cached_property
+    def particulars(self) -> frozenset[str]:
+        """The names and figures among its own terms."""
+        names = "" if self.text.istitle() else " ".join(re.findall(r"(?<=[a-z] )[A-Z]\w+|\d+", self.text))
+        return self.own_terms & terms(names) - terms("receiving disclosing confidential")
+
     @cached_property
     def own_terms(self) -> frozenset[str]:
-        """What it says beyond its type, such as "in Germany". A cell must bear these out."""
+        """What it says beyond its type, such as "in Germany"."""
         known = (*self.type.asks, *self.type.like, *self.type.opposite) if self.type else ()
         return terms(self.text) - FRAME - terms(" ".join(known))
 
@@ -90,6 +102,15 @@ def read_column(embedder: Embedder, question: str) -> Column:
     return Column(text, kind, likeness, wording in kind.opposite or is_negated)
 
 
+class HasRecord(Protocol):
+    @property
+    def record(self) -> Record: ...
+
+
+def finder_of(snapshot: HasRecord, document_id: str) -> ClauseFinder:
+    return ClauseFinder(snapshot.record, document_id)
+
+
 class ClauseFinder:
     def __init__(self, record: Record, document_id: str) -> None:
         self._record = record
@@ -103,6 +124,23 @@ class ClauseFinder:
         """The likeliest first. Empty for a type that has no weights."""
         pairs = zip(self.contract.provisions, self._logits.get(name, ()), strict=False)
         return sorted((Scored(one, _sigmoid(logit)) for one, logit in pairs), key=lambda one: -one.probability)
+
+    def best_of(self, column: Column) -> list[Scored]:
+        """For a fitted type: the sentences that bear on it, for or against."""
+        assert column.type
+        both = (*self.of_type(column.type.name), *self.of_type(f"{column.type.name}:no"))
+        ranked = sorted((one for one in both if one.probability >= ON_THE_POINT), key=lambda one: -one.probability)
+        return [
+            one for at, one in enumerate(ranked) if all(one.provision is not other.provision for other in ranked[:at])
+        ]
+
+    def verdict(self, column: Column) -> str | None:
+        """ "Yes", or of a statement "no", where the classifier is as sure as that type needs."""
+        assert column.type
+        names = {"yes": column.type.name, "no": f"{column.type.name}:no"}
+        best = {word: max(self._logits.get(name, ()), default=-math.inf) for word, name in names.items()}
+        word = max(best, key=best.__getitem__)
+        return word if best[word] >= shipped_classifier().fitted.get(names[word], {"sure": math.inf})["sure"] else None
 
     def on_point(self, column: Column, embedder: Embedder, reranker: Reranker) -> list[Scored]:
         weights = shipped_weights()["general"]

@@ -2,38 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import get_args
+from typing import Protocol, get_args
 
 from hoptrail.core.documents import Chunk, Manifest, table_of
 from hoptrail.core.errors import HoptrailError
 from hoptrail.core.passages import SearchMode
 from hoptrail.extraction.structure.sections import CONTENTS
 from hoptrail.retrieval.choice import Choice
+from hoptrail.retrieval.clauses import ClauseFinder, HasRecord, finder_of, read_column
 from hoptrail.retrieval.search import Hit, Searcher, check_k
 from hoptrail.retrieval.statements import primary_statements, statements_for
 from hoptrail.retrieval.terms import terms
 
 OTHERS_EVERY = 5  # places
 STATEMENT_CHUNKS = 2
+FEW_AGREEMENTS, MOST_CLAUSE_CHUNKS = 3, 6
 CONTINUED = 2  # of the best hits in an agreement
 
 
-def search(searcher: Searcher, query: str, k: int, mode: SearchMode = "hybrid", rerank: bool = False) -> list[Hit]:
+class Searchable(HasRecord, Protocol):
+    searcher: Searcher
+
+    def derived(self, make: Callable[[HasRecord, str], ClauseFinder], document_id: str) -> ClauseFinder: ...
+
+
+def search(snapshot: Searchable, query: str, k: int, mode: SearchMode = "hybrid", rerank: bool = False) -> list[Hit]:
     """The best `k` chunks, mostly from the documents that the query names, if it names any."""
     if mode not in get_args(SearchMode):
         raise HoptrailError(f"Unknown search mode {mode!r}. Use 'hybrid', 'vector', 'text' or 'phrase'.")
     check_k(k)
+    searcher = snapshot.searcher
     if (choice := searcher.choose(query)).groups:
-        return _in_chosen(searcher, choice, query, k, mode, rerank)
+        clauses = _clauses_meant(snapshot, choice) if mode == "hybrid" else []
+        return _in_chosen(searcher, choice, clauses, query, k, mode, rerank)
     return searcher.ranked(query, k, mode, rerank)
 
 
-def _in_chosen(searcher: Searcher, choice: Choice, query: str, k: int, mode: SearchMode, rerank: bool) -> list[Hit]:
+def _clauses_meant(snapshot: Searchable, choice: Choice) -> list[Hit]:
+    """In the agreements that are named: the definition or the type of clause that the query asks for."""
+    agreements = [one for group in choice.groups for one in group if one.kind == "agreement"]
+    if not 0 < len(agreements) <= FEW_AGREEMENTS:
+        return []
+    column, rankings = read_column(snapshot.searcher.embedder, choice.query), []
+    quoted = re.search(r"(?i)(?:definition|meaning) of [“\"']?([\w -]+)", choice.query)
+    for finder in (snapshot.derived(finder_of, one.id) for one in agreements):
+        defined = quoted and finder.contract.definition(quoted[1].strip())
+        chunks = [part.chunk for part in finder.contract.parts(defined.start, defined.end)] if defined else []
+        chunks += [one.provision.chunk for one in finder.best_of(column)] if column.is_fitted else []
+        rankings.append(snapshot.searcher.fetch(list(dict.fromkeys(one.id for one in chunks))[:MOST_CLAUSE_CHUNKS]))
+    return _in_turn(rankings)
+
+
+def _in_chosen(
+    searcher: Searcher, choice: Choice, clauses: list[Hit], query: str, k: int, mode: SearchMode, rerank: bool
+) -> list[Hit]:
     """Scores from different lists cannot be compared, so each hit's is one over its place."""
     first = _in_turn([_in_group(searcher, group, choice.query, k, mode, rerank) for group in choice.groups])
+    first = _once([*clauses, *first])
     # The choice may be wrong, or the answer in another party's document, so some places go to the rest.
     named = frozenset(choice.named)
     chosen = {one.id for group in choice.groups for one in group}

@@ -56,6 +56,9 @@ class NameIndex:
             at += length
         return found or guessed
 
+    def documents_of(self, name: str) -> list[Manifest]:
+        return self._documents.get(parse(name).stem, [])
+
     def _add(self, manifest: Manifest) -> None:
         for name in manifest.names:
             if name != manifest.subject and manifest.kind != "agreement" and _TICKER.fullmatch(name):

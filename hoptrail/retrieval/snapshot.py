@@ -19,6 +19,7 @@ from hoptrail.graph.stores.base import GraphStore, Result
 from hoptrail.models.encoders import Embedder, Reranker
 from hoptrail.retrieval import document_first
 from hoptrail.retrieval.choice import DocumentIndex
+from hoptrail.retrieval.clauses import finder_of
 from hoptrail.retrieval.filters import Where, select_documents
 from hoptrail.retrieval.migration import up_to_date
 from hoptrail.retrieval.outline import SectionStart, outline, select_chunks
@@ -44,7 +45,7 @@ class Snapshot:
         self.ratios = ratios
         self.generation = generation = folder.generation(published.revision)
         record = Record(folder.record, published.record_version)
-        self.published = published
+        self.published, self.record = published, record
         self.catalog = Catalog(generation)
         try:
             self.rarity = Rarity.load(generation)
@@ -133,7 +134,7 @@ class Snapshot:
         hits, total = (
             searcher.phrase(query, k)
             if mode == "phrase"
-            else (document_first.search(searcher, query, k, mode, rerank), None)
+            else (document_first.search(self, query, k, mode, rerank), None)
         )
         found = Passages(self.passages([(hit.chunk, hit.score) for hit in hits]))
         found.total = total
@@ -148,6 +149,16 @@ class Snapshot:
     def read(self, document_id: str, page: int | None, section: str | None, around: str | None) -> list[Passage]:
         chunks = select_chunks(*self._document(document_id), page, section, around)
         return self.passages([(chunk, 1.0) for chunk in chunks if chunk.id not in self.searcher.struck])
+
+    def read_clause(self, document_id: str, number: str) -> list[Passage]:
+        """All of a numbered clause, and nothing of its neighbours."""
+        contract = self.derived(finder_of, self.known_manifest(document_id).id).contract
+        if not (clause := contract.clause(str(number))):
+            raise HoptrailError(
+                f"{document_id} has no clause {number!r:.40}. `clauses` and `outline` show those that it has."
+            )
+        parts = [one for one in contract.parts(clause.start, clause.end) if one.chunk.id not in self.searcher.struck]
+        return self.passages([(one.chunk.model_copy(update={"text": one.text}), 1.0) for one in parts])
 
     def known_manifest(self, document_id: str) -> Manifest:
         is_known = isinstance(document_id, str) and self.searcher.allows(document_id)
@@ -185,13 +196,17 @@ class Snapshot:
 
     def cite(self, chunk: Chunk, quote: str) -> Citation:
         page, manifest = chunk.page_of(quote), self.manifest(chunk.document_id)
+        is_numbered = manifest.kind == "agreement"
+        clause = self.derived(finder_of, manifest.id).contract.number_of(chunk, quote) if is_numbered else None
+        section = manifest.section_of(chunk, quote)
         return Citation(
+            clause=clause,
             document_id=chunk.document_id,
             document_hash=manifest.hash,
             chunk_id=chunk.id,
             quote=quote,
             page=page,
-            location=describe_place(chunk.document_id, page, manifest.section_of(chunk, quote)),
+            location=describe_place(chunk.document_id, page, section, clause),
         )
 
     def _load_manifests(self, ids: set[str] | None) -> None:

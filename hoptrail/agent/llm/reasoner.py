@@ -65,10 +65,13 @@ class ModelReasoner:
         is_slow = "seconds" not in budget.model_fields_set and self.models["synthesiser"].is_local
         return budget.model_copy(update={"seconds": LOCAL_SECONDS}) if is_slow else budget
 
-    def begin(self, question: Question, snapshot: Snapshot, spending: Spending) -> ModelRun:
+    def session_for(self, question: Question, snapshot: Snapshot, spending: Spending) -> Session:
         self.models.check(ROLES, local_only=snapshot.published.settings.local_only)
         replies = question.journal.replies
-        session = Session(self.models, spending.meter, dict(replies), replies, set(replies))
+        return Session(self.models, spending.meter, dict(replies), replies, set(replies))
+
+    def begin(self, question: Question, snapshot: Snapshot, spending: Spending) -> ModelRun:
+        session = self.session_for(question, snapshot, spending)
         outside = ExternalTools(session, question, ToolRegistry() if question.whole else self.tools)
         toolbox = Toolbox(snapshot, question, self.local, outside)
         return ModelRun(session, question, snapshot, Research(session, question, snapshot, spending, toolbox))

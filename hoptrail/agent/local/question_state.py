@@ -98,6 +98,7 @@ class QuestionState:
     leads: list[CandidateAnswer] = field(default_factory=list)  # those with an objection
     ruled_out: bool = False  # the graph shows that the question has no answer, so no passage may supply one
     figures_asked: set[tuple[str, bool]] = field(default_factory=set)  # each text, and whether of the statements
+    contracts_asked: set[str] = field(default_factory=set)
     lacks_statement: bool = False  # it asks for a standard item that the statements do not give
     _vectors: dict[str, Floats] = field(default_factory=dict)
     _spans: dict[tuple[str, str], ReaderOutput] = field(default_factory=dict)

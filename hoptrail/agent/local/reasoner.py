@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hoptrail.agent.local import business_signals, conclusion, exploration
+from hoptrail.agent.local.contract_lookup import ask_contract
 from hoptrail.agent.local.exploration import Path
 from hoptrail.agent.local.figures import ask_figures
 from hoptrail.agent.local.grader import Graders, Signals, shipped_graders
@@ -105,8 +106,11 @@ class LocalRun:
 
     def moves(self) -> Moves[None]:
         state, whole = self.state, self._whole
-        if (figures := (yield from ask_figures(state, whole, standard_only=self._needs_the_graph()))) is not None:
-            self._planned, self.agenda = figures, Step(whole.template, tuple(whole.anchors))
+        needs_graph = self._needs_the_graph()
+        stated = None if needs_graph else (yield from ask_contract(state, whole))
+        stated = (yield from ask_figures(state, whole, standard_only=needs_graph)) if stated is None else stated
+        if stated is not None:
+            self._planned, self.agenda = stated, Step(whole.template, tuple(whole.anchors))
             return
         if isinstance(self.agenda, Combination):
             if result := (yield from combine(state, self.agenda)):
@@ -234,7 +238,7 @@ class LocalRun:
         state = self.state
         conclusion.note_chains(state, self._planned)
         if len(state.candidates) < PASSAGES or not any("first" in one.signals for one in state.candidates.values()):
-            for place, hit in enumerate(document_first.search(state.snapshot.searcher, state.question.text, PASSAGES)):
+            for place, hit in enumerate(document_first.search(state.snapshot, state.question.text, PASSAGES)):
                 state.candidate(hit).raise_to(searched=1 / (place + 1))
         conclusion.note_alternatives(state)
         grades = conclusion.grade_passages(state)
@@ -282,7 +286,7 @@ class LocalRun:
         if searcher.choose(question).groups:
             # The passage grader was fitted on short articles, and spreads its choice over documents.
             first = [pair for pair in passages if pair[0].id in kept and not gaps]
-            found = [(hit.chunk, hit.score) for hit in document_first.search(searcher, question, PASSAGES)]
+            found = [(hit.chunk, hit.score) for hit in document_first.search(self.state.snapshot, question, PASSAGES)]
             order = {chunk.id: chunk for chunk, _ in (*first, *found, *passages)}
             passages = [(chunk, 1 / place) for place, chunk in enumerate(order.values(), 1)]
         passages = [pair for place, pair in enumerate(passages) if place < 2 * PASSAGES or pair[0].id in kept]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import product
 
 from hoptrail.agent.local import business_signals
+from hoptrail.agent.local.contract_lookup import ask_contract, outdated
 from hoptrail.agent.local.figures import ask_figures
 from hoptrail.agent.local.graph_hops import ask_graph
 from hoptrail.agent.local.mail_header import read_header
@@ -103,9 +104,11 @@ def _answer(state: QuestionState, sub_question: SubQuestion, *, may_turn: bool =
 
 
 def look_up(state: QuestionState, sub_question: SubQuestion) -> Moves[list[CandidateAnswer] | None]:
-    """In the graph, and then in the tables. None if neither settles it."""
-    settled = yield from ask_graph(state, sub_question)
-    return (yield from ask_figures(state, sub_question)) if settled is None else settled
+    """In the graph, in a contract's terms, and in the tables. None if nothing there settles it."""
+    for ask in (ask_graph, ask_contract, ask_figures):
+        if (settled := (yield from ask(state, sub_question))) is not None:
+            return settled
+    return None
 
 
 def is_of_business(state: QuestionState, sub_question: SubQuestion) -> bool:
@@ -178,7 +181,10 @@ def judged(
     state: QuestionState, sub_question: SubQuestion, findings: list[CandidateAnswer], *, may_retry: bool
 ) -> Moves[list[CandidateAnswer]]:
     """Grade the hop that led to these findings, and keep those worth building on."""
-    kept = [finding for finding in findings if finding.score >= WORTH_KEEPING]
+    for finding in findings:
+        finding.objection = finding.objection or outdated(state, sub_question, finding)
+    state.leads += [finding for finding in findings if finding.objection]
+    kept = [finding for finding in findings if finding.score >= WORTH_KEEPING and not finding.objection]
     if kept:
         best = kept[0]
         weak = may_retry and best.score < SURE

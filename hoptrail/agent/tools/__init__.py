@@ -12,7 +12,7 @@ from hoptrail.agent.tools.definition import Definition
 __all__ = ["TOOLS", "Definition", "Result", "ToolContext"]
 
 _FUNCTIONS = (
-    *(text.search, text.read, text.outline, text.documents, text.calculate, statements.figures),
+    *(text.search, text.read, text.outline, text.documents, text.define, text.calculate, statements.figures),
     *(graph.entity, graph.neighbours, graph.paths, graph.owners, graph.schema, graph.cypher),
     *(leads.investigate, leads.themes),
 )

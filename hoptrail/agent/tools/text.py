@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from hoptrail.agent.tools.context import Result, ToolContext
+from hoptrail.analysis.contracts.views import definition_rows
 from hoptrail.core import arithmetic
 from hoptrail.core.documents import Manifest
 from hoptrail.core.passages import SearchMode
 
 MOST_DOCUMENTS = 200
+MOST_DEFINITIONS = 10
 MOST_HEADINGS = 150
 _CARD = {"id", "title", "subject", "kind", "date", "period_end", "fiscal_year", "quarter", "metadata", "warnings"}
 
@@ -44,8 +47,11 @@ def read(
     page: int | None = None,
     section: Annotated[str | None, Field(description="Its path in the outline, or some words of it.")] = None,
     around: Annotated[str | None, Field(description="A passage's id, to read it with its neighbours.")] = None,
+    clause: Annotated[str | None, Field(description="A contract clause's number, such as 7.9(b).")] = None,
 ) -> Result:
-    """Read a page or a section of a document, or around a passage. With none of these, it starts at the top."""
+    """Read a page, a section or a whole clause of a document, or around a passage. By default it starts at the top."""
+    if clause:
+        return {"passages": context.snapshot.read_clause(document_id, clause)}
     return {"passages": context.snapshot.read(document_id, page, section, around)}
 
 
@@ -76,6 +82,12 @@ def documents(
         ids = sorted(filter(snapshot.searcher.allows, snapshot.manifests()))
     manifests = snapshot.manifests_of(set(ids[:MOST_DOCUMENTS]))
     return {"total": len(ids), "documents": [card(manifests[one]) for one in ids[:MOST_DOCUMENTS]]}
+
+
+def define(context: ToolContext, term: str, document_id: str | None = None) -> Result:
+    """Get the definition of a contract's defined term, and the other defined terms that it uses."""
+    rows = islice(definition_rows(context.snapshot, term, document_id), MOST_DEFINITIONS)
+    return {"definitions": [{name: value for name, value in row.items() if name != "definition"} for row in rows]}
 
 
 def card(manifest: Manifest) -> Result:

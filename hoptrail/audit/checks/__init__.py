@@ -3,6 +3,13 @@
 from hoptrail.audit.case import Check
 from hoptrail.audit.checks.changes import auditor_change, officer_change, subsidiary_change
 from hoptrail.audit.checks.conflicts import conflicting_facts
+from hoptrail.audit.checks.disclosures import (
+    change_of_control_default,
+    going_concern,
+    material_litigation,
+    material_weakness,
+    restatement,
+)
 from hoptrail.audit.checks.exposure import concentration
 from hoptrail.audit.checks.figures import conflicting_figures
 from hoptrail.audit.checks.people import board_interlock, both_sides
@@ -22,6 +29,11 @@ BUILT_IN: dict[str, Check] = {
         auditor_change,
         subsidiary_change,
         concentration,
+        restatement,
+        material_weakness,
+        going_concern,
+        material_litigation,
+        change_of_control_default,
         duplicate_entity,
         weak_fact,
     )

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from hoptrail.audit.case import Case, Claim, Flag, Quote, grouped, months_between
+from hoptrail.audit.checks.disclosures import auditor_changes_reported, departures_reported
 from hoptrail.audit.stakes import GROUP_LISTS, STAKE_RELATIONS, ends
 from hoptrail.graph.names import parse, words
 from hoptrail.graph.roles import ONE_HOLDER, offices
@@ -29,7 +30,17 @@ _RECENT_MONTHS = 36  # a change that was this old when it was reported is histor
 _MOST_TRIED = 20
 
 
-def officer_change(case: Case) -> Iterator[Flag]:
+def officer_change(case: Case) -> list[Flag]:
+    flags = list(_officer_changes(case))
+    return [*flags, *departures_reported(case, flags)]
+
+
+def auditor_change(case: Case) -> list[Flag]:
+    flags = list(_auditor_changes(case))
+    return [*flags, *auditor_changes_reported(case, flags)]
+
+
+def _officer_changes(case: Case) -> Iterator[Flag]:
     """A principal office that changed hands, or a departure. A past job in a biography is neither."""
     held: defaultdict[tuple[str, str], list[Claim]] = defaultdict(list)
     for claim in case.stated("OFFICER_OF", "DIRECTOR_OF"):
@@ -71,7 +82,7 @@ def _appointment(case: Case, claim: Claim) -> Iterator[Flag]:
         yield Flag(message, "low", (), [claim], [claim.object_id, claim.subject_id, date])
 
 
-def auditor_change(case: Case) -> Iterator[Flag]:
+def _auditor_changes(case: Case) -> Iterator[Flag]:
     stated = (claim for claim in case.stated("AUDITED_BY") if claim.modality in ("asserted", "terminated"))
     for company, claims in grouped(stated, lambda claim: claim.subject_id).items():
         # A firm's short name and its full one are one auditor.

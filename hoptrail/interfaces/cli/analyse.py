@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hoptrail.api import playbooks
+from hoptrail.core.errors import HoptrailError
 from hoptrail.interfaces import terminal
 from hoptrail.interfaces.cli.options import (
     AsJson,
@@ -59,7 +61,8 @@ def batch(
 @app.command()
 def review(
     kb: Kb,
-    questions: Annotated[list[str], typer.Argument(help="Questions, or a file of them.")],
+    questions: Annotated[list[str] | None, typer.Argument(help="Questions, or a file of them.")] = None,
+    playbook: Annotated[str | None, typer.Option(help="Add the columns for commercial, nda, credit or merger.")] = None,
     where: Conditions = None,
     reasoner: Reasoner = None,
     dollars: Dollars = JOB_DOLLARS,
@@ -71,7 +74,14 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """Put each question to each document, with a quote in every filled cell."""
-    asked = questions[0] if len(questions) == 1 else questions
+    from hoptrail.extraction.readers.lists import read_list
+
+    asked = [
+        *(playbooks.playbook(playbook) if playbook else ()),
+        *(one for given in questions or () for one in read_list(given, "question")),
+    ]
+    if not asked:
+        raise HoptrailError("Give some questions, a file of them, or --playbook.")
     with open_kb(kb, reasoner=reasoner, models=model_options(model, price, context)) as base:
         result = base.review(asked, where=terminal.parse_conditions(where), dollars=dollars, fresh=fresh)
     show(result, result.table, as_json, out)

@@ -72,11 +72,12 @@ def read(
     page: int | None = None,
     section: Section = None,
     around: Annotated[str | None, typer.Option(help="A chunk's id, to read it with its neighbours.")] = None,
+    clause: Annotated[str | None, typer.Option(help="A clause's number, such as 7.9(b).")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a document's text: all of it, a page or a section."""
+    """Print a document's text: all of it, a page, a section or a clause."""
     with open_kb(kb) as base:
-        passages = base.read(document_id, page=page, section=section, around=around)
+        passages = base.read(document_id, page=page, section=section, around=around, clause=clause)
     terminal.print_json(passages) if as_json else terminal.print_passages(passages, with_scores=False)
 
 

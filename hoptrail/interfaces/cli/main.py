@@ -7,7 +7,7 @@ import sys
 import typer
 
 from hoptrail.core.errors import HoptrailError
-from hoptrail.interfaces.cli import analyse, ask, audit, figures, ingest, inspect, memory, serve
+from hoptrail.interfaces.cli import analyse, ask, audit, contracts, figures, ingest, inspect, memory, serve
 
 app = typer.Typer(
     help="Answer multi-hop questions over your documents, with a quote for every hop.",
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (ingest, ask, inspect, audit, analyse, figures, memory, serve):
+for group in (ingest, ask, inspect, audit, analyse, figures, contracts, memory, serve):
     app.add_typer(group.app)
 
 

@@ -18,7 +18,7 @@ from hoptrail.core.answers import Answer
 from hoptrail.core.findings import Audit, Finding
 from hoptrail.core.links import Ownership, Paths, Profile
 from hoptrail.core.passages import Citation
-from hoptrail.core.reviews import Review
+from hoptrail.core.reviews import Cell, Review
 from hoptrail.core.spreads import Spread
 from hoptrail.core.verification import Verification
 from hoptrail.reporting.rendering.characters import printable
@@ -199,12 +199,35 @@ def _spread(spread: Spread) -> Iterator[Grid]:
 
 
 def _review(review: Review) -> Iterator[Grid]:
-    grid = _framed("Review", review.table)
+    cells = {(cell.document_id, cell.question): cell for cell in review.cells}
+    parts = ["", ": quote", ": place", *[": sign-off"] * any(cell.sign_offs for cell in review.cells)]
+
+    def spread_out(cell: Cell) -> list[Any]:
+        quotes, places = ([getattr(one, part) for one in cell.citations] for part in ("quote", "location"))
+        return [cell.value, quotes, places, cell.sign_off][: len(parts)]
+
+    rows = [
+        [one, *(part for asked in review.questions for part in spread_out(cells[one, asked]))]
+        for one in review.examined
+    ]
     for notice in review.unreadable:  # in the table itself, so that a CSV file does not pass over them
-        grid.rows.append([plain(notice.source), *[plain(f"(unreadable: {notice.reason})")] * len(review.questions)])
-    yield grid
-    cells = [cell for cell in review.cells if cell.citations]
-    yield _cited("Cells", cells, "document_id question status short quotes locations", is_main=False)
+        rows.append(
+            [notice.source, *[f"(unreadable: {notice.reason})", *[""] * (len(parts) - 1)] * len(review.questions)]
+        )
+    columns = ["document", *(plain(asked + part) for asked in review.questions for part in parts)]
+    yield Grid("Review", columns, [list(map(plain, row)) for row in rows])
+    yield _cited(
+        "Cells",
+        [cell for cell in review.cells if cell.citations],
+        "document_id question status short quotes locations",
+        is_main=False,
+    )
+    if history := [
+        dict(cell) | dict(one) | {"at": one.at.isoformat(timespec="seconds")}
+        for cell in review.cells
+        for one in cell.sign_offs
+    ]:
+        yield _cited("Sign-offs", history, "document_id question action value note by at", is_main=False)
     if review.warnings:
         yield _cited("Warnings", review.warnings, "source reason", is_main=False)
 

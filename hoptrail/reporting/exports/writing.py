@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hoptrail.core.errors import HoptrailError
-from hoptrail.reporting.exports import data, memos, sheets
+from hoptrail.reporting.exports import data, diary, memos, sheets
 from hoptrail.reporting.exports.contents import cards_of, listed
 from hoptrail.reporting.rendering.html import report
 
@@ -24,6 +24,7 @@ FORMATS: dict[str, Callable[[Sequence[Any], str], bytes]] = {
     ".xlsx": sheets.workbook,
     ".csv": sheets.comma_separated,
     ".graphml": data.graphml,
+    ".ics": diary.events,
 }
 
 

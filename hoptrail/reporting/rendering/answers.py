@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from hoptrail.core.answers import Answer, Event, Hop
 from hoptrail.core.documents import Notice
-from hoptrail.core.reviews import Review
+from hoptrail.core.reviews import Cell, Review
 from hoptrail.core.usage import Usage
 from hoptrail.core.verification import Verification
 from hoptrail.reporting.rendering.outline import (
@@ -75,15 +75,8 @@ def verification_card(verification: Verification) -> Card:
 
 
 def review_card(review: Review) -> Card:
-    texts = {}
-    for cell in review.cells:
-        if cell.citations:
-            badge = None if cell.status == "answered" else Badge("to check", "warn")
-            texts[cell.document_id, cell.question] = Text(cell.short or "", cell.citations, badge=badge)
-        elif cell.status == "budget_spent":
-            texts[cell.document_id, cell.question] = Text("The budget ran out.", badge=Badge("not examined", "warn"))
-    nothing = Text("not found", style="note")
-    rows = [[Text(one), *(texts.get((one, asked), nothing) for asked in review.questions)] for one in review.examined]
+    texts = {(cell.document_id, cell.question): _review_cell(cell) for cell in review.cells}
+    rows = [[Text(one), *(texts[one, asked] for asked in review.questions)] for one in review.examined]
     blocks = [
         Table(["Document", *review.questions], rows),
         *section("Unreadable", _notices(review.unreadable), review.unreadable),
@@ -91,6 +84,15 @@ def review_card(review: Review) -> Card:
         *_usage(review.usage),
     ]
     return Card("Review", review.summary, blocks, details=[counted(len(review.questions), "question")])
+
+
+def _review_cell(cell: Cell) -> Text:
+    citations = cell.citations if cell.status != "not_found" else []
+    if cell.sign_offs:
+        return Text(cell.value, citations, badge=Badge(cell.sign_off, "warn" if cell.is_stale else "good"))
+    if cell.status in ("partial", "budget_spent") and not cell.short:
+        return Text("", citations, badge=Badge(cell.value, "warn"))
+    return Text(cell.value, citations, "plain" if cell.short else "note")
 
 
 def _line(line: str) -> Text:

@@ -1,0 +1,190 @@
+"""The terms that one contract states, each as a typed value with the sentence that gives it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from hoptrail.analysis.contracts.values import Span, Typed, days_in, laws_in, money_in, rates_in, spans_in
+from hoptrail.core.documents import Manifest
+from hoptrail.extraction.contracts.contract import Provision
+from hoptrail.extraction.text.preamble import preamble_parties
+from hoptrail.retrieval.clauses import ClauseFinder, finder_of
+from hoptrail.retrieval.snapshot import Snapshot
+
+OPENING = 3000  # characters in which a contract gives its date and its parties
+LIKELY = 0.05  # of the classifier, for the terms whose sentence it finds
+_IT = r"(?:th(?:is|e) (?:[\w-]+ ){0,3}(?:agreement|lease|contract|licen[cs]e)|\bterm\b)"
+_CONTINUES = r"\b(?:continu\w+|remain\w*|in (?:full )?(?:force|effect)|effective|valid|be for|is for|term of|shall be|will be|is|expire\w*|terminate\w*|end\w*)\b"
+_AFTERWARDS = r"\b(?:renew\w*|extend\w*|successive|additional|thereafter)\b"
+_REPLACES = re.compile(r"(?i)\b(?:from|delet\w+|replac\w+|instead|substitut\w+)\b")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Its value stands after `before` and ahead of `after`, in a sentence that has `about` and not `unless`."""
+
+    read: Callable[[str], Iterator[Typed]]
+    before: str = ""
+    after: str = ""
+    about: str = ""
+    unless: str = r"(?!)"
+
+    def values(self, provision: Provision) -> list[Typed]:
+        text = provision.text
+        if not re.search(self.about, f"{provision.heading} {provision.lead_in} {text}", re.I | re.S):
+            return []
+        return [
+            one
+            for one in self.read(text)
+            if re.search(rf"(?:{self.before})$", text[max(one.start - 260, 0) : one.start], re.I | re.S)
+            and re.match(self.after, text[one.end :], re.I | re.S)
+            and not re.search(self.unless, text[: one.start], re.I)
+        ]
+
+
+_NOTICE = r"\W{0,3}(?:\w+\W+){0,3}?(?:prior|before|notice|notification|advance|preceding|of the (?:end|expir))"
+_NOT_NOTICE = rf"(?!{_NOTICE})"
+RULES = {
+    "effective_date": [
+        Rule(days_in, after=r"\W{0,3}\((?:the |hereinafter )*[“\"](?:effective|commencement|start) date"),
+        Rule(days_in, rf"[“\"](?:effective|commencement) date[”\"].{{0,30}}|{_IT}.{{0,60}}\b(?:commenc\w+|begins?|starts?|effective|takes? effect)(?: as of| on| from)* "),
+    ],
+    "term": [Rule(spans_in, rf"{_IT}.{{0,200}}{_CONTINUES}.{{0,60}}", _NOT_NOTICE, r"\bterm\b|duration|this agreement shall (?:\w+ ){0,6}(?:continue|remain)", rf"{_AFTERWARDS}|\b(?:after|following|surviv\w+|within|breach)\b")],
+    "expiry": [
+        Rule(days_in, rf"{_IT}.{{0,220}}\b(?:expires?|expiring|terminates?|terminating|ends?|ending|until|through|extended to)(?: (?:on|at|and including|automatically|midnight|the close of business))*,? "),
+        Rule(days_in, r"[“\"]?(?:expir\w+|termination) date[”\"]?(?: (?:means|is|shall be|extended|to))*:? "),
+    ],
+    "renewal": [Rule(spans_in, r"\b(?:renew\w*|extend\w*)\b.{0,110}", _NOT_NOTICE, _IT, r"(?:within|least|less than|later than)\W*(?:\w+\W+){0,3}$")],
+    "renewal_notice": [Rule(spans_in, after=_NOTICE), Rule(spans_in, r"notice(?: period)? of\W*(?:\w+\W+){0,4}")],
+    "termination_notice": [Rule(spans_in, after=_NOTICE)],
+    "governing_law": [Rule(laws_in, about=r"govern|constru|interpret|subject to|appl(?:y|ies)|enforced", unless=r"\b(?:organi[sz]ed|incorporated|existing)\b[^,;]{0,40}$")],
+    "price": [
+        Rule(money_in, r"\b(?:(?:annual|monthly|base|yearly) (?:rent|fees?|charge)|rent|(?:purchase|offer|contract) price|licen[cs]e fee)\b(?:(?!deposit|excess)[^$£€;]){0,90}(?:[$£€][\d,.]+[^$£€;]{0,40}\b(?:to|with) \W?)?"),
+        Rule(money_in, r"right to receive (?:an amount (?:in cash )?equal to )?", r"[^.;]{0,200}(?:merger consideration|per share)"),
+    ],
+    "commitment": [Rule(money_in, r"\b(?:(?:total|aggregate) (?:\w+ )?commitments?|(?:loan|credit) facility|revolving credit|term loan)\b[^$£€;]{0,110}", unless=r"\b(?:fee|increment|multiple|minimum|increase)")],
+    "maturity": [Rule(days_in, r"(?:maturity date|\bmatures?|repaid in full|repayable)\b[^.;\d]{0,50}")],
+    "margin": [Rule(rates_in, r"\b(?:applicable (?:margin|rate)|margin\b|(?:SOFR|LIBOR|EURIBOR|SONIA|base rate|prime rate)\W+plus)[^.;%]{0,90}", about=r"loan|interest|applicable|borrow", unless=r"default|overdue")],
+    "liability_cap": [Rule(money_in, r"\b(?:liab(?:le|ility)|damages)\b.{0,220}\b(?:exceed|limited to|capped at|in excess of|more than)\W+(?:(?:the|a|an|sum|amount|total|aggregate|of|in|US|[a-z-]+ (?:thousand|million|hundred)|dollars)\W+){0,8}", unless=r"insur|greater of|lesser of")],
+    "termination_fee": [
+        Rule(money_in, r"(?<!parent )(?<!reverse )\b(?:termination|break-?up|break) fee\W{0,2}(?: (?:of|means|shall mean|is|shall be|equal to|an|a|the|in|amount|cash|fee))+ "),
+        Rule(money_in, after=r"[^.;$]{0,70}\(the [“\"](?:company )?termination fee"),
+    ],
+    "outside_date": [
+        Rule(days_in, after=r"[^.;\d]{0,140}the [“\"](?:initial )?(?:outside|end|termination|long ?stop|drop dead) date", about="merger|closing|consummat|completion|effective time|offer"),
+        Rule(days_in, r"(?:outside|long ?stop) date\W{0,2}(?: (?:means|is|shall be|extended|to))+ "),
+    ],
+}  # fmt: skip
+# The clause type that a term's sentence must be of, where a classifier is fitted for it.
+_FOUND_AS = {"renewal_notice": "renewal_notice", "termination_notice": "termination_for_convenience"}
+TERMS = ("parties", "date", *RULES)
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    value: str | date | Span
+    provision: Provision
+    number: float | None = None
+    role: str = ""
+    rivals: tuple[str, ...] = ()  # other values that the contract seems to give it
+    basis: Provision | None = None  # the second sentence of a date that is worked out
+
+    @property
+    def text(self) -> str:
+        return (
+            f"{self.value:%B} {self.value.day}, {self.value.year}" if isinstance(self.value, date) else str(self.value)
+        )
+
+
+def stated_terms(snapshot: Snapshot, document_id: str) -> dict[str, list[Term]]:
+    finder, manifest = snapshot.derived(finder_of, document_id), snapshot.manifest(document_id)
+    found = {name: [term] for name in RULES if (term := _read(name, finder))}
+    opening = [one for one in finder.contract.provisions if one.start < finder.contract.provisions[0].start + OPENING]
+    found |= {"date": _date(finder.contract.provisions, opening, manifest), "parties": _parties(opening, manifest)}
+    start = next(iter(found.get("effective_date") or found["date"]), None)
+    if "expiry" not in found and "term" in found and start and _runs_from_start(found["term"][0]):
+        term = found["term"][0]
+        assert isinstance(term.value, Span) and isinstance(start.value, date)
+        last_day = term.value.after(start.value) - timedelta(days="anniversary" not in term.provision.text)
+        found["expiry"] = [Term("expiry", last_day, term.provision, rivals=term.rivals, basis=start.provision)]
+    return {name: found[name] for name in TERMS if found.get(name)}
+
+
+def _read(name: str, finder: ClauseFinder) -> Term | None:
+    provisions = finder.contract.provisions
+    if name in _FOUND_AS:
+        provisions = [one.provision for one in finder.of_type(_FOUND_AS[name])[:2] if one.probability >= LIKELY]
+    elif name == "governing_law":
+        provisions = [one.provision for one in finder.of_type(name)[:3] if one.probability >= LIKELY / 5]
+    for rule in RULES[name]:
+        found = [
+            (one, values[-1] if _REPLACES.search(one.text) and name == "price" else values[0])
+            for one in provisions
+            if (values := rule.values(one))
+        ]
+        if found:
+            provision, typed = found[0]
+            others = () if name == "governing_law" else {str(one.value) for _, one in found} - {str(typed.value)}
+            return Term(name, typed.value, provision, typed.number, rivals=tuple(sorted(others)))
+    return None
+
+
+def _runs_from_start(term: Term) -> bool:
+    """Not from a launch, a delivery or another event whose day is not known."""
+    origin = re.search(
+        r"(?i)\b(?:from|after|following|anniversary of|(?:commenc|begin|start)\w* (?:on|upon|with)) (.{0,40})",
+        term.provision.text,
+    )
+    return not origin or bool(
+        re.search(r"(?i)effective|commencement|hereof|date (?:of this|first)|thereafter|\d{4}", origin[1])
+    )
+
+
+def _date(provisions: list[Provision], opening: list[Provision], manifest: Manifest) -> list[Term]:
+    """The day that the manifest has, else that of the opening words, else the one beside the signatures."""
+    dated = [(one, day) for one in provisions for day in days_in(one.text)]
+    known = [(one, day) for one, day in dated if str(day.value) == manifest.date]
+    first = [(one, day) for one, day in dated if one in opening and _is_own_date(one.text, day)]
+    signed = [
+        (one, day)
+        for one, day in dated
+        if re.search(r"(?i)\b(?:dated?:|in witness|signed (?:on|this)|executed)[^.]{0,160}$", one.text[: day.start])
+        and ("/s/" in one.text or "witness" in one.text.lower())
+    ]
+    return [
+        Term("date", day.value, one)
+        for one, day in (first[:1] if first and known and known[0][0] not in opening else known or first or signed)[:1]
+    ]
+
+
+def _is_own_date(sentence: str, day: Typed) -> bool:
+    before = sentence[: day.start]
+    return bool(
+        re.search(
+            r"(?i)(?:\b(?:dated?|made|entered into|effective|executed|signed|as of)\b[^.;]{0,45}|^\W*|\n)$", before
+        )
+    )
+
+
+def _parties(opening: list[Provision], manifest: Manifest) -> list[Term]:
+    found: dict[str, Term] = {}
+    for name in manifest.names:
+        start = re.compile(r"\W+".join(map(re.escape, re.findall(r"\w+", name)[:3])), re.IGNORECASE)
+        naming = [one for one in opening if start.search(one.text)]
+        if provision := next((one for one in naming if preamble_parties(one.text)), next(iter(naming), None)):
+            roles = (party.terms for party in preamble_parties(provision.text) if start.search(provision.text, party.start, party.end))
+            role = next(
+                (
+                    one
+                    for own in roles
+                    for one in own
+                    if not start.match(one) and one.split()[0].lower() not in name.lower()
+                ),
+                "",
+            )
+            found[name] = Term("parties", name, provision, role=role)
+    return list(found.values()) if len(found) > 1 else []
