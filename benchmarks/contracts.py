@@ -9,8 +9,7 @@ import sets
 from figures import labelled
 from fit_figures import acceptance_scorer
 
-from hoptrail.models.encoders import Embedder
-from hoptrail.retrieval.clauses import read_column
+from hoptrail.retrieval.columns import read_column
 
 PARTS = ("columns", "cuad", "contractnli", "reworded", "maud")
 
@@ -22,10 +21,10 @@ def rewordings(part):
 
 def columns(options, scorer):
     """Whether a column in other words is given to the type that the original is, and a different one is not."""
-    meant = {row["means"]: read_column(Embedder(), row["means"]).type for row in labelled("review_columns") if row["means"]}
+    meant = {row["means"]: read_column(row["means"]).type for row in labelled("review_columns") if row["means"]}
     counts = Counter()
     for row in rewordings(options.part):
-        column = read_column(Embedder(), row["column"])
+        column = read_column(row["column"])
         taken = column.type if column.is_sure and not column.particulars else None
         if row["means"]:
             counts["reworded", "same" if taken == meant[row["means"]] else "other" if taken else "none"] += 1

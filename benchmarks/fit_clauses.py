@@ -18,7 +18,8 @@ from sklearn.linear_model import LogisticRegression
 from hoptrail.extraction.contracts import classifier
 from hoptrail.extraction.contracts.contract import Provision
 from hoptrail.models.encoders import Embedder, Reranker
-from hoptrail.retrieval.clauses import ClauseFinder, Column, read_column
+from hoptrail.retrieval.clauses import ClauseFinder
+from hoptrail.retrieval.columns import Column, read_column
 from hoptrail.storage.record import Record
 
 FOLDS, STRENGTH, POSITIVE_WEIGHT, MOST_WEIGHTS = 4, 30, 5, 900
@@ -48,7 +49,7 @@ def load(name, options):
         quotes = [flat(part) for quote in row["quotes"] for part in quote.split("<omitted>")]
         labels = np.array([is_labelled(one, quotes) for one in finder.contract.provisions])
         row |= {
-            "column": read_column(Embedder(), row["question"].rpartition("; ")[2]),
+            "column": read_column(row["question"].rpartition("; ")[2]),
             "finder": finder,
             "labels": labels,
         }

@@ -37,6 +37,7 @@ def folder(demo, tmp_path, monkeypatch):
     shutil.copytree(demo.path, "demo.kb")
     shutil.copytree(CORPUS, "filings")
     shutil.copytree(ROOT / "notebooks" / "reports", "reports")
+    shutil.copytree(ROOT / "notebooks" / "agreements", "agreements")
     Path("contracts").mkdir()
     Path("contracts/licence.txt").write_text("Orlin Marine Ltd licenses technology to Tarn Nets Ltd.")
     Path("offshore.cypher").write_text(blocks("audit.md", "cypher")[0])

@@ -34,7 +34,7 @@ class FigureMethods(Base):
         where: Where | None = None,
     ) -> Spread:
         """Items and ratios down, and fiscal years or quarters across, for one company or several."""
-        companies = list(company) if isinstance(company, list | tuple) else [company]
+        companies = [company] if isinstance(company, str) else list(company)
         return Spread.of(
             self._connection.read(
                 lambda shown: views.spread_of(shown.within(where), companies, items, years, quarterly)

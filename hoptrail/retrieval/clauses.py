@@ -6,65 +6,20 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from hoptrail.extraction.contracts.classifier import ClauseType, clause_types, shipped_classifier, shipped_weights
+from hoptrail.extraction.contracts.classifier import shipped_classifier, shipped_weights
 from hoptrail.extraction.contracts.contract import Contract, Provision
 from hoptrail.models.encoders import Embedder, Reranker
 from hoptrail.models.network import Floats
+from hoptrail.retrieval.columns import FRAME, Column
 from hoptrail.retrieval.terms import terms
 from hoptrail.storage.record import Record
 
 ON_THE_POINT = 0.04  # of the classifier
-ALIKE = 0.62  # the least cosine between a column and a wording of its type
-SURELY = 0.7
+RELATED = 0.25  # the least cosine of a sentence that is on the point
 RERANKED = 14
-# Words that only frame a column.
-FRAME = terms(
-    """clause provision section language contract agreement document say state contain include mention provide party
-    parties either side counterparty one anyone must may shall need require right information"""
-)
-_LEAD_IN = re.compile(
-    r"(?i)^(?:.{0,80}[?:] +(?=\w)|(?:which|what) (?:of \w+ )?(?:contract|agreement|document|NDA)s? (?:ha(?:ve|s)|contains?|includes?) (?:an? )?"
-    r"|(?:is there|do(?:es)? (?:it|they|the \w+) (?:have|contain|include)) an? (?=[\w -]{1,40} (?:clause|provision)))"
-)
-_NEGATION = re.compile(
-    r"(?i)\b(?:not?|never|cannot|bar(?:red|s)?|ban|prohibit\w*|forbid\w*|prevent\w*|refrain)\b|n['’]t\b"
-)
-
-
-@dataclass(frozen=True)
-class Column:
-    """A point to look for, and the clause type that it means, if there is one."""
-
-    text: str
-    type: ClauseType | None = None
-    likeness: float = 0.0
-    is_reversed: bool = False
-
-    @property
-    def is_fitted(self) -> bool:
-        return bool(self.type and self.type.name in shipped_classifier().fitted)
-
-    @property
-    def is_sure(self) -> bool:
-        return self.likeness >= SURELY and not self.is_reversed
-
-    @cached_property
-    def particulars(self) -> frozenset[str]:
-        """The names and figures among its own terms."""
-        names = "" if self.text.istitle() else " ".join(re.findall(r"(?<=[a-z] )[A-Z]\w+|\d+", self.text))
-        return self.own_terms & terms(names) - terms("receiving disclosing confidential")
-
-    @cached_property
-    def own_terms(self) -> frozenset[str]:
-        """What it says beyond its type, such as "in Germany"."""
-        known = (*self.type.asks, *self.type.like, *self.type.opposite) if self.type else ()
-        return terms(self.text) - FRAME - terms(" ".join(known))
 
 
 class Scored(NamedTuple):
@@ -72,34 +27,9 @@ class Scored(NamedTuple):
     probability: float
 
 
-@lru_cache(maxsize=4)
-def _wordings(embedder: Embedder) -> tuple[list[tuple[ClauseType, str]], Floats]:
-    listed = [(kind, one) for kind in clause_types().values() for one in (*kind.asks, *kind.opposite)]
-    return listed, np.stack([_vector(embedder, one) for _, one in listed])
-
-
 @lru_cache(maxsize=2048)
 def _vector(embedder: Embedder, text: str) -> Floats:
     return embedder.embed(text)
-
-
-def read_column(embedder: Embedder, question: str) -> Column:
-    """By meaning, with a little weight on shared words, since an embedding makes little of one that matters."""
-    text = _LEAD_IN.sub("", " ".join(question.split())) or question
-    listed, vectors = _wordings(embedder)
-    own = terms(text) - FRAME
-    shared = [len(own & terms(" ".join(kind.asks))) / max(len(own), 1) for kind, _ in listed]
-    scores = vectors @ _vector(embedder, text) + 0.25 * (np.array(shared) - 0.5)
-    (kind, wording), likeness = listed[int(scores.argmax())], float(scores.max())
-    if likeness < ALIKE:
-        return Column(text)
-    is_negated = (
-        kind.states
-        and " " in wording
-        and wording[-1] in ".?"
-        and bool(_NEGATION.search(text)) != bool(_NEGATION.search(wording))
-    )
-    return Column(text, kind, likeness, wording in kind.opposite or is_negated)
 
 
 class HasRecord(Protocol):
@@ -146,7 +76,9 @@ class ClauseFinder:
         weights = shipped_weights()["general"]
         found = self.candidates(column, embedder, reranker)
         scored = (
-            Scored(one, _sigmoid(sum(weights[name] * value for name, value in own.items()))) for one, own in found
+            Scored(one, _sigmoid(sum(weights[name] * value for name, value in own.items())))
+            for one, own in found
+            if own["sentence"] >= RELATED
         )
         return sorted(scored, key=lambda one: -one.probability)
 

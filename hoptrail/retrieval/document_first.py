@@ -13,7 +13,8 @@ from hoptrail.core.errors import HoptrailError
 from hoptrail.core.passages import SearchMode
 from hoptrail.extraction.structure.sections import CONTENTS
 from hoptrail.retrieval.choice import Choice
-from hoptrail.retrieval.clauses import ClauseFinder, HasRecord, finder_of, read_column
+from hoptrail.retrieval.clauses import ClauseFinder, HasRecord, finder_of
+from hoptrail.retrieval.columns import read_column
 from hoptrail.retrieval.search import Hit, Searcher, check_k
 from hoptrail.retrieval.statements import primary_statements, statements_for
 from hoptrail.retrieval.terms import terms
@@ -47,7 +48,7 @@ def _clauses_meant(snapshot: Searchable, choice: Choice) -> list[Hit]:
     agreements = [one for group in choice.groups for one in group if one.kind == "agreement"]
     if not 0 < len(agreements) <= FEW_AGREEMENTS:
         return []
-    column, rankings = read_column(snapshot.searcher.embedder, choice.query), []
+    column, rankings = read_column(choice.query), []
     quoted = re.search(r"(?i)(?:definition|meaning) of [“\"']?([\w -]+)", choice.query)
     for finder in (snapshot.derived(finder_of, one.id) for one in agreements):
         defined = quoted and finder.contract.definition(quoted[1].strip())

@@ -2,12 +2,10 @@ import inspect
 import json
 
 import pytest
-from claude_api import calls
 from claude_script import (
     AUDITOR,
     QUESTION,
     answer_with,
-    draft,
     in_turn,
 )
 from typer.testing import CliRunner
@@ -137,11 +135,11 @@ def test_a_question_for_an_absence_gets_no_yes_from_a_presence(contracts):
 
 
 def test_a_review_by_claude_keeps_to_its_cap(contracts, api):
-    api.script["researcher"] = calls(("answer", draft([], [])))
+    api.script["reviewer"] = {"cells": [{"column": 1, "citations": [], "answer": [], "confidence": 0}]}
     api.spends_all = True
     with KnowledgeBase(contracts.path, reasoner="claude") as kb:
-        review = kb.review(CLAUSE, dollars=0.1, progress=False)
-    assert 0 < api.dollars <= 0.1 and "the budget ran out" in review.table[CLAUSE].iloc[-1]
+        review = kb.review(CLAUSE, dollars=0.04, progress=False)
+    assert 0 < api.dollars <= 0.04 and [one.status for one in review.cells][::3] == ["not_found", "budget_spent"]
 
 
 def test_a_file_is_unreadable_until_it_is_mended_pruned_or_removed(kb, room):

@@ -20,6 +20,11 @@ EXPECTED = {
         "ht-name": ["Edmund Vasey"],
         "ht-quote": ["change of control of Buyer", "change of control of Borrower", "laws of Norway"],
     },
+    "contract_review": {
+        "ht-lead": ["$135,000"],
+        "ht-badge": ["confirmed by Reviewer A", "corrected by Reviewer A"],
+        "ht-words": ["Sweden", "Oregon", "England", "yes"],
+    },
     "spreads": {
         "ht-folded": ["$1,042.6m", "Revenue | $388.2", "Capex 2024 / Revenue 2024"],
         "ht-legend": ["Ostrander Marine Corporation"],

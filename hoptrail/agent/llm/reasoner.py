@@ -210,6 +210,6 @@ class ModelRun:
         ranked = {chunk.id: chunk for chunk in (*cited, *self._kept())}
         seen = [one for one in self._research.evidence.chunks.values() if not isinstance(one, ExternalPassage)]
         if self._question.whole or not seen:
-            seen = [hit.chunk for hit in document_first.search(self._snapshot.searcher, self._question.text, PASSAGES)]
+            seen = [hit.chunk for hit in document_first.search(self._snapshot, self._question.text, PASSAGES)]
         ranked |= {chunk.id: chunk for chunk in seen[:PASSAGES]}
         return [(chunk, 1 / place) for place, chunk in enumerate(ranked.values(), 1)]

@@ -19,7 +19,8 @@ from hoptrail.agent.tools.truncation import bounded
 from hoptrail.core.documents import Chunk
 from hoptrail.models.chat.prompt import DENSE_BYTES_PER_TOKEN, InvalidModelReply, Prompt, as_data
 from hoptrail.models.chat.session import Session
-from hoptrail.retrieval.clauses import finder_of, read_column
+from hoptrail.retrieval.clauses import finder_of
+from hoptrail.retrieval.columns import read_column
 from hoptrail.retrieval.snapshot import Snapshot
 
 READ_WHOLE = 20  # chunks
@@ -60,7 +61,7 @@ class _Clauses:
             chunks = finder.contract.chunks
             rankings.append(list(chunks if len(chunks) <= READ_WHOLE else chunks[:1]))
             for text in self.columns if len(chunks) > READ_WHOLE else ():
-                column = read_column(searcher.embedder, text)
+                column = read_column(text)
                 fitted = finder.best_of(column)[: EACH_COLUMN // 2] if column.is_fitted else []
                 found = [*fitted, *finder.on_point(column, searcher.embedder, searcher.reranker)][:EACH_COLUMN]
                 rankings.append([one.provision.chunk for one in found])

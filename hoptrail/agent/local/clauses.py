@@ -12,7 +12,8 @@ from hoptrail.agent.local.reasoner import LocalReasoner
 from hoptrail.agent.local.syntax import find_anchors
 from hoptrail.agent.protocol import ChunkQuote, Conclusion, Grade, Moves, Question, Spending, ToolStep
 from hoptrail.analysis.contracts.terms import TERMS
-from hoptrail.retrieval.clauses import SURELY, Column, Scored, finder_of, read_column
+from hoptrail.retrieval.clauses import Scored, finder_of
+from hoptrail.retrieval.columns import Column, read_column
 from hoptrail.retrieval.snapshot import Snapshot
 from hoptrail.retrieval.terms import WORD, terms
 
@@ -100,7 +101,7 @@ class ClauseRun:
         return f"Look in the document for: {self._topic or self._text}"
 
     def moves(self) -> Moves[None]:
-        column = read_column(self._snapshot.searcher.embedder, self._question.text)
+        column = read_column(self._question.text)
         is_term = bool(column.type and column.type.name in TERMS and column.is_sure)
         if not is_term and self._topic is None and not column.is_sure and (yield from self._ask_as_usual()):
             return
@@ -109,7 +110,7 @@ class ClauseRun:
             yield Grade("prune", 0.0, "no sentence is on the point")
             return
         # The sentence has the topic, and the question asks for its absence.
-        short = None if _ABSENCE.search(self._text) and not (column.type and column.type.states) else found.short
+        short = None if _ABSENCE.search(self._text) and not column.is_sure else found.short
         score, gaps = (
             (_SURE, []) if short else (_LEAD, ["The sentences that are closest to the point do not settle it."])
         )
@@ -123,14 +124,19 @@ class ClauseRun:
         if is_term and (term := term_finding(self._snapshot, self._manifest, column, None, is_strict=False)):
             return _Found([quote for _, quote in term.steps], None if term.doubt else term.text)
         wants_value = self._topic is None and bool(_ASKS.search(self._text))
-        if column.is_fitted and column.likeness >= SURELY:
+        if column.is_fitted and (column.is_sure or column.is_reversed):
             quotes = _quotes(finder.best_of(column)[:SHOWN])
             if wants_value and not is_term:
                 return self._read(quotes)
             is_met = bool(quotes) and column.particulars <= terms(quotes[0].text)
-            return _Found(quotes, finder.verdict(column) if is_met and column.is_sure and not is_term else None)
+            verdict = finder.verdict(column) if is_met and column.is_sure and not is_term else None
+            if verdict or not self._topic or not column.is_sure or len(terms(self._topic) - _FRAME) < 2:
+                return _Found(quotes, verdict)
+            stated = self._stated(finder.of_type(column.type.name if column.type else ""))
+            return _Found(list(dict.fromkeys([*stated.quotes, *quotes]))[:SHOWN], stated.short)
         ranked = finder.on_point(column, searcher.embedder, searcher.reranker)
-        shown = _quotes([one for one in ranked[:SHOWN] if one.probability >= WORTH_A_LOOK])
+        likely = finder.best_of(column)[:1] if column.is_fitted else []
+        shown = _quotes([*likely, *(one for one in ranked[:SHOWN] if one.probability >= WORTH_A_LOOK)])
         if is_term and column.is_sure:
             return _Found(shown)
         found = self._read(_quotes(ranked)) if wants_value else self._stated(ranked) if self._topic else _Found([])

@@ -24,7 +24,8 @@ from hoptrail.analysis.contracts.amendments import (
 from hoptrail.analysis.contracts.terms import TERMS, Term
 from hoptrail.core.documents import Manifest
 from hoptrail.extraction.contracts.contract import Contract
-from hoptrail.retrieval.clauses import FRAME, Column, finder_of, read_column
+from hoptrail.retrieval.clauses import finder_of
+from hoptrail.retrieval.columns import FRAME, Column, read_column
 from hoptrail.retrieval.snapshot import Snapshot
 from hoptrail.retrieval.terms import terms
 
@@ -83,7 +84,7 @@ def ask_contract(state: QuestionState, sub_question: SubQuestion) -> Moves[list[
         rest.replace(defined[1] or defined[2], "")
     ) <= FRAME | _READS | own:
         read = partial(_definition, term=defined[1] or defined[2])
-    elif (column := read_column(snapshot.searcher.embedder, rest)).type and column.type.name in TERMS:
+    elif (column := read_column(rest)).type and column.type.name in TERMS:
         read = partial(term_finding, column=column, as_of=state.question.as_of, is_strict=True)
         contracts = principal(snapshot, contracts)
     else:

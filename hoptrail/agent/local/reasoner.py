@@ -52,11 +52,11 @@ def _stands(finding: CandidateAnswer) -> bool:
 
 
 def _support(chain: list[CandidateAnswer]) -> list[tuple[str, str, Sequence[ChunkQuote]]]:
-    return [
-        step
-        for link in {id(link): link for link in chain}.values()
-        for step in [("", text, [quote]) for text, quote in link.inputs] or [(link.goal, link.text, link.quotes)]
-    ]
+    steps: list[tuple[str, str, Sequence[ChunkQuote]]] = []
+    for link in {id(link): link for link in chain}.values():
+        steps += [("", text, [quote]) for text, quote in link.inputs]
+        steps += [] if link.inputs else [(link.goal, link.text, link.quotes)]
+    return steps
 
 
 @dataclass(frozen=True)

@@ -34,8 +34,10 @@ def deadlines(in_force: Mapping[str, Sequence[InForce]], today: date) -> Iterato
     renewal, notice = terms.get("renewal"), terms.get("renewal_notice")
     is_automatic = renewal and any(word in renewal.provision.text.lower() for word in ("automatic", "unless"))
     if renewal and is_automatic and isinstance(period := renewal.value, Span) and period.length and end < today:
-        first, day = end, timedelta(days=1)
-        end = next(last for times in range(1, 10**6) if (last := period.after(first + day, times) - day) >= today)
+        first, one_day = end, timedelta(days=1)
+        end = next(
+            last for times in range(1, 10**6) if (last := period.after(first + one_day, times) - one_day) >= today
+        )
         working = f"It first ended on {first}, and renews for {period} at a time unless notice was given."
     yield Deadline(end, "End of term, unless it renews" if is_automatic else "Expiry", expiry, working)
     if notice and isinstance(notice.value, Span):

@@ -15,7 +15,7 @@ from hoptrail.retrieval.clauses import ClauseFinder, finder_of
 from hoptrail.retrieval.snapshot import Snapshot
 
 OPENING = 3000  # characters in which a contract gives its date and its parties
-LIKELY = 0.05  # of the classifier, for the terms whose sentence it finds
+LIKELY = 0.15  # of the classifier, for the terms whose sentence it finds
 _IT = r"(?:th(?:is|e) (?:[\w-]+ ){0,3}(?:agreement|lease|contract|licen[cs]e)|\bterm\b)"
 _CONTINUES = r"\b(?:continu\w+|remain\w*|in (?:full )?(?:force|effect)|effective|valid|be for|is for|term of|shall be|will be|is|expire\w*|terminate\w*|end\w*)\b"
 _AFTERWARDS = r"\b(?:renew\w*|extend\w*|successive|additional|thereafter)\b"
@@ -46,6 +46,7 @@ class Rule:
 
 
 _NOTICE = r"\W{0,3}(?:\w+\W+){0,3}?(?:prior|before|notice|notification|advance|preceding|of the (?:end|expir))"
+_RENEWS = r"renew|exten[ds]|successive|evergreen|year.to.year|thereafter"
 _NOT_NOTICE = rf"(?!{_NOTICE})"
 RULES = {
     "effective_date": [
@@ -58,7 +59,7 @@ RULES = {
         Rule(days_in, r"[“\"]?(?:expir\w+|termination) date[”\"]?(?: (?:means|is|shall be|extended|to))*:? "),
     ],
     "renewal": [Rule(spans_in, r"\b(?:renew\w*|extend\w*)\b.{0,110}", _NOT_NOTICE, _IT, r"(?:within|least|less than|later than)\W*(?:\w+\W+){0,3}$")],
-    "renewal_notice": [Rule(spans_in, after=_NOTICE), Rule(spans_in, r"notice(?: period)? of\W*(?:\w+\W+){0,4}")],
+    "renewal_notice": [Rule(spans_in, after=_NOTICE, about=_RENEWS), Rule(spans_in, r"notice(?: period)? of\W*(?:\w+\W+){0,4}", about=_RENEWS)],
     "termination_notice": [Rule(spans_in, after=_NOTICE)],
     "governing_law": [Rule(laws_in, about=r"govern|constru|interpret|subject to|appl(?:y|ies)|enforced", unless=r"\b(?:organi[sz]ed|incorporated|existing)\b[^,;]{0,40}$")],
     "price": [
@@ -119,7 +120,7 @@ def _read(name: str, finder: ClauseFinder) -> Term | None:
     if name in _FOUND_AS:
         provisions = [one.provision for one in finder.of_type(_FOUND_AS[name])[:2] if one.probability >= LIKELY]
     elif name == "governing_law":
-        provisions = [one.provision for one in finder.of_type(name)[:3] if one.probability >= LIKELY / 5]
+        provisions = [one.provision for one in finder.of_type(name)[:3] if one.probability >= LIKELY / 15]
     for rule in RULES[name]:
         found = [
             (one, values[-1] if _REPLACES.search(one.text) and name == "price" else values[0])
@@ -148,7 +149,7 @@ def _date(provisions: list[Provision], opening: list[Provision], manifest: Manif
     """The day that the manifest has, else that of the opening words, else the one beside the signatures."""
     dated = [(one, day) for one in provisions for day in days_in(one.text)]
     known = [(one, day) for one, day in dated if str(day.value) == manifest.date]
-    first = [(one, day) for one, day in dated if one in opening and _is_own_date(one.text, day)]
+    first = [(one, day) for one, day in dated if _is_own_date(one, day, one in opening)]
     signed = [
         (one, day)
         for one, day in dated
@@ -161,8 +162,11 @@ def _date(provisions: list[Provision], opening: list[Provision], manifest: Manif
     ]
 
 
-def _is_own_date(sentence: str, day: Typed) -> bool:
-    before = sentence[: day.start]
+def _is_own_date(provision: Provision, day: Typed, is_opening: bool) -> bool:
+    before = provision.text[: day.start]
+    if not is_opening:
+        own = r"(?i)\bthis (?:[\w-]+ ){0,5}(?:agreement|contract|lease)\b[^.;]{0,60}\b(?:dated|made|entered into)\b[^.;]{0,30}$"
+        return provision.start < 7 * OPENING and bool(re.search(own, before))
     return bool(
         re.search(
             r"(?i)(?:\b(?:dated?|made|entered into|effective|executed|signed|as of)\b[^.;]{0,45}|^\W*|\n)$", before
@@ -176,7 +180,11 @@ def _parties(opening: list[Provision], manifest: Manifest) -> list[Term]:
         start = re.compile(r"\W+".join(map(re.escape, re.findall(r"\w+", name)[:3])), re.IGNORECASE)
         naming = [one for one in opening if start.search(one.text)]
         if provision := next((one for one in naming if preamble_parties(one.text)), next(iter(naming), None)):
-            roles = (party.terms for party in preamble_parties(provision.text) if start.search(provision.text, party.start, party.end))
+            roles = (
+                party.terms
+                for party in preamble_parties(provision.text)
+                if start.search(provision.text, party.start, party.end)
+            )
             role = next(
                 (
                     one

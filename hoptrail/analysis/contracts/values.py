@@ -10,7 +10,7 @@ from typing import NamedTuple
 from dateutil.relativedelta import relativedelta
 
 from hoptrail.extraction.text.amounts import ONE, amounts
-from hoptrail.extraction.text.dates import FULL_DATE, to_iso
+from hoptrail.extraction.text.dates import FULL_DATE, MONTH, to_iso
 from hoptrail.extraction.text.places import JURISDICTION, NATIONALITIES, jurisdiction
 from hoptrail.extraction.text.shares import IN_WORDS, from_words
 
@@ -19,9 +19,12 @@ _SPAN = re.compile(
     rf"(?i)(?:(?:(?P<words>{IN_WORDS}|hundred)[\s-]*)?\(?(?P<digits>\d{{1,3}})(?:st|nd|rd|th)?\)?(?:\s*\([a-z -]+\))?|(?<!hundred )(?<!hundred and )(?P<only>{IN_WORDS})|\b(?P<nth>{'|'.join(_ORDINALS)})(?= (?:\(\w+\) )?anniv))"
     r"[\s-]*(?:(?:full|calendar|consecutive|additional|contract|successive|further)\s+)*(?P<business>(?:business|working)\s+)?(?P<unit>day|week|month|year|anniversary)s?\b"
 )
-_DAY = re.compile(rf"{FULL_DATE}|\b\d\d?/\d\d?/\d{{4}}\b")
+_DAY = re.compile(
+    rf"(?:\b\d\d?[a-z] [a-z] day of {MONTH},? \d{{4}}|{FULL_DATE})|(?P<figures>\b\d\d?[/-]\d\d?[/-](?:\d{{4}}|\d\d)\b)"
+)
 _LAW_OF = re.compile(
     rf"(?i:\blaws?\b[^.;]{{0,60}}?\b(?:of|in)\s+(?:the\s+)?)(?:(?i:[\w’' ]{{0,12}}(?:state|commonwealth|province|republic)\s+of\s+(?:the\s+)?))?(?P<place>{JURISDICTION})(?P<wales>(?i: and wales))?"
+    rf"|(?i:\band (?:of )?the (?:state|commonwealth) of )(?P<also>{JURISDICTION})"
     rf"|(?P<before>{JURISDICTION}|\b(?:{'|'.join(NATIONALITIES)}))(?i: (?:state |substantive |internal )?laws?\b)"
 )
 
@@ -42,8 +45,7 @@ class Span(NamedTuple):
         if self.is_business:
             import numpy as np
 
-            moved: date = np.busday_offset(day, count, roll="backward").item()
-            return moved
+            return date.fromisoformat(str(np.busday_offset(day, count, roll="backward")))
         return day + relativedelta(**{f"{self.unit}s": count})  # type: ignore[arg-type]
 
 
@@ -66,8 +68,9 @@ def days_in(text: str) -> Iterator[Typed]:
     """A date in figures counts only if day and month cannot be mistaken for each other."""
     for found in _DAY.finditer(text):
         written = found[0]
-        if "/" in written:
-            first, second, year = map(int, written.split("/"))
+        if found["figures"]:
+            first, second, year = map(int, re.split("[/-]", written))
+            year += 0 if year > 99 else 2000 if year < 70 else 1900
             written = (
                 f"{year}-{min(first, second):02}-{max(first, second):02}"
                 if max(first, second) > 12 or first == second
@@ -95,7 +98,7 @@ def laws_in(text: str) -> Iterator[Typed]:
     """A state comes before the country that it is in."""
     found = []
     for match in _LAW_OF.finditer(text):
-        written = match["place"] or match["before"]
+        written = match["place"] or match["also"] or match["before"]
         if place := jurisdiction(NATIONALITIES.get(written, written)):
             found.append(Typed(place + " and Wales" * bool(match["wales"]), *match.span()))
     yield from sorted(found, key=lambda one: str(one.value).startswith("United States"))

@@ -79,7 +79,7 @@ def term_rows(snapshot: Snapshot, as_of: str | None) -> Iterator[Row]:
             for term, earlier in ((one.term, one.earlier) for one in held):
                 source = term.provision.chunk.document_id
                 value = term.value if isinstance(term.value, date) else str(term.value)
-                row = {
+                row: Row = {
                     "document_id": contract.id,
                     "term": name,
                     "value": value,

@@ -35,6 +35,7 @@ SURE = 0.6  # of the ranker. Cross-validated, 93% of the answers from here up ar
 WORTH_SHOWING = 0.1
 TELLING = 0.9  # the weight of a word that would be in a label if the table were the right one
 _PLAIN = words_of(" ".join(PLAIN_WORDS) + " note table breakdown sell earn spend contribute generate")
+SHORT = 30  # chunks
 MOST_TABLES, FEW_DOCUMENTS = 6, 4
 MOST_CELLS = 3000  # of one table; a larger one is looked at only where the search found it
 
@@ -169,7 +170,15 @@ def _without_instructions(question: str, namings: Sequence[Naming]) -> str | Non
 def _tables_for(snapshot: Snapshot, question: str, text: str) -> tuple[list[CellTable], list[Chunk]]:
     """In the few documents that are meant, every table is looked at. Among many, a search finds some."""
     searcher = snapshot.searcher
-    ids = [one.id for group in searcher.choose(question).groups for one in group] or list(searcher.scope or ())
+    choice = searcher.choose(question)
+    chosen = [one for group in choice.groups for one in group]
+    # Where the year's own report is a short one, the next year's may have more of that year.
+    later = [
+        one
+        for one in choice.named
+        if sum(own.chunks for own in chosen) < SHORT and snapshot.manifest(one).chunks < SHORT
+    ]
+    ids = list(dict.fromkeys([*(one.id for one in chosen), *later[:FEW_DOCUMENTS]])) or list(searcher.scope or ())
     if 0 < len(ids) <= FEW_DOCUMENTS:
         wanted = set(words_of(text)) - GRAMMAR
         every = [pair for one in ids for pair in snapshot.derived(_worded_parts, one)]

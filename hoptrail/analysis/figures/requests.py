@@ -24,6 +24,8 @@ from hoptrail.extraction.text.lexicon import word_set
 
 _NOT_FOR_A_FIGURE = word_set("is are was were do does did has have had why whether which who when should will")
 _OF_THE_PARENT = word_set("attributable shareholders stockholders shareowners owners parent")
+_DEFINES = word_set("define definition meaning means formula")
+_NOT_FOLLOWED = "The question's own definition could not be followed, so this is by the usual one."
 _WHEN_AND_HOW = ("period", "years", *OVER_TIME)
 
 
@@ -83,6 +85,8 @@ class _RequestReader:
         for aside in self._wording.asides:
             is_another = {"what", "how", "why", "and"} & set(said_in(aside[:1])) and len(said_in(aside)) > 3
             inputs = of_kind(aside, "item") if {"use", "using", "with", "is"} & set(said_in(aside)) else []
+            if of_kind(aside, "defined") or (not self._wording.formulas and _DEFINES & set(said_in(aside))):
+                self._doubt = _NOT_FOLLOWED
             if (is_another and not unnamed) or any(one.item not in phrase.items for one in inputs):
                 self._doubt = self._doubt or "The question says more about it than was followed."
         if self._definitions.keys() - self._used:
@@ -192,7 +196,7 @@ class _RequestReader:
             except Unread:
                 if not usual:
                     raise
-                self._doubt = "The question's own definition could not be followed, so this is by the usual one."
+                self._doubt = _NOT_FOLLOWED
             finally:
                 self._definitions[name] = formula
                 self._used.add(name)

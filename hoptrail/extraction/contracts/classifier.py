@@ -30,7 +30,6 @@ class ClauseType:
     asks: Sequence[str]
     opposite: Sequence[str] = ()
     like: Sequence[str] = ()
-    states: bool = False
 
 
 @cache
@@ -38,9 +37,10 @@ def clause_types() -> dict[str, ClauseType]:
     listed = tomllib.loads(resources.files(__package__).joinpath("clause_types.toml").read_text("utf-8"))
     return {
         name: ClauseType(
-            name, **{key: value.split("|") if isinstance(value, str) else value for key, value in fields.items()}
+            name,
+            *(own[key].split("|") if key in own else () for key in ("asks", "opposite", "like")),
         )
-        for name, fields in listed.items()
+        for name, own in listed.items()
     }
 
 

@@ -114,7 +114,7 @@ def measure_of(label: str) -> Measure | None:
 
 def unit_of(figure: Printed, labels: Sequence[str], notes: Sequence[str], currency: str | None) -> Unit:
     """`labels` are the cell's own, nearest first. `notes` are the table's, and `currency` that of its neighbours."""
-    measure = next(filter(None, map(measure_of, labels)), "amount")
+    measure: Measure = next(filter(None, map(measure_of, labels)), None) or "amount"
     if figure.unit == "%" or (measure == "percent" and not figure.currency and abs(figure.number) <= 1000):
         return Unit("percent", ONE, None)
     measure = "amount" if measure == "percent" or (figure.currency and measure != "per share") else measure
