@@ -1,8 +1,9 @@
 """Model-written questions, put to the rows of real tables, so that the ranker sees more wordings than TAT-QA has."""
 
 from hoptrail.analysis.figures.series import series_of
+from hoptrail.extraction.tables.cells import TOTAL
 
-PER_TABLE = 5
+PER_TABLE = 8
 # By operation. {a} and {b} are rows; {old} and {new} are years.
 WORDINGS = {
     "lookup": "what was {a} in {new}; how much was {a} for {new}; {new} {a}; give me {a} for fiscal {new}; "
@@ -23,7 +24,7 @@ WORDINGS = {
     "periods highest": "in which year was {a} higher; which year had the largest {a}; when did {a} peak; "
     "in which year was there more {a}",
     "periods lowest": "in which year was {a} lower; which year had the smallest {a}; in which year was there less {a}",
-    "share pair": "what was {a} as a percentage of {b} in {new}; what share of {b} was {a} in {new}#; "
+    "share pair": "what was {a} as a percentage of {b} in {new}; what share of {b} was {a} in {new}#; what fraction of {b} is {a} in {new}#; "
     "what percentage of {b} came from {a} in {new}#; what proportion of {b} did {a} make up in {new}#; "
     "what is the percentage of {a} over {b} in {new}",
     "ratio pair": "what is the ratio of {a} to {b} in {new}; what was {a} divided by {b} in {new}; "
@@ -48,6 +49,7 @@ def written_questions(tables, chance):
     rows = [one.row for one in every]
     plain = [one for one in every if 0 < len(one.row) < 7 and rows.count(one.row) == 1 and not one.column]
     plain = [one for one in plain if len({cell.period.year for cell in one.cells if cell.period}) == len(one.cells) > 1]
+    wholes = [one.cells[0].label[6:] for one in plain if TOTAL.match(one.cells[0].label)][:1]
     choices = [(kind, wording) for kind, wordings in WORDINGS.items() for wording in wordings.split("; ")]
     for kind, wording in chance.sample(choices, PER_TABLE) if len(plain) > 1 else ():
         first, second = sorted(
@@ -59,6 +61,9 @@ def written_questions(tables, chance):
         if kind.endswith("est"):
             among = cells if "pair" in kind else first.cells
             cells = [(max if "highest" in kind else min)(among, key=lambda cell: abs(cell.number))]
-        words = {"a": new.label, "b": other.label, "old": old.period.year, "new": new.period.year}
+        # A part is often asked for with the name of its whole: "Europe revenue", or "revenue from Europe".
+        whole = "" if TOTAL.match(new.label) else chance.choice([*wholes, *wholes, ""])
+        part = chance.choice([f"{new.label} {whole}", f"{whole} from {new.label}", f"{new.label} segment {whole}"])
+        words = {"a": part if whole else new.label, "b": other.label, "old": old.period.year, "new": new.period.year}
         kind += " reversed" * wording.endswith("#")
         yield wording.rstrip("#").format(**words), kind, None if kind == "none" else cells

@@ -87,7 +87,7 @@ def xbrl(options, scorer):
                 counts.update(
                     dated=bool(cell.period), right_year=bool(cell.period) and cell.period.year == tag.period.year
                 )
-        for figure in figures_of(tables, prepared.manifest):
+        for figure in (one for one in figures_of(tables, prepared.manifest) if one.item in concepts):
             counts.update(
                 items=1, right_concept=figure.cell in tags and tags[figure.cell].concept in concepts[figure.item]
             )

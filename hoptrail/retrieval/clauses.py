@@ -55,6 +55,9 @@ class ClauseFinder:
         pairs = zip(self.contract.provisions, self._logits.get(name, ()), strict=False)
         return sorted((Scored(one, _sigmoid(logit)) for one, logit in pairs), key=lambda one: -one.probability)
 
+    def is_sure(self, name: str, scored: Scored) -> bool:
+        return scored.probability >= _sigmoid(shipped_classifier().fitted[name]["sure"])
+
     def best_of(self, column: Column) -> list[Scored]:
         """For a fitted type: the sentences that bear on it, for or against."""
         assert column.type

@@ -21,7 +21,7 @@ from hoptrail.retrieval.terms import terms
 
 OTHERS_EVERY = 5  # places
 STATEMENT_CHUNKS = 2
-FEW_AGREEMENTS, MOST_CLAUSE_CHUNKS = 3, 6
+FEW_AGREEMENTS, CLAUSE_CHUNKS, MOST_CLAUSE_CHUNKS = 3, 2, 8
 CONTINUED = 2  # of the best hits in an agreement
 
 
@@ -53,7 +53,11 @@ def _clauses_meant(snapshot: Searchable, choice: Choice) -> list[Hit]:
     for finder in (snapshot.derived(finder_of, one.id) for one in agreements):
         defined = quoted and finder.contract.definition(quoted[1].strip())
         chunks = [part.chunk for part in finder.contract.parts(defined.start, defined.end)] if defined else []
-        chunks += [one.provision.chunk for one in finder.best_of(column)] if column.is_fitted else []
+        for best in finder.best_of(column) if column.is_fitted else ():
+            # A clause's provisos often follow in the next chunk.
+            clause = finder.contract.clauses_at(best.provision.start + len(best.provision.text) - 1)[:3][-1:]
+            rest = [part.chunk for one in clause for part in finder.contract.parts(best.provision.start, one.end)]
+            chunks += rest[:CLAUSE_CHUNKS] or [best.provision.chunk]
         rankings.append(snapshot.searcher.fetch(list(dict.fromkeys(one.id for one in chunks))[:MOST_CLAUSE_CHUNKS]))
     return _in_turn(rankings)
 

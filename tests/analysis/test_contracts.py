@@ -235,7 +235,7 @@ def test_a_sign_off_lasts_through_reruns_and_is_flagged_when_the_document_change
 
 @pytest.mark.parametrize("suffix", ["csv", "md", "html"])
 def test_not_found_reads_alike_in_every_export(deals, tmp_path, suffix):
-    review = deals.review(["Source code escrow"], where={"id": "room/loan.txt"}, progress=False)
+    review = deals.review(["Warranty against defects"], where={"id": "room/loan.txt"}, progress=False)
     assert "not found" in review.save(tmp_path / f"review.{suffix}").read_text()
 
 

@@ -110,7 +110,11 @@ class ClauseRun:
             yield Grade("prune", 0.0, "no sentence is on the point")
             return
         # The sentence has the topic, and the question asks for its absence.
-        short = None if _ABSENCE.search(self._text) and not column.is_sure else found.short
+        short = (
+            None
+            if _ABSENCE.search(self._text) and not (column.type and column.type.name.startswith("no_"))
+            else found.short
+        )
         score, gaps = (
             (_SURE, []) if short else (_LEAD, ["The sentences that are closest to the point do not settle it."])
         )

@@ -12,6 +12,7 @@ from rapidfuzz import fuzz, process
 from hoptrail.extraction.contracts.contract import Contract
 from hoptrail.extraction.structure.sections import SEPARATOR
 from hoptrail.extraction.text.amounts import amounts
+from hoptrail.extraction.text.dates import FULL_DATE
 from hoptrail.extraction.text.sentences import sentence_spans
 
 ALIKE = 62  # out of 100, for two sentences to be one that was edited
@@ -56,7 +57,11 @@ def changes(old: Contract, new: Contract, *, is_numbered: bool) -> list[Change]:
             near = best[2]
             del left[near]
             found.append(
-                Change("figure" if _figures_differ(before[near].key, line.key) else "changed", before[near], line)
+                Change(
+                    "figure" if _figures_differ(before[near].key, line.key, is_numbered) else "changed",
+                    before[near],
+                    line,
+                )
             )
         else:
             found.append(Change("added", None, line))
@@ -80,11 +85,11 @@ def _lines(contract: Contract, is_numbered: bool) -> Iterator[Line]:
                     yield Line(key, text, section, part.chunk.page_of(text))
 
 
-def _figures_differ(before: str, after: str) -> bool:
-    """A year that has only moved on, or a clause that is cited by a new number, is no figure."""
+def _figures_differ(before: str, after: str, is_numbered: bool) -> bool:
+    """A report's date that has only moved on, or a clause that is cited by a new number, is no figure."""
 
     def figures(text: str) -> Sequence[object]:
-        found = amounts(_CITED.sub("", text))
+        found = amounts(_CITED.sub("", text if is_numbered else re.sub(FULL_DATE, "", text)))
         return [
             (one.digits, one.scale, one.signs[0]) for one in found if not (one.is_bare and 1900 < one.digits < 2100)
         ]

@@ -15,10 +15,11 @@ from hoptrail.retrieval.clauses import ClauseFinder, finder_of
 from hoptrail.retrieval.snapshot import Snapshot
 
 OPENING = 3000  # characters in which a contract gives its date and its parties
-LIKELY = 0.15  # of the classifier, for the terms whose sentence it finds
+LIKELY = 0.01  # of the classifier, for a sentence that may give the governing law
 _IT = r"(?:th(?:is|e) (?:[\w-]+ ){0,3}(?:agreement|lease|contract|licen[cs]e)|\bterm\b)"
 _CONTINUES = r"\b(?:continu\w+|remain\w*|in (?:full )?(?:force|effect)|effective|valid|be for|is for|term of|shall be|will be|is|expire\w*|terminate\w*|end\w*)\b"
 _AFTERWARDS = r"\b(?:renew\w*|extend\w*|successive|additional|thereafter)\b"
+_OF_ANOTHER = re.compile(r"(?i)^\W*whereas|\bparties to (?:an?|that certain)\b")
 _REPLACES = re.compile(r"(?i)\b(?:from|delet\w+|replac\w+|instead|substitut\w+)\b")
 
 
@@ -51,14 +52,14 @@ _NOT_NOTICE = rf"(?!{_NOTICE})"
 RULES = {
     "effective_date": [
         Rule(days_in, after=r"\W{0,3}\((?:the |hereinafter )*[“\"](?:effective|commencement|start) date"),
-        Rule(days_in, rf"[“\"](?:effective|commencement) date[”\"].{{0,30}}|{_IT}.{{0,60}}\b(?:commenc\w+|begins?|starts?|effective|takes? effect)(?: as of| on| from)* "),
+        Rule(days_in, rf"[“\"](?:effective|commencement) date[”\"].{{0,30}}|{_IT}.{{0,60}}\b(?:commenc\w+|begins?|starts?|effective|takes? effect)(?: as of| on| from)* ", unless="during|fiscal"),
     ],
-    "term": [Rule(spans_in, rf"{_IT}.{{0,200}}{_CONTINUES}.{{0,60}}", _NOT_NOTICE, r"\bterm\b|duration|this agreement shall (?:\w+ ){0,6}(?:continue|remain)", rf"{_AFTERWARDS}|\b(?:after|following|surviv\w+|within|breach)\b")],
+    "term": [Rule(spans_in, rf"{_IT}.{{0,200}}{_CONTINUES}.{{0,60}}", _NOT_NOTICE, r"\bterm\b|duration|this agreement shall (?:\w+ ){0,6}(?:continue|remain)", rf"{_AFTERWARDS}|\b(?:after|following|surviv\w+|within|breach|during the term)\b|term [“\"]")],
     "expiry": [
         Rule(days_in, rf"{_IT}.{{0,220}}\b(?:expires?|expiring|terminates?|terminating|ends?|ending|until|through|extended to)(?: (?:on|at|and including|automatically|midnight|the close of business))*,? "),
         Rule(days_in, r"[“\"]?(?:expir\w+|termination) date[”\"]?(?: (?:means|is|shall be|extended|to))*:? "),
     ],
-    "renewal": [Rule(spans_in, r"\b(?:renew\w*|extend\w*)\b.{0,110}", _NOT_NOTICE, _IT, r"(?:within|least|less than|later than)\W*(?:\w+\W+){0,3}$")],
+    "renewal": [Rule(spans_in, r"\b(?:renew\w*|extend\w*)\b.{0,110}", _NOT_NOTICE, _IT, r"extend the \w+ date|(?:within|least|less than|later than)\W*(?:\w+\W+){0,3}$")],
     "renewal_notice": [Rule(spans_in, after=_NOTICE, about=_RENEWS), Rule(spans_in, r"notice(?: period)? of\W*(?:\w+\W+){0,4}", about=_RENEWS)],
     "termination_notice": [Rule(spans_in, after=_NOTICE)],
     "governing_law": [Rule(laws_in, about=r"govern|constru|interpret|subject to|appl(?:y|ies)|enforced", unless=r"\b(?:organi[sz]ed|incorporated|existing)\b[^,;]{0,40}$")],
@@ -69,7 +70,7 @@ RULES = {
     "commitment": [Rule(money_in, r"\b(?:(?:total|aggregate) (?:\w+ )?commitments?|(?:loan|credit) facility|revolving credit|term loan)\b[^$£€;]{0,110}", unless=r"\b(?:fee|increment|multiple|minimum|increase)")],
     "maturity": [Rule(days_in, r"(?:maturity date|\bmatures?|repaid in full|repayable)\b[^.;\d]{0,50}")],
     "margin": [Rule(rates_in, r"\b(?:applicable (?:margin|rate)|margin\b|(?:SOFR|LIBOR|EURIBOR|SONIA|base rate|prime rate)\W+plus)[^.;%]{0,90}", about=r"loan|interest|applicable|borrow", unless=r"default|overdue")],
-    "liability_cap": [Rule(money_in, r"\b(?:liab(?:le|ility)|damages)\b.{0,220}\b(?:exceed|limited to|capped at|in excess of|more than)\W+(?:(?:the|a|an|sum|amount|total|aggregate|of|in|US|[a-z-]+ (?:thousand|million|hundred)|dollars)\W+){0,8}", unless=r"insur|greater of|lesser of")],
+    "liability_cap": [Rule(money_in, r"\b(?:liab(?:le|ility)|damages)\b.{0,220}\b(?:exceed|limited to|capped at|in excess of|more than)\W+(?:(?:the|a|an|sum|amount|total|aggregate|of|in|US|[a-z-]+ (?:thousand|million|hundred)|dollars)\W+){0,8}", about=r"(?:total|aggregate|maximum|entire|cumulative|limit\w*(?: of| on)?) (?:\w+ )?liability|in no event|\bliable\b", unless=r"insur|greater of|lesser of|settle")],
     "termination_fee": [
         Rule(money_in, r"(?<!parent )(?<!reverse )\b(?:termination|break-?up|break) fee\W{0,2}(?: (?:of|means|shall mean|is|shall be|equal to|an|a|the|in|amount|cash|fee))+ "),
         Rule(money_in, after=r"[^.;$]{0,70}\(the [“\"](?:company )?termination fee"),
@@ -104,8 +105,17 @@ class Term:
 def stated_terms(snapshot: Snapshot, document_id: str) -> dict[str, list[Term]]:
     finder, manifest = snapshot.derived(finder_of, document_id), snapshot.manifest(document_id)
     found = {name: [term] for name in RULES if (term := _read(name, finder))}
+    if (
+        "term" in found
+        and "day" in str(found["term"][0].value)
+        and not re.search(r"(?i)\bterm\b", found["term"][0].provision.heading)
+    ):
+        del found["term"]  # so short a time is that of something else
     opening = [one for one in finder.contract.provisions if one.start < finder.contract.provisions[0].start + OPENING]
-    found |= {"date": _date(finder.contract.provisions, opening, manifest), "parties": _parties(opening, manifest)}
+    found |= {
+        "date": _date(finder.contract.provisions, opening, manifest),
+        "parties": _parties(finder.contract.provisions, manifest),
+    }
     start = next(iter(found.get("effective_date") or found["date"]), None)
     if "expiry" not in found and "term" in found and start and _runs_from_start(found["term"][0]):
         term = found["term"][0]
@@ -116,21 +126,25 @@ def stated_terms(snapshot: Snapshot, document_id: str) -> dict[str, list[Term]]:
 
 
 def _read(name: str, finder: ClauseFinder) -> Term | None:
-    provisions = finder.contract.provisions
+    contract, provisions = finder.contract, finder.contract.provisions
     if name in _FOUND_AS:
-        provisions = [one.provision for one in finder.of_type(_FOUND_AS[name])[:2] if one.probability >= LIKELY]
-    elif name == "governing_law":
-        provisions = [one.provision for one in finder.of_type(name)[:3] if one.probability >= LIKELY / 15]
-    for rule in RULES[name]:
-        found = [
-            (one, values[-1] if _REPLACES.search(one.text) and name == "price" else values[0])
-            for one in provisions
-            if (values := rule.values(one))
+        provisions = [
+            one.provision for one in finder.of_type(_FOUND_AS[name])[:2] if finder.is_sure(_FOUND_AS[name], one)
         ]
-        if found:
-            provision, typed = found[0]
-            others = () if name == "governing_law" else {str(one.value) for _, one in found} - {str(typed.value)}
-            return Term(name, typed.value, provision, typed.number, rivals=tuple(sorted(others)))
+    elif name == "governing_law":
+        provisions = [one.provision for one in finder.of_type(name)[:4] if one.probability >= LIKELY]
+    # An annex may be the form of another agreement, with terms of its own.
+    annexes = next((one.start for one in contract.clauses if not re.match(r"[\dIVX]", one.number)), len(contract.text))
+    for part in (
+        [one for one in provisions if one.start < annexes],
+        [one for one in provisions if one.start >= annexes],
+    ):
+        for rule in RULES[name]:
+            if found := [(one, values) for one in part if (values := rule.values(one))]:
+                provision, values = found[0]
+                typed = values[-1] if name == "price" and _REPLACES.search(provision.text) else values[0]
+                others = {str(own[0].value) for _, own in found[1:] if name != "governing_law"} - {str(typed.value)}
+                return Term(name, typed.value, provision, typed.number, rivals=tuple(sorted(others)))
     return None
 
 
@@ -147,8 +161,12 @@ def _runs_from_start(term: Term) -> bool:
 
 def _date(provisions: list[Provision], opening: list[Provision], manifest: Manifest) -> list[Term]:
     """The day that the manifest has, else that of the opening words, else the one beside the signatures."""
-    dated = [(one, day) for one in provisions for day in days_in(one.text)]
-    known = [(one, day) for one, day in dated if str(day.value) == manifest.date]
+    dated = [(one, day) for one in provisions if not _OF_ANOTHER.search(one.text) for day in days_in(one.text)]
+    known = [
+        (one, day)
+        for one, day in dated
+        if str(day.value) == manifest.date and (one in opening or _is_own_date(one, day, False))
+    ]
     first = [(one, day) for one, day in dated if _is_own_date(one, day, one in opening)]
     signed = [
         (one, day)
@@ -174,25 +192,22 @@ def _is_own_date(provision: Provision, day: Typed, is_opening: bool) -> bool:
     )
 
 
-def _parties(opening: list[Provision], manifest: Manifest) -> list[Term]:
-    found: dict[str, Term] = {}
+def _parties(provisions: list[Provision], manifest: Manifest) -> list[Term]:
+    """Each from the first sentence that gives it a role, since a cover page has only the names."""
+    early, found = [one for one in provisions if one.start < 7 * OPENING], []
     for name in manifest.names:
-        start = re.compile(r"\W+".join(map(re.escape, re.findall(r"\w+", name)[:3])), re.IGNORECASE)
-        naming = [one for one in opening if start.search(one.text)]
-        if provision := next((one for one in naming if preamble_parties(one.text)), next(iter(naming), None)):
-            roles = (
-                party.terms
-                for party in preamble_parties(provision.text)
-                if start.search(provision.text, party.start, party.end)
+        written = re.compile(r"\W+".join(map(re.escape, re.findall(r"\w+", name)[:3])), re.IGNORECASE)
+        naming = [one for one in early if written.search(one.text)]
+        described = [
+            Term(
+                "parties",
+                name,
+                one,
+                role=next((term for term in party.terms if term.split()[0].lower() not in name.lower()), ""),
             )
-            role = next(
-                (
-                    one
-                    for own in roles
-                    for one in own
-                    if not start.match(one) and one.split()[0].lower() not in name.lower()
-                ),
-                "",
-            )
-            found[name] = Term("parties", name, provision, role=role)
-    return list(found.values()) if len(found) > 1 else []
+            for one in naming[:5]
+            for party in preamble_parties(one.text)
+            if party.terms and written.search(one.text, party.start, party.end)
+        ]
+        found += described[:1] or [Term("parties", name, one) for one in naming[:1]]
+    return found if len(found) > 1 else []
