@@ -8,13 +8,16 @@ PER_TABLE = 8
 WORDINGS = {
     "lookup": "what was {a} in {new}; how much was {a} for {new}; {new} {a}; give me {a} for fiscal {new}; "
     "how much did the company report for {a} in {new}; how large was {a} at the end of {new}; what did {a} come to in "
-    "{new}; how much did it spend on {a} in {new}; what was the total {a} in {new}; what is the amount of {a} as of {new}",
-    "list": "what was {a} in {new} and {old}; show {a} for {new} and {old}; what were the respective {a} in {new} and {old}",
+    "{new}; how much did it spend on {a} in {new}; what was the total {a} in {new}; what is the amount of "
+"{a} as of {new}",
+    "list": ("what was {a} in {new} and {old}; show {a} for {new} and {old}; what were the respective {a} in {new} "
+"and {old}"),
     "change": "by how much did {a} change from {old} to {new}; how much did {a} rise between {old} and {new}; "
     "how much did {a} increase in {new} compared with {old}; what was the movement in {a} from {old} to {new}; "
     "what is the absolute change in {a} between {old} and {new}; how did {a} change in {new} versus {old}",
     "growth": "by what percentage did {a} grow from {old} to {new}; what was the growth rate of {a} between {old} and "
-    "{new}; what was the year-on-year percentage change in {a} in {new}; what was the percentage change in {a} in {new}; "
+    "{new}; what was the year-on-year percentage change in {a} in {new}; what was the percentage change in "
+"{a} in {new}; "
     "what is the % increase in {a} from {old} to {new}; how fast did {a} grow in {new}; what was {a} growth in {new}",
     "average": "what was the average {a} over {old} and {new}; what is the mean of {a} for {old} and {new}; "
     "on average, how much was {a} in {old} and {new}",
@@ -24,19 +27,22 @@ WORDINGS = {
     "periods highest": "in which year was {a} higher; which year had the largest {a}; when did {a} peak; "
     "in which year was there more {a}",
     "periods lowest": "in which year was {a} lower; which year had the smallest {a}; in which year was there less {a}",
-    "share pair": "what was {a} as a percentage of {b} in {new}; what share of {b} was {a} in {new}#; what fraction of {b} is {a} in {new}#; "
+    "share pair": "what was {a} as a percentage of {b} in {new}; what share of {b} was {a} in {new}#; what fraction of "
+"{b} is {a} in {new}#; "
     "what percentage of {b} came from {a} in {new}#; what proportion of {b} did {a} make up in {new}#; "
     "what is the percentage of {a} over {b} in {new}",
     "ratio pair": "what is the ratio of {a} to {b} in {new}; what was {a} divided by {b} in {new}; "
     "what is the {a} to {b} ratio in {new}",
     "difference pair": "what is the difference between {a} and {b} in {new}; how much more was {a} than {b} in {new}; "
     "by how much did {a} exceed {b} in {new}; what is {a} minus {b} in {new}",
-    "sum pair": "what is the sum of {a} and {b} in {new}; what were {a} and {b} combined in {new}; what is {a} plus {b} "
+    "sum pair": "what is the sum of {a} and {b} in {new}; what were {a} and {b} combined in {new}; what is {a} plus "
+"{b} "
     "in {new}; what is the total of {a} and {b} in {new}",
     "list pair": "what were {a} and {b} in {new} respectively; what are the respective {a} and {b} for {new}",
     "labels pair highest": "which was higher in {new}, {a} or {b}",
     "labels pair lowest": "which was lower in {new}, {a} or {b}",
-    "none": "why did {a} change in {new}; what drove the increase in {a} in {new}; how is {a} calculated; what does {a} "
+    "none": "why did {a} change in {new}; what drove the increase in {a} in {new}; how is {a} calculated; what "
+"does {a} "
     "consist of in detail; who is responsible for {a}; did {a} increase in {new}; what is the forecast for {a} after "
     "{new}; what was the adjusted {a} in {new}; what was {a} per employee in {new}; what was {a} in Norway in {new}; "
     "is {a} higher than {b}; when is {a} due; what was {a} excluding acquisitions in {new}",

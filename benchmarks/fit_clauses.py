@@ -155,18 +155,20 @@ def fit_set(name, rows):
     said = [one["right"] for one in outcomes if one["type"] in types and one["score"] >= types[one["type"]]["sure"]]
     present = [one for one in outcomes if one["has"]]
     print(
-        f"{name}: {len(types)} types. Of {len(present)} cells with a clause, {sum(said)} said, {len(said) - sum(said)} wrongly"
+        f"{name}: {len(types)} types. Of {len(present)} cells with a clause, {sum(said)} said, "
+        f"{len(said) - sum(said)} wrongly"
     )
     for floor in (-2, -3, -4):
         absent = np.mean([one["score"] > floor for one in outcomes if not one["has"]] or [0])
         print(
-            f"  from {floor}: {np.mean([one['shown'] and one['score'] > floor for one in present]):.1%} shown, and {absent:.0%} of the rest get a lead"
+            f"  from {floor}: {np.mean([one['shown'] and one['score'] > floor for one in present]):.1%} "
+            f"shown, and {absent:.0%} of the rest get a lead"
         )
     return types
 
 
 def fit_general(rows):
-    """Half of the cells are ranked without their type's examples. Each type is also scored by a fit that left it out."""
+    """Half of the cells are ranked without their type's examples. Each type is scored by a fit without it."""
     cells = []
     for at, row in enumerate(rows[:: max(len(rows) // GENERAL_CELLS, 1)]):
         column = Column(row["column"].text) if at % 2 else replace(row["column"])
@@ -199,7 +201,8 @@ def fit_general(rows):
             for floor in (0.1, 0.5, 0.7)
         }
         print(
-            f"Left out, (kind, with examples) = {key}: {sum(has for _, has, _ in own)} of {len(own)} have it; shown {shown}; right and wrong {sure}"
+            f"Left out, (kind, with examples) = {key}: {sum(has for _, has, _ in own)} of {len(own)} have "
+            f"it; shown {shown}; right and wrong {sure}"
         )
     return dict(zip(names, np.round(fit(cells).coef_[0], 3).tolist(), strict=True))
 

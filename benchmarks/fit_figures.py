@@ -1,7 +1,7 @@
 """Fits the ranker of operations on tables, on two thirds of TAT-QA's documents, and rewrites its weights.
 
-The data is by Zhu et al. (2021), under CC BY 4.0. A candidate is right if its answer is the label's and, for arithmetic,
-its cells are in the label's derivation. Since every question there has an answer, some are also put to a table that
+The data is by Zhu et al. (2021), under CC BY 4.0. A candidate is right if its answer is the label's and, for
+arithmetic, its cells are in the derivation. Since every question there has an answer, some are also put to a table that
 lacks their row, so that the ranker learns to say "none".
 """
 
@@ -231,7 +231,8 @@ def report(matrices, rankings, scorer):
         right = sum(is_right(scorer, best.candidate.outcome.text, row) for row, best in given)
         invented = sum(bool(best.candidate.outcome) and best.probability >= threshold for best in made)
         print(
-            f"From {threshold}: {right} right, {len(given) - right} wrong; {invented} of {len(made)} with no row answered"
+            f"From {threshold}: {right} right, {len(given) - right} wrong; {invented} of {len(made)} with "
+            "no row answered"
         )
 
 

@@ -15,7 +15,7 @@ from hoptrail.retrieval.filters import Where
 
 class ContractMethods(Base):
     def clauses(self, document_id: str) -> pd.DataFrame:
-        """A document's numbered articles, clauses and schedules, each with its whole text and the clauses that it cites."""
+        """A document's numbered articles, clauses and schedules, each with its text and those that it cites."""
         rows = self._connection.read(lambda shown: list(views.clause_rows(shown, document_id)))
         return frame(rows, "clause title level page text refers_to").astype({"page": "Int64"})
 
@@ -31,7 +31,7 @@ class ContractMethods(Base):
         return frame(rows, columns).astype({"page": "Int64", "number": float})
 
     def calendar(self, where: Where | None = None, *, as_of: str | date | None = None) -> pd.DataFrame:
-        """Expiries, maturities and last days for notice, in order. `export(table, "dates.ics")` writes them for a diary."""
+        """Expiries, maturities and last days for notice, in order. `export` can write them to an .ics file."""
         rows = self._connection.read(lambda shown: views.calendar_rows(shown.within(where), optional_date(as_of)))
         return frame(rows, "date event document_id clause quote title working")
 

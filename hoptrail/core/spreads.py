@@ -10,9 +10,9 @@ from hoptrail.core.figures import SpreadChart, SpreadSheet
 
 
 class Spread(Displayed, pd.DataFrame):
-    """Items and ratios down, periods across. `sheet` has each cell's sources. What is made from it is a plain DataFrame."""
+    """Items and ratios down, periods across. `sheet` has each cell's sources. A slice of it is a plain DataFrame."""
 
-    _metadata = ["sheet"]  # noqa: RUF012
+    _metadata = ["sheet"]
     sheet: SpreadSheet
 
     @classmethod

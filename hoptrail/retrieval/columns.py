@@ -82,7 +82,7 @@ def _fitted() -> dict[str, Any]:
 
 @lru_cache(maxsize=1024)
 def read_column(question: str) -> Column:
-    """A softmax over the types, on its words and its embedding. That is the default embedder's, whatever the record's."""
+    """A softmax over the types, on its words and on its vector from the default embedder."""
     text, fitted = without_lead_in(question), _fitted()
     scores = fitted["vectors"] @ Embedder().embed(text) + fitted["bias"]
     features = wording_features(text)

@@ -12,7 +12,8 @@ from hoptrail.interfaces.cli.main import app
 
 SUPPLY = """SUPPLY AGREEMENT
 
-This Supply Agreement is dated April 1, 2030 and is between Orlin Marine Ltd (the "Supplier") and Tarn Nets, Inc. (the "Buyer").
+This Supply Agreement is dated April 1, 2030 and is between Orlin Marine Ltd (the "Supplier") and Tarn Nets, \
+Inc. (the "Buyer").
 
 1. Definitions
 
@@ -24,7 +25,8 @@ This Supply Agreement is dated April 1, 2030 and is between Orlin Marine Ltd (th
 
 2.1 This Agreement shall continue for an initial term of three (3) years from the date hereof.
 
-2.2 This Agreement shall automatically renew for successive one (1) year terms unless either party gives written notice of non-renewal at least ninety (90) days prior to the end of the then-current term.
+2.2 This Agreement shall automatically renew for successive one (1) year terms unless either party gives \
+written notice of non-renewal at least ninety (90) days prior to the end of the then-current term.
 
 3. Charges
 
@@ -46,14 +48,17 @@ This Supply Agreement is dated April 1, 2030 and is between Orlin Marine Ltd (th
 """
 AMENDMENT = """FIRST AMENDMENT TO SUPPLY AGREEMENT
 
-This First Amendment is dated May 2, 2031 and amends the Supply Agreement dated April 1, 2030 between Orlin Marine Ltd and Tarn Nets, Inc.
+This First Amendment is dated May 2, 2031 and amends the Supply Agreement dated April 1, 2030 between Orlin \
+Marine Ltd and Tarn Nets, Inc.
 
-With effect from July 1, 2031, the annual fee is increased from $120,000 to $135,000. The handling charge is now $950 for each delivery.
+With effect from July 1, 2031, the annual fee is increased from $120,000 to $135,000. The handling charge is \
+now $950 for each delivery.
 """
 DRAFT = "DRAFT\n\n" + AMENDMENT.replace("FIRST", "SECOND").replace("First", "Second").replace("135,000", "999,000")
 LOAN = """CREDIT AGREEMENT
 
-This Credit Agreement is dated June 3, 2030 and is between Vesk Mining Ltd (the "Borrower") and Alder Bank plc (the "Lender").
+This Credit Agreement is dated June 3, 2030 and is between Vesk Mining Ltd (the "Borrower") and Alder Bank plc \
+(the "Lender").
 
 1. The Lender makes available a term loan of £40 million. The Applicable Margin is 2.25% a year.
 
@@ -90,7 +95,10 @@ def test_clauses_form_a_tree_and_cite_each_other(deals):
 
 def test_a_number_that_is_cited_or_a_figure_or_in_the_contents_opens_no_clause():
     body = " The rest of this clause is long enough to be one, and so is not an entry in a table of contents." * 3
-    text = f"1. Scope\n\n2. Fees\n\n3. Law\n\n1. Scope. See Section 2. It costs:{body} 7.5 Million is due.\n\n2. Fees.{body}"
+    text = (
+        f"1. Scope\n\n2. Fees\n\n3. Law\n\n1. Scope. See Section 2. It costs:{body} 7.5 Million is due.\n\n2. "
+        f"Fees.{body}"
+    )
     assert [(one.number, one.title) for one in clauses_of(text)] == [("1", "Scope"), ("2", "Fees")]
 
 

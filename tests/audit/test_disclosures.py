@@ -2,29 +2,39 @@ import pytest
 
 from hoptrail import Document, KnowledgeBase
 
-CHECKS = "restatement material_weakness going_concern material_litigation change_of_control_default officer_change auditor_change"
+CHECKS = (
+    "restatement material_weakness going_concern material_litigation change_of_control_default officer_change "
+    "auditor_change"
+)
 FLAGGED = {
     "restatement": [
-        "Item 4.02 Non-Reliance.\n\nOn May 3, 2031, the Audit Committee concluded that the financial statements for 2030 should no longer be relied upon.",
+        "Item 4.02 Non-Reliance.\n\nOn May 3, 2031, the Audit Committee concluded that the financial "
+        "statements for 2030 should no longer be relied upon.",
         "We have restated our 2030 results to correct an error in the timing of rebates.",
     ],
     "material_weakness": [
-        "Management has identified a material weakness in the control of journal entries, which could lead to further errors.",
+        "Management has identified a material weakness in the control of journal entries, which could lead "
+        "to further errors.",
         "Our internal control was not effective because of the material weaknesses described below.",
     ],
     "going_concern": [
         "These losses raise substantial doubt about our ability to continue as a going concern.",
-        "A material uncertainty exists that may cast significant doubt on the Group's ability to continue as a going concern.",
+        "A material uncertainty exists that may cast significant doubt on the Group's ability to continue "
+        "as a going concern.",
     ],
-    "material_litigation": ["In March a jury awarded damages against the Company of $48 million for patent infringement."],
+    "material_litigation": [
+        "In March a jury awarded damages against the Company of $48 million for patent infringement."
+    ],
     "change_of_control_default": ["A change of control of the Company is an event of default under the term loan."],
     "officer_change": [
-        "Item 5.02 Departure of Directors or Certain Officers.\n\nOn May 3, 2031, Pia Holm, who has led finance for six years, told the Board that she will step down as Chief Financial Officer."
+        "Item 5.02 Departure of Directors or Certain Officers.\n\nOn May 3, 2031, Pia Holm, who has led "
+        "finance for six years, told the Board that she will step down as Chief Financial Officer."
     ],
     "auditor_change": [
-        "Item 4.01 Changes in Registrant's Certifying Accountant.\n\nOn May 3, 2031, after a tender, the Audit Committee approved the dismissal of the firm that had served since 2020."
+        "Item 4.01 Changes in Registrant's Certifying Accountant.\n\nOn May 3, 2031, after a tender, the "
+        "Audit Committee approved the dismissal of the firm that had served since 2020."
     ],
-}  # fmt: skip
+}
 BOILERPLATE = [
     "If we were to find a material weakness, we may have to restate our financial statements because of errors.",
     "Management identified no material weakness in internal control.",
@@ -33,8 +43,9 @@ BOILERPLATE = [
     "The Amended and Restated Bylaws correct an error in numbering.",
     "The directors have no substantial doubt about the Company's ability to continue as a going concern.",
     "A jury could award damages against the Company of $10 million or more.",
-    "Item 5.02 Departure of Directors or Certain Officers; Compensatory Arrangements.\n\nOn May 3, 2031, the Board raised the salary of the Chief Financial Officer by four percent.",
-]  # fmt: skip
+    "Item 5.02 Departure of Directors or Certain Officers; Compensatory Arrangements.\n\nOn May 3, 2031, "
+    "the Board raised the salary of the Chief Financial Officer by four percent.",
+]
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,15 @@
 import pytest
 
 
+def test_a_first_party_that_ends_in_and_co_does_not_hide_the_list(read):
+    claims = read(
+        "MERGER AGREEMENT",
+        'This Agreement is made on May 2, 2031 among Harle & Co., a Delaware corporation (the "Company"), '
+        'Vesk Mining SE, a company organized under the laws of France ("Parent"), and Brill Sub, Inc. ("Sub").',
+    ).claims
+    assert len([claim for claim in claims if " PARTY_TO " in claim]) == 3
+
+
 def test_each_party_of_a_preamble_keeps_its_own_description(read):
     claims = read(
         "MASTER SERVICES AGREEMENT",

@@ -41,11 +41,13 @@ claims lead from the question, with its company and period, to exactly that answ
 Reply with one JSON object, such as: {{"rulings": [{{"claim": 1, "reason": "The quote says so.", "supported": \
 true}}], "answer_rests_on": [1], "reason": "Claim 1 is what was asked.", "answer_follows": true}}"""
 
-REVIEWER = f"""You are the reviewer of one document. Fill a cell for each numbered column, from the sources alone. They are \
-the parts of the document that seem to bear on the columns, and of any amendment to it; the value in force is the amended one.
-Give a bare value, or "yes" or "no" where the column asks whether. "Yes" needs a clause that says so: a denial, a heading or a \
-mention in passing is not one. "No" needs a clause that says the opposite. If the sources do not settle a column, leave its \
-answer empty, and quote the nearest words if there are any. Copy each quote word for word, with the label of its source.
+REVIEWER = f"""You are the reviewer of one document. Fill a cell for each numbered column, from the sources alone. \
+They are the parts of the document that seem to bear on the columns, and of any amendment to it; the value in force \
+is the amended one.
+Give a bare value, or "yes" or "no" where the column asks whether. "Yes" needs a clause that says so: a denial, a \
+heading or a mention in passing is not one. "No" needs a clause that says the opposite. If the sources do not settle a \
+column, leave its answer empty, and quote the nearest words if there are any. Copy each quote word for word, with the \
+label of its source.
 {_DATA}
 Reply with one JSON object, such as: {{"cells": [{{"column": 1, "citations": [{{"source": "3f2a9c01d4", "quote": \
 "governed by the laws of Malta"}}], "answer": ["Malta"], "confidence": 0.95}}]}}"""

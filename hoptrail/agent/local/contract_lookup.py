@@ -32,10 +32,12 @@ from hoptrail.retrieval.terms import terms
 TRUST = 0.9
 MOST_CONTRACTS = 12
 _CLAUSE = re.compile(
-    r"(?i)(?:\b(?:clause|section|article|paragraph) |§ ?)((?:\d\d?(?:\.\d\d?)*|(?-i:[IVX]+\b))(?:\(\w{1,4}\))*)|\b((?:schedule|exhibit|annex) (?-i:[A-Z\d]{1,3})\b)"
+    r"(?i)(?:\b(?:clause|section|article|paragraph) |§ ?)((?:\d\d?(?:\.\d\d?)*|(?-i:[IVX]+\b))"
+    r"(?:\(\w{1,4}\))*)|\b((?:schedule|exhibit|annex) (?-i:[A-Z\d]{1,3})\b)"
 )
 _DEFINITION = re.compile(
-    r"(?i)(?:definition of|meaning of|meant by) (?:an? |the term )?(.+?)(?= in | under |\W*$)|\b(?:does|is|are) (?:an? |the term )?(.+?) (?:mean|defined)\b"
+    r"(?i)(?:definition of|meaning of|meant by) (?:an? |the term )?(.+?)(?= in | under |\W*$)|\b(?:does|is"
+    r"|are) (?:an? |the term )?(.+?) (?:mean|defined)\b"
 )
 _READS = terms("say state provide read text wording show quote mean meaning defined definition meant term")
 

@@ -17,7 +17,10 @@ from hoptrail.retrieval.snapshot import Snapshot
 OPENING = 3000  # characters in which a contract gives its date and its parties
 LIKELY = 0.01  # of the classifier, for a sentence that may give the governing law
 _IT = r"(?:th(?:is|e) (?:[\w-]+ ){0,3}(?:agreement|lease|contract|licen[cs]e)|\bterm\b)"
-_CONTINUES = r"\b(?:continu\w+|remain\w*|in (?:full )?(?:force|effect)|effective|valid|be for|is for|term of|shall be|will be|is|expire\w*|terminate\w*|end\w*)\b"
+_CONTINUES = (
+    r"\b(?:continu\w+|remain\w*|in (?:full )?(?:force|effect)|effective|valid|be for|is for|term of|shall be"
+    r"|will be|is|expire\w*|terminate\w*|end\w*)\b"
+)
 _AFTERWARDS = r"\b(?:renew\w*|extend\w*|successive|additional|thereafter)\b"
 _OF_ANOTHER = re.compile(r"(?i)^\W*whereas|\bparties to (?:an?|that certain)\b")
 _REPLACES = re.compile(r"(?i)\b(?:from|delet\w+|replac\w+|instead|substitut\w+)\b")
@@ -52,34 +55,112 @@ _NOT_NOTICE = rf"(?!{_NOTICE})"
 RULES = {
     "effective_date": [
         Rule(days_in, after=r"\W{0,3}\((?:the |hereinafter )*[“\"](?:effective|commencement|start) date"),
-        Rule(days_in, rf"[“\"](?:effective|commencement) date[”\"].{{0,30}}|{_IT}.{{0,60}}\b(?:commenc\w+|begins?|starts?|effective|takes? effect)(?: as of| on| from)* ", unless="during|fiscal"),
+        Rule(
+            days_in,
+            rf"[“\"](?:effective|commencement) date[”\"].{{0,30}}|{_IT}.{{0,60}}\b(?:commenc\w+|begins?"
+            r"|starts?|effective|takes? effect)(?: as of| on| from)* ",
+            unless="during|fiscal",
+        ),
     ],
-    "term": [Rule(spans_in, rf"{_IT}.{{0,200}}{_CONTINUES}.{{0,60}}", _NOT_NOTICE, r"\bterm\b|duration|this agreement shall (?:\w+ ){0,6}(?:continue|remain)", rf"{_AFTERWARDS}|\b(?:after|following|surviv\w+|within|breach|during the term)\b|term [“\"]")],
+    "term": [
+        Rule(
+            spans_in,
+            rf"{_IT}.{{0,200}}{_CONTINUES}.{{0,60}}",
+            _NOT_NOTICE,
+            r"\bterm\b|duration|this agreement shall (?:\w+ ){0,6}(?:continue|remain)",
+            rf"{_AFTERWARDS}|\b(?:after|following|surviv\w+|within|breach|during the term)\b|term [“\"]",
+        )
+    ],
     "expiry": [
-        Rule(days_in, rf"{_IT}.{{0,220}}\b(?:expires?|expiring|terminates?|terminating|ends?|ending|until|through|extended to)(?: (?:on|at|and including|automatically|midnight|the close of business))*,? "),
+        Rule(
+            days_in,
+            rf"{_IT}.{{0,220}}\b(?:expires?|expiring|terminates?|terminating|ends?|ending|until|through"
+            r"|extended to)(?: (?:on|at|and including|automatically|midnight|the close of business))*,? ",
+        ),
         Rule(days_in, r"[“\"]?(?:expir\w+|termination) date[”\"]?(?: (?:means|is|shall be|extended|to))*:? "),
     ],
-    "renewal": [Rule(spans_in, r"\b(?:renew\w*|extend\w*)\b.{0,110}", _NOT_NOTICE, _IT, r"extend the \w+ date|(?:within|least|less than|later than)\W*(?:\w+\W+){0,3}$")],
-    "renewal_notice": [Rule(spans_in, after=_NOTICE, about=_RENEWS), Rule(spans_in, r"notice(?: period)? of\W*(?:\w+\W+){0,4}", about=_RENEWS)],
-    "termination_notice": [Rule(spans_in, after=_NOTICE)],
-    "governing_law": [Rule(laws_in, about=r"govern|constru|interpret|subject to|appl(?:y|ies)|enforced", unless=r"\b(?:organi[sz]ed|incorporated|existing)\b[^,;]{0,40}$")],
-    "price": [
-        Rule(money_in, r"\b(?:(?:annual|monthly|base|yearly) (?:rent|fees?|charge)|rent|(?:purchase|offer|contract) price|licen[cs]e fee)\b(?:(?!deposit|excess)[^$£€;]){0,90}(?:[$£€][\d,.]+[^$£€;]{0,40}\b(?:to|with) \W?)?"),
-        Rule(money_in, r"right to receive (?:an amount (?:in cash )?equal to )?", r"[^.;]{0,200}(?:merger consideration|per share)"),
+    "renewal": [
+        Rule(
+            spans_in,
+            r"\b(?:renew\w*|extend\w*)\b.{0,110}",
+            _NOT_NOTICE,
+            _IT,
+            r"extend the \w+ date|(?:within|least|less than|later than)\W*(?:\w+\W+){0,3}$",
+        )
     ],
-    "commitment": [Rule(money_in, r"\b(?:(?:total|aggregate) (?:\w+ )?commitments?|(?:loan|credit) facility|revolving credit|term loan)\b[^$£€;]{0,110}", unless=r"\b(?:fee|increment|multiple|minimum|increase)")],
+    "renewal_notice": [
+        Rule(spans_in, after=_NOTICE, about=_RENEWS),
+        Rule(spans_in, r"notice(?: period)? of\W*(?:\w+\W+){0,4}", about=_RENEWS),
+    ],
+    "termination_notice": [Rule(spans_in, after=_NOTICE)],
+    "governing_law": [
+        Rule(
+            laws_in,
+            about=r"govern|constru|interpret|subject to|appl(?:y|ies)|enforced",
+            unless=r"\b(?:organi[sz]ed|incorporated|existing)\b[^,;]{0,40}$",
+        )
+    ],
+    "price": [
+        Rule(
+            money_in,
+            r"\b(?:(?:annual|monthly|base|yearly) (?:rent|fees?|charge)|rent|(?:purchase|offer"
+            r"|contract) price|licen[cs]e fee)\b(?:(?!deposit|excess)[^$£€;]){0,90}"
+            r"(?:[$£€][\d,.]+[^$£€;]{0,40}\b(?:to|with) \W?)?",
+        ),
+        Rule(
+            money_in,
+            r"right to receive (?:an amount (?:in cash )?equal to )?",
+            r"[^.;]{0,200}(?:merger consideration|per share)",
+        ),
+    ],
+    "commitment": [
+        Rule(
+            money_in,
+            r"\b(?:(?:total|aggregate) (?:\w+ )?commitments?|(?:loan|credit) facility|revolving credit"
+            r"|term loan)\b[^$£€;]{0,110}",
+            unless=r"\b(?:fee|increment|multiple|minimum|increase)",
+        )
+    ],
     "maturity": [Rule(days_in, r"(?:maturity date|\bmatures?|repaid in full|repayable)\b[^.;\d]{0,50}")],
-    "margin": [Rule(rates_in, r"\b(?:applicable (?:margin|rate)|margin\b|(?:SOFR|LIBOR|EURIBOR|SONIA|base rate|prime rate)\W+plus)[^.;%]{0,90}", about=r"loan|interest|applicable|borrow", unless=r"default|overdue")],
-    "liability_cap": [Rule(money_in, r"\b(?:liab(?:le|ility)|damages)\b.{0,220}\b(?:exceed|limited to|capped at|in excess of|more than)\W+(?:(?:the|a|an|sum|amount|total|aggregate|of|in|US|[a-z-]+ (?:thousand|million|hundred)|dollars)\W+){0,8}", about=r"(?:total|aggregate|maximum|entire|cumulative|limit\w*(?: of| on)?) (?:\w+ )?liability|in no event|\bliable\b", unless=r"insur|greater of|lesser of|settle")],
+    "margin": [
+        Rule(
+            rates_in,
+            r"\b(?:applicable (?:margin|rate)|margin\b|(?:SOFR|LIBOR|EURIBOR|SONIA|base rate"
+            r"|prime rate)\W+plus)[^.;%]{0,90}",
+            about=r"loan|interest|applicable|borrow",
+            unless=r"default|overdue",
+        )
+    ],
+    "liability_cap": [
+        Rule(
+            money_in,
+            r"\b(?:liab(?:le|ility)|damages)\b.{0,220}\b(?:exceed|limited to|capped at|in excess of"
+            r"|more than)\W+(?:(?:the|a|an|sum|amount|total|aggregate|of|in|US|[a-z-]+ (?:thousand|million"
+            r"|hundred)|dollars)\W+){0,8}",
+            about=(
+                r"(?:total|aggregate|maximum|entire|cumulative|limit\w*(?: of| on)?) (?:\w+ )?liability"
+                r"|in no event|\bliable\b"
+            ),
+            unless=r"insur|greater of|lesser of|settle",
+        )
+    ],
     "termination_fee": [
-        Rule(money_in, r"(?<!parent )(?<!reverse )\b(?:termination|break-?up|break) fee\W{0,2}(?: (?:of|means|shall mean|is|shall be|equal to|an|a|the|in|amount|cash|fee))+ "),
+        Rule(
+            money_in,
+            r"(?<!parent )(?<!reverse )\b(?:termination|break-?up|break) fee\W{0,2}(?: (?:of|means"
+            r"|shall mean|is|shall be|equal to|an|a|the|in|amount|cash|fee))+ ",
+        ),
         Rule(money_in, after=r"[^.;$]{0,70}\(the [“\"](?:company )?termination fee"),
     ],
     "outside_date": [
-        Rule(days_in, after=r"[^.;\d]{0,140}the [“\"](?:initial )?(?:outside|end|termination|long ?stop|drop dead) date", about="merger|closing|consummat|completion|effective time|offer"),
+        Rule(
+            days_in,
+            after=r"[^.;\d]{0,140}the [“\"](?:initial )?(?:outside|end|termination|long ?stop|drop dead) date",
+            about="merger|closing|consummat|completion|effective time|offer",
+        ),
         Rule(days_in, r"(?:outside|long ?stop) date\W{0,2}(?: (?:means|is|shall be|extended|to))+ "),
     ],
-}  # fmt: skip
+}
 # The clause type that a term's sentence must be of, where a classifier is fitted for it.
 _FOUND_AS = {"renewal_notice": "renewal_notice", "termination_notice": "termination_for_convenience"}
 TERMS = ("parties", "date", *RULES)
@@ -183,7 +264,10 @@ def _date(provisions: list[Provision], opening: list[Provision], manifest: Manif
 def _is_own_date(provision: Provision, day: Typed, is_opening: bool) -> bool:
     before = provision.text[: day.start]
     if not is_opening:
-        own = r"(?i)\bthis (?:[\w-]+ ){0,5}(?:agreement|contract|lease)\b[^.;]{0,60}\b(?:dated|made|entered into)\b[^.;]{0,30}$"
+        own = (
+            r"(?i)\bthis (?:[\w-]+ ){0,5}(?:agreement|contract|lease)\b[^.;]{0,60}\b(?:dated|made"
+            r"|entered into)\b[^.;]{0,30}$"
+        )
         return provision.start < 7 * OPENING and bool(re.search(own, before))
     return bool(
         re.search(

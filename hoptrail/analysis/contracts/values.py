@@ -16,14 +16,17 @@ from hoptrail.extraction.text.shares import IN_WORDS, from_words
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 _SPAN = re.compile(
-    rf"(?i)(?:(?:(?P<words>{IN_WORDS}|hundred)[\s-]*)?\(?(?P<digits>\d{{1,3}})(?:st|nd|rd|th)?\)?(?:\s*\([a-z -]+\))?|(?<!hundred )(?<!hundred and )(?P<only>{IN_WORDS})|\b(?P<nth>{'|'.join(_ORDINALS)})(?= (?:\(\w+\) )?anniv))"
+    rf"(?i)(?:(?:(?P<words>{IN_WORDS}|hundred)[\s-]*)?\(?(?P<digits>\d{{1,3}})(?:st|nd|rd|th)?\)?"
+    rf"(?:\s*\([a-z -]+\))?|(?<!hundred )(?<!hundred and )(?P<only>{IN_WORDS})"
+    rf"|\b(?P<nth>{'|'.join(_ORDINALS)})(?= (?:\(\w+\) )?anniv))"
     r"[\s-]*(?:(?:full|calendar|consecutive|additional|contract|successive|further)\s+)*(?P<business>(?:business|working)\s+)?(?P<unit>day|week|month|year|anniversary)s?\b"
 )
 _DAY = re.compile(
     rf"(?:\b\d\d?[a-z] [a-z] day of {MONTH},? \d{{4}}|{FULL_DATE})|(?P<figures>\b\d\d?[/-]\d\d?[/-](?:\d{{4}}|\d\d)\b)"
 )
 _LAW_OF = re.compile(
-    rf"(?i:\blaws?\b[^.;]{{0,60}}?\b(?:of|in)\s+(?:the\s+)?)(?:(?i:[\w’' ]{{0,12}}(?:state|commonwealth|province|republic)\s+of\s+(?:the\s+)?))?(?P<place>{JURISDICTION})(?P<wales>(?i: and wales))?"
+    rf"(?i:\blaws?\b[^.;]{{0,60}}?\b(?:of|in)\s+(?:the\s+)?)(?:(?i:[\w’' ]{{0,12}}(?:state|commonwealth"
+    rf"|province|republic)\s+of\s+(?:the\s+)?))?(?P<place>{JURISDICTION})(?P<wales>(?i: and wales))?"
     rf"|(?i:\band (?:of )?the (?:state|commonwealth) of )(?P<also>{JURISDICTION})"
     rf"|(?P<before>{JURISDICTION}|\b(?:{'|'.join(NATIONALITIES)}))(?i: (?:state |substantive |internal )?laws?\b)"
 )

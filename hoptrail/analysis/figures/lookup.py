@@ -1,4 +1,4 @@
-"""Answers a question from whatever tables fit it. A fitted ranker picks the cells and the operation, and code checks them."""
+"""Answers a question from whatever tables fit it. A ranker picks the cells and the operation; code checks them."""
 
 from __future__ import annotations
 
@@ -107,10 +107,15 @@ def _narrower(asked: Asked, candidate: Candidate) -> str:
     for series in candidate.series if not candidate.signals.get("members") else ():
         cell, others = series.cells[0], series_of(series.table)
         has_rivals = {
-            " ".join(cell.headings): series.signals["column_share"] < 0.5 and any(o.row == series.row and o.column != series.column for o in others) and series.column,
-            " ".join(cell.groups[-1:]): not series.signals["group_adds_any"] and any(o.row == series.row and o.groups != series.groups for o in others),
-            cell.label: series.signals["row_share"] < 0.5 and not series.signals["bare_whole"] and not series.signals["is_total"],
-        }  # fmt: skip
+            " ".join(cell.headings): series.signals["column_share"] < 0.5
+            and any(o.row == series.row and o.column != series.column for o in others)
+            and series.column,
+            " ".join(cell.groups[-1:]): not series.signals["group_adds_any"]
+            and any(o.row == series.row and o.groups != series.groups for o in others),
+            cell.label: series.signals["row_share"] < 0.5
+            and not series.signals["bare_whole"]
+            and not series.signals["is_total"],
+        }
         if label := next((text for text, holds in has_rivals.items() if holds and not WHOLE_COMPANY.search(text)), ""):
             return label
     return ""

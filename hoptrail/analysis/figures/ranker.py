@@ -42,7 +42,7 @@ def covered_by(candidate: Candidate) -> set[str]:
 
 
 def wording(asked: Asked, candidate: Candidate) -> list[str]:
-    """The question with the candidate's labels masked, as words and pairs. So "weighted average shares" is no average."""
+    """Its words and pairs, with the candidate's labels masked. So "weighted average shares" is no average."""
     covered = covered_by(candidate)
     masked = [LABEL if word in covered else word for word in asked.words if word not in ("the", "a", "s")]
     # A label's own small words are part of it.

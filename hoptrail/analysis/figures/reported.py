@@ -52,7 +52,7 @@ class Accounts:
         return self._by_key[figure.key]
 
     def get(self, item: str, period: Period, *, as_first_reported: bool = False) -> Figure | None:
-        """The figure in force, from the earliest report that has it. A period of any length has its closing balances."""
+        """The figure in force, from the earliest report that has it. Any period has its closing balances."""
         quarter = period.quarter if period.quarter != 4 else None
         versions = self._by_key.get((item, period.year, 0, quarter)) or self._by_key.get(
             (item, period.year, period.months, period.quarter), []

@@ -18,12 +18,19 @@ _PERCENT = r"(?:%|percent(?:age)?s?\b)"
 _BEFORE_ITEMS = {
     "report": r"\b(?:FY ?|fiscal )?\d{4} (?:annual report|(?:form )?10-?K|accounts)\b"
     r"|\b(?:annual report|10-?K) for (?:FY ?|fiscal )?\d{4}",
-    "statement": rf"\b(?:{'|'.join(STATEMENT_NAMES.values())}|financial statement|annual report|10-?[KQ])s?(?: statement)?(?!\w)",
+    "statement": (
+        rf"\b(?:{'|'.join(STATEMENT_NAMES.values())}|financial statement|annual report|10-?[KQ])s?"
+        r"(?: statement)?(?!\w)"
+    ),
     "rounding": r"\b(?:\w+ )?decimals?(?: (?:place|point)s?)?\b|\bnearest (?:whole )?\w+",
-    "scale": r"(?:\b(?:USD|EUR|GBP) ?|\$ ?)?\b(?:thousand|million|billion)s\b|\bin (?:\S+ )?[mb]illion\b|\$(?:m|mm|bn)\b",
+    "scale": (
+        r"(?:\b(?:USD|EUR|GBP) ?|\$ ?)?\b(?:thousand|million|billion)s\b|\bin (?:\S+ )?[mb]illion\b|\$(?:m|mm"
+        r"|bn)\b"
+    ),
     "as percent": rf"\b(?:in (?:units of )?|as an? ){_PERCENT}(?! of\b)(?: terms)?",
     "defined": r"\b(?:is |are )?(?:defined|calculated|computed|measured) (?:here )?as\b:?|=|\bi\.e\.,?",
-    "length": r"(?:(?:for|in|over) the )?(?:first )?\b(?:three|six|nine|twelve|\d\d?)[ -]months?\b|\bfirst half\b|\bH1\b"
+    "length": r"(?:(?:for|in|over) the )?(?:first )?\b(?:three|six|nine|twelve|\d\d?)[ -]months?\b|\bfirst half\b"
+    r"|\bH1\b"
     r"|(?<![a-z])Q[1-4](?!\d\b)|\b[1-4]Q|\b(?:first|second|third|fourth)[ -](?:fiscal )?quarter\b|\bquarter\b",
     "years": r"\b(?:\d|two|three|four|five)[ -]years?\b",
     "on last year": r"\byear[ -](?:over|on)[ -]year\b|\bYoY\b",

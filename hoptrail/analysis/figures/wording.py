@@ -12,13 +12,14 @@ from hoptrail.extraction.text.lexicon import word_set
 ASKS = word_set("what how calculate compute give find tell show state extract report provide pull need work look get")
 # Words that neither narrow an item nor change what is wanted of it.
 PLAIN_WORDS = ASKS | word_set(
-    """a an the its their s of for in at on as by to from between and with during over across through is was were are be did
-    do does have has had much many big large fast me us you i we can could please total overall consolidated worldwide
-    reported reporting gaap unadjusted unadj annual fiscal fy full whole year years end ends ended ending close period
-    amount figure value number level balance base ratio rate company group record recorded post posted book booked books
-    hold held carry carried stand stood sit sat come came based according using use formerly known same compared versus
-    vs than prior previous restated originally first latest most recent usd dollar dollars shown here it this that up
-    out round rounded answer express expressed terms simple each line where"""
+    """a an the its their s of for in at on as by to from between and with during over across through is was were
+    are be did do does have has had much many big large fast me us you i we can could please total overall
+    consolidated worldwide reported reporting gaap unadjusted unadj annual fiscal fy full whole year years end ends
+    ended ending close period amount figure value number level balance base ratio rate company group record recorded
+    post posted book booked books hold held carry carried stand stood sit sat come came based according using use
+    formerly known same compared versus vs than prior previous restated originally first latest most recent usd
+    dollar dollars shown here it this that up out round rounded answer express expressed terms simple each line
+    where"""
 )
 OF_FLOWS = word_set(
     """generate generated make made earn earned pay paid spend spending spent incur incurred bring brought expense

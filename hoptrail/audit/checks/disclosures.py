@@ -15,7 +15,8 @@ from hoptrail.extraction.text.sentences import sentence_spans
 MOST_CHUNKS = 20_000  # for one phrase
 MOST_QUOTED = 3
 _SUPPOSED = re.compile(
-    r"(?i)\b(?:if|unless|whether|may(?! \d)|might|could|would|should(?! no longer| not be relied)|in the event|risks?|no assurance|any|future"
+    r"(?i)\b(?:if|unless|whether|may(?! \d)|might|could|would|should(?! no longer| not be relied)"
+    r"|in the event|risks?|no assurance|any|future"
     r"|from time to time|in the ordinary course|policy|is a deficiency|defined)\b"
 )
 _DENIED = re.compile(r"(?i)\b(?:no|not|never|neither|nor|none|without|alleviate\w*|remediated)\b")
@@ -37,7 +38,8 @@ class Disclosure:
 RESTATEMENT = Disclosure(
     ("restate", "restated", "restatement", "relied upon"),
     r"(?:financial statements|reports?|results)\b.{0,250}\b(?:should|can) (?:no longer|not) be relied (?:up)?on"
-    r"|(?<!amend and )(?<!amended and )\brestate[ds]?\b.{0,160}\b(?:errors?|misstat\w+|previously (?:issued|filed) (?:\w+ ){0,3}financial)"
+    r"|(?<!amend and )(?<!amended and )\brestate[ds]?\b.{0,160}\b(?:errors?|misstat\w+|previously (?:issued"
+    r"|filed) (?:\w+ ){0,3}financial)"
     r"|\b(?:errors?|misstat\w+)\b.{0,200}(?<!amended and )\brestate",
     "has restated its financial statements, or says that they cannot be relied on",
     "high",
@@ -45,7 +47,8 @@ RESTATEMENT = Disclosure(
 )
 WEAKNESS = Disclosure(
     ("material weakness", "material weaknesses"),
-    r"\b(?:identified|concluded|determined|constitut\w+|due to|because of|as a result of|there (?:is|was|are|were)|has|had|have)\b"
+    r"\b(?:identified|concluded|determined|constitut\w+|due to|because of|as a result of|there (?:is|was"
+    r"|are|were)|has|had|have)\b"
     r"[^.;]{0,90}\bmaterial weakness|material weakness(?:es)?\b[^.;]{0,90}\b(?:existed|(?:was|were|been) identified)",
     "reports a material weakness in its internal control",
     "high",
@@ -58,19 +61,25 @@ GOING_CONCERN = Disclosure(
 )
 LITIGATION = Disclosure(
     ("jury", "judgment against", "damages", "settlement", "to settle"),
-    r"(?:\b(?:jury|court|judge|tribunal|arbitrator)\b.{0,120}\b(?:awarded|returned a verdict|ordered|entered (?:a )?judgment)\b.{0,60}\b(?:against (?:us|the company)|(?:us|the company) to pay)"
-    r"|\b(?:we|the company) (?:has |have )?agreed to (?:pay|settle)\b(?=.{0,200}\b(?:lawsuit|litigation|action|claims|plaintiffs))"
-    r"|\b(?:lawsuit|complaint|class action|suit|claim)\b.{0,80}\bagainst (?:us|the company)\b.{0,200}\bseek\w* (?:\w+ ){0,3}damages)"
-    r"(?=.{0,160}[$£€] ?[\d.,]+ (?:million|billion))|[$£€] ?[\d.,]+ (?:million|billion) (?:verdict|judgment) against (?:us|the company)",
+    r"(?:\b(?:jury|court|judge|tribunal|arbitrator)\b.{0,120}\b(?:awarded|returned a verdict|ordered"
+    r"|entered (?:a )?judgment)\b.{0,60}\b(?:against (?:us|the company)|(?:us|the company) to pay)"
+    r"|\b(?:we|the company) (?:has |have )?agreed to (?:pay|settle)\b(?=.{0,200}\b(?:lawsuit|litigation"
+    r"|action|claims|plaintiffs))"
+    r"|\b(?:lawsuit|complaint|class action|suit|claim)\b.{0,80}\bagainst (?:us"
+    r"|the company)\b.{0,200}\bseek\w* (?:\w+ ){0,3}damages)"
+    r"(?=.{0,160}[$£€] ?[\d.,]+ (?:million|billion))|[$£€] ?[\d.,]+ (?:million|billion) (?:verdict"
+    r"|judgment) against (?:us|the company)",
     "reports a claim, judgment or settlement of a million or more",
     "medium",
 )
 _CONTROL = re.compile(r"(?i)\bchange (?:of|in) control\b")
 _DEFAULTS = re.compile(
-    r"(?i)\bevents? of default\b|\b(?:immediately )?(?:due and payable|repayable|accelerat\w+ (?:the )?(?:loans?|maturity|indebtedness))\b"
+    r"(?i)\bevents? of default\b|\b(?:immediately )?(?:due and payable|repayable|accelerat\w+ (?:the )?"
+    r"(?:loans?|maturity|indebtedness))\b"
 )
 _LEAVES = re.compile(
-    r"(?i)\b(?:resign\w*|retir(?:e|ed|ing|ement)|step(?:s|ped|ping)? down|depart\w*|terminated|leav(?:e|ing)|left|no longer serve|ceas\w+ to)\b"
+    r"(?i)\b(?:resign\w*|retir(?:e|ed|ing|ement)|step(?:s|ped|ping)? down|depart\w*|terminated|leav(?:e"
+    r"|ing)|left|no longer serve|ceas\w+ to)\b"
 )
 _CHIEF = re.compile(r"(?i)\b(?:chief (?:executive|financial)|principal (?:executive|financial)|CEO|CFO)\b")
 _AUDITOR_LEAVES = re.compile(r"(?i)\b(?:dismiss\w*|resign\w*|declin\w+ to stand|replac\w+)\b")

@@ -16,11 +16,13 @@ from hoptrail.extraction.text.sentences import sentence_spans
 LEAST_WORDS = 6  # fewer make a heading, which goes with the sentence after it
 LONGEST_DEFINITION = 6000
 _DEFINED = re.compile(
-    r"[“\"](?P<listed>[A-Za-z][^“”\"\n]{1,60}?),?[”\"](?:[^.;:“\"]{0,90}?\b(?:means?|ha(?:s|ve) the meaning|shall be deemed)\b|:)"
+    r"[“\"](?P<listed>[A-Za-z][^“”\"\n]{1,60}?),?[”\"](?:[^.;:“\"]{0,90}?\b(?:means?|ha(?:s|ve) the meaning"
+    r"|shall be deemed)\b|:)"
     r"|\((?:[^()“\"]{0,60}\s)?[“\"](?P<inline>[A-Z][^“”\"\n]{1,60}?)[.,]?[”\"](?=[^()]{0,80}\))"
 )
 _REFERENCE = re.compile(
-    r"\b(?:(?i:section|clause|article|paragraph)s? ((?:\d\d?(?:\.\d\d?){0,3}|[IVX]+\b)(?:\(\w{1,4}\))*)|((?i:schedule|exhibit|annex|appendix) [A-Z\d]{1,3}\b))"
+    r"\b(?:(?i:section|clause|article|paragraph)s? ((?:\d\d?(?:\.\d\d?){0,3}|[IVX]+\b)(?:\(\w{1,4}\))*)"
+    r"|((?i:schedule|exhibit|annex|appendix) [A-Z\d]{1,3}\b))"
 )
 
 

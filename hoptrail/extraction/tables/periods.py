@@ -15,9 +15,11 @@ _WHEN = re.compile(
     rf"(?P<day>{FULL_DATE})"
     r"|\b(?P<slashed>\d\d?/\d\d?/(?:\d{4}|\d\d))\b"
     rf"|\b(?P<month>{MONTH}),?[ -](?P<of>{_YEAR})\b"
-    r"|(?:\bFYE?|\bF|\bCY|(?<=Q[1-4])FY|(?<=\b[1-4]Q)|(?<=\bQ[1-4]['’])|\b[Ff]iscal) ?['’]?(?P<short>\d\d)(?![\d,.]\d|\d|%)"
+    r"|(?:\bFYE?|\bF|\bCY|(?<=Q[1-4])FY|(?<=\b[1-4]Q)|(?<=\bQ[1-4]['’])|\b[Ff]iscal) ?['’]?(?P<short>\d\d)"
+    r"(?![\d,.]\d|\d|%)"
     rf"|\b{_YEAR}[/–-](?P<split>\d\d)(?![\d-])"
-    rf"|(?:\bFYE?|\bCY|(?<=Q[1-4])|(?<![\d$€£.])(?<!\d,)|(?<=\d{{4}},))(?P<year>{_YEAR})(?!\d\d|[.,]\d{{1,3}}\b|%| ?(?:Plan|Notes)\b)\d?"
+    rf"|(?:\bFYE?|\bCY|(?<=Q[1-4])|(?<![\d$€£.])(?<!\d,)|(?<=\d{{4}},))(?P<year>{_YEAR})(?!\d\d"
+    rf"|[.,]\d{{1,3}}\b|%| ?(?:Plan|Notes)\b)\d?"
 )
 _MONTH_DAY = re.compile(rf"\b(?:{MONTH} {DAY}|{DAY} {MONTH})(?!\w)")
 _QUARTER = re.compile(

@@ -32,7 +32,8 @@ _COUNT = re.compile(r"(?i)\b(?:number of|headcount|employees$|ratio\b|in (?:year
 _SAYS_PERCENT = re.compile(r"(?i)(?<![\d ] )(?<!\d)%|\bpercent(?:age)?\b")
 _EXCEPT = re.compile(r"(?i)\b(?:except|excluding|other than)\b([^)\n]*)")
 _BARE_UNIT = re.compile(
-    r"(?i)(?:^|\s)\(?(?:[A-Z]{0,3}[$€£¥]|USD|EUR|GBP|RMB)?[ '’]?(?:(thousand|000|(?<=\()1,000)s?|(million|(?<![a-z])m)s?"
+    r"(?i)(?:^|\s)\(?(?:[A-Z]{0,3}[$€£¥]|USD|EUR|GBP|RMB)?[ '’]?(?:(thousand|000|(?<=\()1,000)s?|(million"
+    r"|(?<![a-z])m)s?"
     r"|(billion|bn|(?<=[$€£¥])b)s?)\)?(?:\s|$)"
 )
 
@@ -114,7 +115,8 @@ def measure_of(label: str) -> Measure | None:
 
 def unit_of(figure: Printed, labels: Sequence[str], notes: Sequence[str], currency: str | None) -> Unit:
     """`labels` are the cell's own, nearest first. `notes` are the table's, and `currency` that of its neighbours."""
-    measure: Measure = next(filter(None, map(measure_of, labels)), None) or "amount"
+    named = [one for one in map(measure_of, labels) if one]
+    measure: Measure = named[0] if named else "amount"
     if figure.unit == "%" or (measure == "percent" and not figure.currency and abs(figure.number) <= 1000):
         return Unit("percent", ONE, None)
     measure = "amount" if measure == "percent" or (figure.currency and measure != "per share") else measure

@@ -16,10 +16,11 @@ CLOSING = re.compile(
     r"|[)”\"a-z]\.[\"”]? (?!Herein)[A-Z][a-z]+ "
 )
 _ITEM = re.compile(
-    r"(?:\A|[;\n]|\b(?:and|And|AND)\b:?|[)\"”],?|(?:INC|LLC|CORP|CORPORATION|Inc|LTD|Ltd|Limited|plc)\.?,?|ation,|pany,"
+    r"(?:\A|[;\n]|\b(?:and|And|AND)\b:?|[)\"”],?|(?:INC|LLC|CORP|CORPORATION|Inc|LTD|Ltd|Limited|plc"
+    r"|& C[oO])\.?,?|ation,|pany,"
     r"|on the one hand,|\bas [\w/ -]{3,35},)\s*(?:\(?(?:\d|[a-c]|i{1,3})[.)] )?(?:(?:the|The|THE) )?\Z"
 )
-_DESCRIBED = re.compile(r",? (?:an? |of |with |having |whose |\((?:[a-z ,]{0,40})[\"“])")
+_DESCRIBED = re.compile(r"\.?,? (?:an? |of |with |having |whose |\((?:[a-z ,]{0,40})[\"“])")
 _TERM = re.compile(
     r"(?:\(|\b(?i:hereinafter|referred to|called))[a-z ,]{0,40}[\"“] ?([A-Z\d][^\"“”\n]{0,40}?)[,.]?[\"”]"
 )
@@ -49,7 +50,9 @@ def _parties(text: str, start: int, *, is_run_on: bool) -> Iterator[Party]:
         if not start <= first < end or before.count("(") > before.count(")") or is_generic(name) or jurisdiction(name):
             continue
         is_described = bool(_DESCRIBED.match(text, last))
-        is_party = has_legal_form(name) or (is_described and (" " in name or not names))
+        is_party = (
+            has_legal_form(name) or name.lower().endswith("& co") or (is_described and (" " in name or not names))
+        )
         if not names and not is_run_on and len(before) > 12:
             return  # "between" was about something else
         if (is_party or (not names and type_by_shape(name) == "organization")) and _ITEM.search(

@@ -46,11 +46,15 @@ def _charts(sheet: SpreadSheet) -> list[Chart]:
         Chart(
             item_name(item),
             sheet.periods,
-            {company: [(row[one].value, row[one].text) if one in row else None for one in sheet.periods] for (company, own), row in rows.items() if own == item},
+            {
+                company: [(row[one].value, row[one].text) if one in row else None for one in sheet.periods]
+                for (company, own), row in rows.items()
+                if own == item
+            },
             "%" if next(one.unit for one in sheet.entries if one.item == item) == "percent" else "",
         )
         for item in dict.fromkeys(item for _, item in rows)
-    ]  # fmt: skip
+    ]
 
 
 class Plot(NamedTuple):

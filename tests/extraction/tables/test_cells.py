@@ -95,7 +95,8 @@ def test_a_long_table_is_one_table_across_chunks_and_pages(read):
 
 
 def test_an_xbrl_tag_overrules_the_caption(read):
-    context = '<xbrli:context id="c"><xbrli:period><xbrli:startDate>2030-07-01</xbrli:startDate><xbrli:endDate>2031-06-30</xbrli:endDate></xbrli:period></xbrli:context>'  # noqa: E501
+    days = "<xbrli:startDate>2030-07-01</xbrli:startDate><xbrli:endDate>2031-06-30</xbrli:endDate>"
+    context = f'<xbrli:context id="c"><xbrli:period>{days}</xbrli:period></xbrli:context>'
     unit = '<xbrli:unit id="u"><xbrli:measure>iso4217:EUR</xbrli:measure></xbrli:unit>'
     fact = '<ix:nonFraction name="us-gaap:Revenues" contextRef="c" unitRef="u" scale="3">8,120</ix:nonFraction>'
     rows = f"<tr><th></th><th>2031</th></tr><tr><td>Fares</td><td>{fact}</td></tr><tr><td>Other</td><td>5</td></tr>"
