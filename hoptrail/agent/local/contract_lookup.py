@@ -21,7 +21,7 @@ from hoptrail.analysis.contracts.amendments import (
     principal,
     terms_in_force,
 )
-from hoptrail.analysis.contracts.terms import TERMS, Term
+from hoptrail.analysis.contracts.terms import TERMS, ContractTerm
 from hoptrail.core.documents import Manifest
 from hoptrail.extraction.contracts.contract import Contract
 from hoptrail.retrieval.clauses import finder_of
@@ -184,7 +184,7 @@ def term_finding(
 
 
 def _steps(held: Sequence[InForce]) -> list[tuple[str, ChunkQuote]]:
-    def quote(term: Term) -> ChunkQuote:
+    def quote(term: ContractTerm) -> ChunkQuote:
         return ChunkQuote(term.provision.chunk, term.provision.text)
 
     term, earlier = held[0].term, held[0].earlier

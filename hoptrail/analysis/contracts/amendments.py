@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from hoptrail.analysis.contracts.terms import Term, stated_terms
+from hoptrail.analysis.contracts.terms import ContractTerm, stated_terms
 from hoptrail.analysis.contracts.values import days_in
 from hoptrail.core.documents import Manifest
 from hoptrail.graph.names import parse
@@ -30,8 +30,8 @@ _UNAMENDABLE = ("parties", "date", "effective_date")
 class InForce:
     """A term of a contract, and what it has replaced, the earliest first."""
 
-    term: Term
-    earlier: tuple[Term, ...] = ()
+    term: ContractTerm
+    earlier: tuple[ContractTerm, ...] = ()
 
 
 def is_draft(snapshot: Snapshot, manifest: Manifest) -> bool:
@@ -110,7 +110,7 @@ def terms_in_force(snapshot: Snapshot, contract: Manifest, as_of: str | None) ->
     return found
 
 
-def _takes_effect(term: Term, amendment: Manifest) -> str:
+def _takes_effect(term: ContractTerm, amendment: Manifest) -> str:
     text = term.provision.text
     stated = (
         one.value

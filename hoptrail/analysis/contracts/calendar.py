@@ -7,8 +7,8 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from hoptrail.analysis.contracts.amendments import InForce
-from hoptrail.analysis.contracts.terms import Term
-from hoptrail.analysis.contracts.values import Span
+from hoptrail.analysis.contracts.terms import ContractTerm
+from hoptrail.analysis.contracts.values import Duration
 
 _FIXED = {"maturity": "Maturity", "outside_date": "Outside date"}
 
@@ -16,7 +16,7 @@ _FIXED = {"maturity": "Maturity", "outside_date": "Outside date"}
 class Deadline(NamedTuple):
     day: date
     event: str
-    term: Term
+    term: ContractTerm
     working: str = ""
 
 
@@ -33,13 +33,13 @@ def deadlines(in_force: Mapping[str, Sequence[InForce]], today: date) -> Iterato
     working = f"The term is {terms['term'].value} from the start." if expiry.basis and "term" in terms else ""
     renewal, notice = terms.get("renewal"), terms.get("renewal_notice")
     is_automatic = renewal and any(word in renewal.provision.text.lower() for word in ("automatic", "unless"))
-    if renewal and is_automatic and isinstance(period := renewal.value, Span) and period.length and end < today:
+    if renewal and is_automatic and isinstance(period := renewal.value, Duration) and period.length and end < today:
         first, one_day = end, timedelta(days=1)
         end = next(
             last for times in range(1, 10**6) if (last := period.after(first + one_day, times) - one_day) >= today
         )
         working = f"It first ended on {first}, and renews for {period} at a time unless notice was given."
     yield Deadline(end, "End of term, unless it renews" if is_automatic else "Expiry", expiry, working)
-    if notice and isinstance(notice.value, Span):
+    if notice and isinstance(notice.value, Duration):
         event = "Last day for notice not to renew" if is_automatic else "Last day for notice on renewal"
         yield Deadline(notice.value.after(end, -1), event, notice, f"{notice.value} before {end}.")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from hoptrail.analysis.contracts.values import Span, Typed, days_in, laws_in, money_in, rates_in, spans_in
+from hoptrail.analysis.contracts.values import Duration, Typed, days_in, laws_in, money_in, rates_in, spans_in
 from hoptrail.core.documents import Manifest
 from hoptrail.extraction.contracts.contract import Provision
 from hoptrail.extraction.text.preamble import preamble_parties
@@ -167,9 +167,9 @@ TERMS = ("parties", "date", *RULES)
 
 
 @dataclass(frozen=True)
-class Term:
+class ContractTerm:
     name: str
-    value: str | date | Span
+    value: str | date | Duration
     provision: Provision
     number: float | None = None
     role: str = ""
@@ -183,7 +183,7 @@ class Term:
         )
 
 
-def stated_terms(snapshot: Snapshot, document_id: str) -> dict[str, list[Term]]:
+def stated_terms(snapshot: Snapshot, document_id: str) -> dict[str, list[ContractTerm]]:
     finder, manifest = snapshot.derived(finder_of, document_id), snapshot.manifest(document_id)
     found = {name: [term] for name in RULES if (term := _read(name, finder))}
     if (
@@ -200,13 +200,13 @@ def stated_terms(snapshot: Snapshot, document_id: str) -> dict[str, list[Term]]:
     start = next(iter(found.get("effective_date") or found["date"]), None)
     if "expiry" not in found and "term" in found and start and _runs_from_start(found["term"][0]):
         term = found["term"][0]
-        assert isinstance(term.value, Span) and isinstance(start.value, date)
+        assert isinstance(term.value, Duration) and isinstance(start.value, date)
         last_day = term.value.after(start.value) - timedelta(days="anniversary" not in term.provision.text)
-        found["expiry"] = [Term("expiry", last_day, term.provision, rivals=term.rivals, basis=start.provision)]
+        found["expiry"] = [ContractTerm("expiry", last_day, term.provision, rivals=term.rivals, basis=start.provision)]
     return {name: found[name] for name in TERMS if found.get(name)}
 
 
-def _read(name: str, finder: ClauseFinder) -> Term | None:
+def _read(name: str, finder: ClauseFinder) -> ContractTerm | None:
     contract, provisions = finder.contract, finder.contract.provisions
     if name in _FOUND_AS:
         provisions = [
@@ -225,11 +225,11 @@ def _read(name: str, finder: ClauseFinder) -> Term | None:
                 provision, values = found[0]
                 typed = values[-1] if name == "price" and _REPLACES.search(provision.text) else values[0]
                 others = {str(own[0].value) for _, own in found[1:] if name != "governing_law"} - {str(typed.value)}
-                return Term(name, typed.value, provision, typed.number, rivals=tuple(sorted(others)))
+                return ContractTerm(name, typed.value, provision, typed.number, rivals=tuple(sorted(others)))
     return None
 
 
-def _runs_from_start(term: Term) -> bool:
+def _runs_from_start(term: ContractTerm) -> bool:
     """Not from a launch, a delivery or another event whose day is not known."""
     origin = re.search(
         r"(?i)\b(?:from|after|following|anniversary of|(?:commenc|begin|start)\w* (?:on|upon|with)) (.{0,40})",
@@ -240,7 +240,7 @@ def _runs_from_start(term: Term) -> bool:
     )
 
 
-def _date(provisions: list[Provision], opening: list[Provision], manifest: Manifest) -> list[Term]:
+def _date(provisions: list[Provision], opening: list[Provision], manifest: Manifest) -> list[ContractTerm]:
     """The day that the manifest has, else that of the opening words, else the one beside the signatures."""
     dated = [(one, day) for one in provisions if not _OF_ANOTHER.search(one.text) for day in days_in(one.text)]
     known = [
@@ -256,7 +256,7 @@ def _date(provisions: list[Provision], opening: list[Provision], manifest: Manif
         and ("/s/" in one.text or "witness" in one.text.lower())
     ]
     return [
-        Term("date", day.value, one)
+        ContractTerm("date", day.value, one)
         for one, day in (first[:1] if first and known and known[0][0] not in opening else known or first or signed)[:1]
     ]
 
@@ -276,14 +276,14 @@ def _is_own_date(provision: Provision, day: Typed, is_opening: bool) -> bool:
     )
 
 
-def _parties(provisions: list[Provision], manifest: Manifest) -> list[Term]:
+def _parties(provisions: list[Provision], manifest: Manifest) -> list[ContractTerm]:
     """Each from the first sentence that gives it a role, since a cover page has only the names."""
     early, found = [one for one in provisions if one.start < 7 * OPENING], []
     for name in manifest.names:
         written = re.compile(r"\W+".join(map(re.escape, re.findall(r"\w+", name)[:3])), re.IGNORECASE)
         naming = [one for one in early if written.search(one.text)]
         described = [
-            Term(
+            ContractTerm(
                 "parties",
                 name,
                 one,
@@ -293,5 +293,5 @@ def _parties(provisions: list[Provision], manifest: Manifest) -> list[Term]:
             for party in preamble_parties(one.text)
             if party.terms and written.search(one.text, party.start, party.end)
         ]
-        found += described[:1] or [Term("parties", name, one) for one in naming[:1]]
+        found += described[:1] or [ContractTerm("parties", name, one) for one in naming[:1]]
     return found if len(found) > 1 else []

@@ -32,7 +32,7 @@ _LAW_OF = re.compile(
 )
 
 
-class Span(NamedTuple):
+class Duration(NamedTuple):
     """A length of time."""
 
     length: int
@@ -53,7 +53,7 @@ class Span(NamedTuple):
 
 
 class Typed(NamedTuple):
-    value: str | date | Span
+    value: str | date | Duration
     start: int
     end: int
     number: float | None = None
@@ -64,7 +64,7 @@ def spans_in(text: str) -> Iterator[Typed]:
         nth = found["nth"] and _ORDINALS.index(found["nth"].lower()) + 1
         length = nth or (int(found["digits"]) if found["digits"] else from_words(found["only"]))
         unit = found["unit"].lower().replace("anniversary", "year")
-        yield Typed(Span(length, unit, bool(found["business"])), *found.span())
+        yield Typed(Duration(length, unit, bool(found["business"])), *found.span())
 
 
 def days_in(text: str) -> Iterator[Typed]:

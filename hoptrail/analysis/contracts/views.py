@@ -9,7 +9,7 @@ from typing import Any
 from hoptrail.analysis.contracts.amendments import amended_by, is_draft, principal, terms_in_force
 from hoptrail.analysis.contracts.calendar import deadlines
 from hoptrail.analysis.contracts.comparison import changes
-from hoptrail.analysis.contracts.terms import Term
+from hoptrail.analysis.contracts.terms import ContractTerm
 from hoptrail.core.documents import Manifest
 from hoptrail.core.errors import HoptrailError
 from hoptrail.retrieval.clauses import finder_of
@@ -62,7 +62,7 @@ def definition_rows(snapshot: Snapshot, term: str, document_id: str | None) -> I
             yield row | {"clause": citations[0].clause, "page": citations[0].page}
 
 
-def _placed(snapshot: Snapshot, term: Term) -> Row:
+def _placed(snapshot: Snapshot, term: ContractTerm) -> Row:
     cited = snapshot.cite(term.provision.chunk, term.provision.text)
     return {"clause": cited.clause, "quote": cited.quote, "page": cited.page}
 

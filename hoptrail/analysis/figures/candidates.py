@@ -10,8 +10,8 @@ from functools import cached_property
 from itertools import combinations
 
 from hoptrail.analysis.figures.operations import OPERATIONS, Outcome
-from hoptrail.analysis.figures.series import Asked, Series, Signals
-from hoptrail.extraction.tables.cells import TOTAL, Cell
+from hoptrail.analysis.figures.series import Asked, CellSeries, Signals
+from hoptrail.extraction.tables.cells import TOTAL, TableCell
 from hoptrail.extraction.tables.periods import Period
 from hoptrail.extraction.text.amounts import ONE
 
@@ -23,17 +23,17 @@ MOST_MEMBERS = 12
 @dataclass(eq=False)
 class Candidate:
     operation: str  # "none" stands for a question that the tables do not answer
-    series: Sequence[Series]
-    cells: Sequence[Cell]
+    series: Sequence[CellSeries]
+    cells: Sequence[TableCell]
     signals: Signals = field(default_factory=dict)
-    basis: Sequence[Cell] = ()  # all the cells that were compared, where `cells` are those chosen
+    basis: Sequence[TableCell] = ()  # all the cells that were compared, where `cells` are those chosen
 
     @cached_property
     def outcome(self) -> Outcome | None:
         return OPERATIONS[self.operation](self.cells) if self.operation != "none" else None
 
 
-def candidates_for(asked: Asked, series: Sequence[Series]) -> list[Candidate]:
+def candidates_for(asked: Asked, series: Sequence[CellSeries]) -> list[Candidate]:
     """`series` are in order of fit. The first candidate is "none"."""
     best = series[:SERIES]
     found = [one for each in best for one in _over_time(asked, each)]
@@ -42,15 +42,15 @@ def candidates_for(asked: Asked, series: Sequence[Series]) -> list[Candidate]:
     return [Candidate("none", best[:1], ()), *(one for one in found if one.outcome)]
 
 
-def _dated(asked: Asked, series: Series) -> list[Cell] | None:
+def _dated(asked: Asked, series: CellSeries) -> list[TableCell] | None:
     """The one cell for each period that the question names."""
     cells = [series.at(period) for period in asked.periods]
     chosen = [one[0] for one in cells if len(one) == 1]
     return chosen if len(set(chosen)) == len(cells) else None
 
 
-def _over_time(asked: Asked, series: Series) -> Iterator[Candidate]:
-    def each(operations: str, cells: Sequence[Cell], **signals: float) -> Iterator[Candidate]:
+def _over_time(asked: Asked, series: CellSeries) -> Iterator[Candidate]:
+    def each(operations: str, cells: Sequence[TableCell], **signals: float) -> Iterator[Candidate]:
         return (Candidate(name, [series], cells, dict(signals)) for name in operations.split())
 
     every, named = series.in_order, _dated(asked, series)
@@ -88,11 +88,11 @@ def _over_time(asked: Asked, series: Series) -> Iterator[Candidate]:
             yield Candidate(operation, [series], chosen, {name: 1}, spanned)
 
 
-def _chosen(asked: Asked, cells: Sequence[Cell]) -> Iterator[tuple[str, list[Cell]]]:
+def _chosen(asked: Asked, cells: Sequence[TableCell]) -> Iterator[tuple[str, list[TableCell]]]:
     """Brackets often only say that a cost is subtracted, so figures that all have them are compared by size."""
     sign = -1 if all(cell.number <= 0 for cell in cells) else 1
 
-    def is_past(cell: Cell, is_floor: bool, limit: Decimal, scale: Decimal | None) -> bool:
+    def is_past(cell: TableCell, is_floor: bool, limit: Decimal, scale: Decimal | None) -> bool:
         value = cell.value / scale if scale and cell.unit.scale else cell.number
         value *= sign if limit > 0 else 1
         return value > limit if is_floor else value < limit
@@ -105,18 +105,18 @@ def _chosen(asked: Asked, cells: Sequence[Cell]) -> Iterator[tuple[str, list[Cel
         yield "lowest", [min(cells, key=lambda cell: sign * cell.value)]
 
 
-def _cell_of(series: Series, period: Period | None) -> Cell | None:
+def _cell_of(series: CellSeries, period: Period | None) -> TableCell | None:
     cells = series.at(period) if period and series.cells[0].period else series.in_order[-1:]
     return cells[-1] if cells else None
 
 
-def _place(asked: Asked, series: Series, other: Series) -> float:
+def _place(asked: Asked, series: CellSeries, other: CellSeries) -> float:
     """Where the question mentions it, by the words that only it has."""
     own = [at for at, word in enumerate(asked.content) if word in series.covered - other.covered]
     return sum(own) / len(own) if own else len(asked.content)
 
 
-def _of_pair(asked: Asked, first: Series, second: Series) -> Iterator[Candidate]:
+def _of_pair(asked: Asked, first: CellSeries, second: CellSeries) -> Iterator[Candidate]:
     if first.table is not second.table or len(asked.periods) > 1:
         return
     pair = sorted((first, second), key=lambda one: _place(asked, one, second if one is first else first))
@@ -140,12 +140,12 @@ def _of_pair(asked: Asked, first: Series, second: Series) -> Iterator[Candidate]
         yield Candidate("labels", pair, chosen, signals | {name: 1}, [a, b])
 
 
-def _of_members(asked: Asked, series: Series, every: Sequence[Series]) -> Iterator[Candidate]:
+def _of_members(asked: Asked, series: CellSeries, every: Sequence[CellSeries]) -> Iterator[Candidate]:
     """Operations on the rows that make up a total, or that stand under one heading."""
     if len(asked.periods) > 1 or not (cell := _cell_of(series, next(iter(asked.periods), None))):
         return
     column = [one for one in series.table.cells if one.column == cell.column]
-    above: list[Cell] = []
+    above: list[TableCell] = []
     for one in reversed(column[: column.index(cell)]):
         if one.groups != cell.groups or _is_total(one):
             break
@@ -165,9 +165,9 @@ def _of_members(asked: Asked, series: Series, every: Sequence[Series]) -> Iterat
         yield Candidate("count" if name == "count_past" else "labels", [series], chosen, signals | {name: 1}, members)
 
 
-def _is_total(cell: Cell) -> bool:
+def _is_total(cell: TableCell) -> bool:
     return not cell.label or bool(TOTAL.match(cell.label) or re.search(r"(?i)\btotal$", cell.label))
 
 
-def _step(cell: Cell) -> Decimal:
+def _step(cell: TableCell) -> Decimal:
     return ONE.scaleb(int(cell.number.as_tuple().exponent))

@@ -6,20 +6,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 
-from hoptrail.extraction.tables.cells import TOTAL, Cell
+from hoptrail.extraction.tables.cells import TOTAL, TableCell
 
 LONGEST_RUN = 40
 
 
-def footing(cells: Sequence[Cell]) -> dict[Cell, bool]:
+def footing(cells: Sequence[TableCell]) -> dict[TableCell, bool]:
     """True for each figure in a sum that holds, and False for a total that is the sum of no rows above it."""
-    columns: dict[int, list[Cell]] = defaultdict(list)
+    columns: dict[int, list[TableCell]] = defaultdict(list)
     for cell in cells:
         if cell.unit.measure == "amount":
             columns[cell.column].append(cell)
-    verdicts: dict[Cell, bool] = {}
+    verdicts: dict[TableCell, bool] = {}
     for column in columns.values():
-        open_rows: list[Cell] = []  # those that no total has taken in yet
+        open_rows: list[TableCell] = []  # those that no total has taken in yet
         for at, cell in enumerate(column):
             if count := _summed(open_rows, cell):
                 verdicts |= dict.fromkeys([*open_rows[-count:], cell], True)
@@ -32,12 +32,12 @@ def footing(cells: Sequence[Cell]) -> dict[Cell, bool]:
     return verdicts
 
 
-def _is_ruled_off(column: Sequence[Cell], at: int) -> bool:
+def _is_ruled_off(column: Sequence[TableCell], at: int) -> bool:
     """A summary lists totals without their parts. A statement has had subtotals by the time of its grand total."""
     return any(one.groups for one in column[:at])
 
 
-def _summed(rows: Sequence[Cell], total: Cell) -> int:
+def _summed(rows: Sequence[TableCell], total: TableCell) -> int:
     """How many of the last rows give the total: added, or taken from the first. Each may have been rounded."""
     step = Decimal(1).scaleb(int(total.number.as_tuple().exponent))
     rest = Decimal(0)

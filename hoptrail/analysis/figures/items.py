@@ -11,11 +11,11 @@ from importlib import resources
 from typing import Any
 
 from hoptrail.core.figures import Ratio
-from hoptrail.extraction.tables.cells import Cell
+from hoptrail.extraction.tables.cells import TableCell
 
 
 @dataclass(frozen=True)
-class Item:
+class StandardItem:
     name: str
     statement: str
     labels: Sequence[str]
@@ -29,7 +29,7 @@ class Item:
     def _patterns(self) -> list[re.Pattern[str]]:
         return [re.compile(label.replace(" ", "")) for label in self.labels]
 
-    def rank(self, cell: Cell) -> int | None:
+    def rank(self, cell: TableCell) -> int | None:
         """How well a row fits, 0 being best. None if it is not this item."""
         if cell.unit.measure != self.measure or cell.members:
             return None
@@ -57,8 +57,8 @@ def _shipped() -> dict[str, Any]:
 
 
 @cache
-def standard_items() -> dict[str, Item]:
-    return {name: Item(name, **fields) for name, fields in _shipped()["items"].items()}
+def standard_items() -> dict[str, StandardItem]:
+    return {name: StandardItem(name, **fields) for name, fields in _shipped()["items"].items()}
 
 
 @cache

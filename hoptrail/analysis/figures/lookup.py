@@ -24,7 +24,7 @@ from hoptrail.analysis.figures.vocabulary import Vocabulary, of_kind, split_at, 
 from hoptrail.analysis.figures.wording import DIRECTIVES, OPERATORS, PLAIN_WORDS, narrows
 from hoptrail.core.documents import Chunk, Manifest
 from hoptrail.extraction.blocks import EARLIER_MESSAGE
-from hoptrail.extraction.tables.cells import Cell
+from hoptrail.extraction.tables.cells import TableCell
 from hoptrail.extraction.tables.sentences import sentences_of_figures
 from hoptrail.extraction.tables.table import CellTable, SentenceTable
 from hoptrail.retrieval.names import NameIndex, Naming
@@ -97,7 +97,7 @@ class TableQuestion:
         return ""
 
 
-def _is_part_year(asked: Asked, cell: Cell) -> bool:
+def _is_part_year(asked: Asked, cell: TableCell) -> bool:
     is_part = cell.period and (cell.period.quarter or 0 < (cell.period.months or 12) < 12)
     return bool(is_part) and not any(one.quarter or one.months for one in asked.periods)
 
@@ -121,7 +121,7 @@ def _narrower(asked: Asked, candidate: Candidate) -> str:
     return ""
 
 
-def described(cell: Cell) -> str:
+def described(cell: TableCell) -> str:
     if not cell.source.cells:
         return f"{cell.period}: {cell}"
     period = (

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from hoptrail.extraction.tables.cells import Cell
+from hoptrail.extraction.tables.cells import TableCell
 from hoptrail.extraction.tables.units import Unit, in_words
 from hoptrail.extraction.text.amounts import ONE
 
@@ -22,10 +22,10 @@ class Outcome(NamedTuple):
 
 _UNLIKE = Outcome("", refusal="Its figures are in different currencies or units.")
 
-Operation = Callable[[Sequence[Cell]], Outcome | None]
+Operation = Callable[[Sequence[TableCell]], Outcome | None]
 
 
-def _shared_unit(cells: Sequence[Cell]) -> Unit | None:
+def _shared_unit(cells: Sequence[TableCell]) -> Unit | None:
     """None for figures that cannot be added: those of two currencies, scales or kinds."""
     currencies = {cell.unit.currency for cell in cells} - {None}
     kinds = {(cell.unit.measure == "percent", cell.unit.scale) for cell in cells if cell.number}
@@ -34,14 +34,14 @@ def _shared_unit(cells: Sequence[Cell]) -> Unit | None:
     return max(cells, key=lambda cell: bool(cell.number)).unit._replace(currency=next(iter(currencies), None))
 
 
-def _numbers(cells: Sequence[Cell]) -> list[str]:
+def _numbers(cells: Sequence[TableCell]) -> list[str]:
     return [f"({cell.number:f})" if cell.number < 0 else f"{cell.number:f}" for cell in cells]
 
 
 def _in_their_unit(
     form: Callable[[list[str]], str], work: Callable[[list[Decimal]], Decimal], is_change: bool
 ) -> Operation:
-    def operation(cells: Sequence[Cell]) -> Outcome | None:
+    def operation(cells: Sequence[TableCell]) -> Outcome | None:
         if not (unit := _shared_unit(cells)):
             return _UNLIKE
         if len(cells) < 2:
@@ -56,7 +56,7 @@ def _in_their_unit(
 
 
 def _quotient(unit: Unit, *, of_change: bool = False) -> Operation:
-    def operation(cells: Sequence[Cell]) -> Outcome | None:
+    def operation(cells: Sequence[TableCell]) -> Outcome | None:
         (first, second), (a, b) = (cell.number for cell in cells), _numbers(cells)
         if not _shared_unit(cells):
             return _UNLIKE
@@ -70,15 +70,15 @@ def _quotient(unit: Unit, *, of_change: bool = False) -> Operation:
     return operation
 
 
-def _listed(describe: Callable[[Cell], str]) -> Operation:
-    def operation(cells: Sequence[Cell]) -> Outcome | None:
+def _listed(describe: Callable[[TableCell], str]) -> Operation:
+    def operation(cells: Sequence[TableCell]) -> Outcome | None:
         texts = [describe(cell) for cell in cells]
         return Outcome(texts if len(texts) > 1 else texts[0]) if all(texts) else None
 
     return operation
 
 
-def _when(cell: Cell) -> str:
+def _when(cell: TableCell) -> str:
     return str(cell.period) if cell.period else ""
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from hoptrail.extraction.tables.cells import Cell
+from hoptrail.extraction.tables.cells import TableCell
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class FigureResult:
 
     text: str | list[str]
     score: float
-    steps: Sequence[tuple[str, Cell]]
+    steps: Sequence[tuple[str, TableCell]]
     expression: str = ""
     value: Decimal = Decimal(0)  # of the expression
     doubt: str = ""

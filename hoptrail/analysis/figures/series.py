@@ -10,7 +10,7 @@ from decimal import Decimal
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 
-from hoptrail.extraction.tables.cells import TOTAL, Cell
+from hoptrail.extraction.tables.cells import TOTAL, TableCell
 from hoptrail.extraction.tables.periods import Period, dates_in, periods_asked, without_period
 from hoptrail.extraction.tables.table import CellTable
 from hoptrail.extraction.text.amounts import amounts
@@ -103,11 +103,11 @@ class Asked:
 
 
 @dataclass(eq=False)
-class Series:
+class CellSeries:
     """The cells of a table that have the same labels, and differ in their period."""
 
     table: CellTable
-    cells: list[Cell]
+    cells: list[TableCell]
     row: tuple[str, ...]
     groups: tuple[str, ...]
     column: tuple[str, ...]
@@ -118,11 +118,11 @@ class Series:
     # The question's words that are in any row of its table, in any column, and in the text above.
     elsewhere: tuple[set[str], ...] = ()
 
-    def at(self, asked: Period) -> list[Cell]:
+    def at(self, asked: Period) -> list[TableCell]:
         return [cell for cell in self.cells if cell.period and is_period(cell.period, asked)]
 
     @cached_property
-    def in_order(self) -> list[Cell]:
+    def in_order(self) -> list[TableCell]:
         return sorted(self.cells, key=lambda cell: cell.period.order if cell.period else (0, "", 0))
 
 
@@ -134,8 +134,8 @@ def is_period(own: Period, asked: Period) -> bool:
     return not (own.months and asked.months) or own.months == asked.months
 
 
-def series_of(table: CellTable) -> list[Series]:
-    found: dict[tuple[object, ...], Series] = {}
+def series_of(table: CellTable) -> list[CellSeries]:
+    found: dict[tuple[object, ...], CellSeries] = {}
     seen: Counter[tuple[object, ...]] = Counter()
     for row in table.rows:
         for cell in row:
@@ -152,7 +152,7 @@ def series_of(table: CellTable) -> list[Series]:
             labels = label_words(cell.label), label_words(" ".join(cell.groups)), column
             seen[*labels, kind, cell.period] += 1
             key = (*labels, kind, seen[*labels, kind, cell.period])
-            found.setdefault(key, Series(table, [], *labels)).cells.append(cell)
+            found.setdefault(key, CellSeries(table, [], *labels)).cells.append(cell)
     return list(found.values())
 
 
@@ -161,9 +161,9 @@ def context_words(table: CellTable) -> frozenset[str]:
     return frozenset(words_of(f"{grid.caption} {table.corner} {grid.section} {grid.above[-400:]}"))
 
 
-def fitted_series(asked: Asked, tables: Sequence[CellTable]) -> list[Series]:
+def fitted_series(asked: Asked, tables: Sequence[CellTable]) -> list[CellSeries]:
     """Each series with signals of how well it fits the question, the best first."""
-    every: list[Series] = []
+    every: list[CellSeries] = []
     for table in tables:
         own = series_of(table)
         rows = asked.matches({word for one in own for word in (*one.row, *one.groups)})
@@ -186,7 +186,7 @@ def fitted_series(asked: Asked, tables: Sequence[CellTable]) -> list[Series]:
     return every
 
 
-def _describe(series: Series, asked: Asked, rows: set[str], columns: set[str], context: set[str]) -> None:
+def _describe(series: CellSeries, asked: Asked, rows: set[str], columns: set[str], context: set[str]) -> None:
     """`rows`, `columns` and `context` are the question's words that those parts of the whole table have."""
     cell, signals = series.cells[0], series.signals
     for name, words in (("row", series.row), ("group", series.groups), ("column", series.column)):

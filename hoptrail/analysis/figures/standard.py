@@ -15,7 +15,7 @@ from hoptrail.analysis.figures.results import FigureResult
 from hoptrail.analysis.figures.statements import Figure
 from hoptrail.analysis.figures.vocabulary import Vocabulary, tokens_of
 from hoptrail.core.documents import Manifest
-from hoptrail.extraction.tables.cells import Cell
+from hoptrail.extraction.tables.cells import TableCell
 from hoptrail.extraction.tables.periods import dates_in
 from hoptrail.extraction.tables.units import Unit, in_words
 from hoptrail.extraction.text.amounts import ONE
@@ -97,7 +97,7 @@ def shown(worked: WorkedFormula, number: Decimal, request: FigureRequest) -> str
     return in_words(number, unit, 2 if places is None and int(number.as_tuple().exponent) < -6 else places)
 
 
-def _described(figure: Figure, accounts: Accounts) -> Iterator[tuple[str, Cell]]:
+def _described(figure: Figure, accounts: Accounts) -> Iterator[tuple[str, TableCell]]:
     def said(one: Figure) -> str:
         return in_words(one.value / (one.cell.unit.scale or ONE), one.cell.unit)
 

@@ -10,9 +10,9 @@ from decimal import Decimal
 from functools import cache
 
 from hoptrail.analysis.figures.footing import footing
-from hoptrail.analysis.figures.items import Item, standard_items
+from hoptrail.analysis.figures.items import StandardItem, standard_items
 from hoptrail.core.documents import ANNUAL_REPORTS, Manifest
-from hoptrail.extraction.tables.cells import Cell
+from hoptrail.extraction.tables.cells import TableCell
 from hoptrail.extraction.tables.periods import Period, days_between, without_period
 from hoptrail.extraction.tables.table import CellTable, tables_of
 from hoptrail.extraction.tables.xbrl import tagged_rows
@@ -44,7 +44,7 @@ class Figure:
     document: Manifest
     period: Period
     value: Decimal  # in ones
-    cell: Cell
+    cell: TableCell
     foots: bool | None = None
     superseded_by: Figure | None = None
 
@@ -120,24 +120,26 @@ def _other_rows(
         label, group = row[0].label.lower(), " ".join(row[0].groups[-1:])
         if labels[label] > 1 or taken.intersection(row) or _SAYS_TOO_LITTLE.search(f"{label}|{group}"):
             continue
-        item = Item(OWN_ROW + re.sub(r"[^a-z]+", "_", re.sub(r"\([^()]*\)", "", label)).strip("_"), kind, (), ())
+        item = StandardItem(
+            OWN_ROW + re.sub(r"[^a-z]+", "_", re.sub(r"\([^()]*\)", "", label)).strip("_"), kind, (), ()
+        )
         for cell in filter(_is_reported, row):
             if cell.unit.measure == "amount" and (period := _fiscal(cell, item, manifest)):
                 yield Figure(item.name, manifest.subject, manifest, period, cell.value, cell)
 
 
-def _signed(cell: Cell, item: Item) -> Decimal:
+def _signed(cell: TableCell, item: StandardItem) -> Decimal:
     """A row that is called a loss, and nothing else, may be printed without brackets."""
     is_loss = re.search(r"(?i)\bloss\b", cell.label) and not re.search(r"(?i)income|earnings|profit|\(loss", cell.label)
     return -abs(cell.value) if is_loss and item.statement == "income" else cell.value
 
 
-def _is_reported(cell: Cell) -> bool:
+def _is_reported(cell: TableCell) -> bool:
     """Not a segment, a budget, a change or an adjusted figure."""
     return bool(cell.period and _REPORTED.fullmatch(without_period(" ".join(cell.headings))))
 
 
-def _best_rows(item: Item, rows: Sequence[list[Cell]]) -> list[list[Cell]]:
+def _best_rows(item: StandardItem, rows: Sequence[list[TableCell]]) -> list[list[TableCell]]:
     ranked = [(rank, row) for row in rows if (rank := item.rank(row[0])) is not None]
     ranked = [(rank, row) for rank, row in ranked if not NOT_REPORTED.search(" ".join(row[0].groups))]
     best = [row for rank, row in ranked if rank == min(rank for rank, _ in ranked)]
@@ -151,7 +153,7 @@ def _best_rows(item: Item, rows: Sequence[list[Cell]]) -> list[list[Cell]]:
     return whole if len(whole) == 1 else []
 
 
-def _fiscal(cell: Cell, item: Item, manifest: Manifest) -> Period | None:
+def _fiscal(cell: TableCell, item: StandardItem, manifest: Manifest) -> Period | None:
     """The cell's period, in the company's own years and quarters."""
     assert cell.period
     year, end, months, quarter = cell.period.year, cell.period.end, cell.period.months, cell.period.quarter

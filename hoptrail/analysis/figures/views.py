@@ -15,7 +15,7 @@ from hoptrail.analysis.figures.statements import Figure, document_tables
 from hoptrail.core.errors import HoptrailError
 from hoptrail.core.figures import DocumentTable, SpreadEntry, SpreadSheet, TableFigure
 from hoptrail.core.passages import Citation
-from hoptrail.extraction.tables.cells import Cell
+from hoptrail.extraction.tables.cells import TableCell
 from hoptrail.extraction.tables.periods import Period
 from hoptrail.extraction.tables.table import CellTable
 from hoptrail.extraction.tables.units import SCALE_WORDS, Unit
@@ -55,7 +55,7 @@ def _unit(unit: Unit) -> str:
     )
 
 
-def _figure(cell: Cell) -> TableFigure:
+def _figure(cell: TableCell) -> TableFigure:
     return TableFigure(
         position=(cell.row, cell.column),
         row=" > ".join(filter(None, [*(one.rstrip(":") for one in cell.groups), cell.label])),
@@ -73,7 +73,7 @@ def _figure(cell: Cell) -> TableFigure:
     )
 
 
-def _code(cell: Cell) -> str | None:
+def _code(cell: TableCell) -> str | None:
     return _CODES.get(cell.unit.currency or "", cell.unit.currency)
 
 

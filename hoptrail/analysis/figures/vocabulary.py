@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from hoptrail.analysis.figures.items import Item, standard_items
+from hoptrail.analysis.figures.items import StandardItem, standard_items
 from hoptrail.analysis.figures.statements import Figure
 from hoptrail.core.figures import Ratio
 from hoptrail.extraction.tables.periods import dates_in
@@ -93,7 +93,7 @@ class Vocabulary:
             self._balances |= {figure.item} if figure.period.months == 0 else set()
             if label and not (figure.item in items and items[figure.item].measure != "amount"):
                 self.names |= dict.fromkeys({label, re.sub(r"^total |,? net$", "", label)}, figure.item)
-        every: list[Item | Ratio] = [*items.values(), *ratios.values()]
+        every: list[StandardItem | Ratio] = [*items.values(), *ratios.values()]
         for known in every:
             self.names |= dict.fromkeys((known.name.replace("_", " "), *known.names), known.name)
 

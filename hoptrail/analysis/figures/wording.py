@@ -42,7 +42,7 @@ class Unread(Exception):
 
 
 @dataclass
-class Wording:
+class FigureQuestion:
     main: list[Token] = field(default_factory=list)  # what it asks, less any formula
     formulas: list[tuple[list[Token], list[Token]]] = field(default_factory=list)  # each with the term that it defines
     asides: list[list[Token]] = field(default_factory=list)
@@ -52,8 +52,8 @@ def said_in(tokens: Sequence[Token]) -> list[str]:
     return [token.text.lower() for token in tokens if token.kind not in ("pause", "period", "(", ")")]
 
 
-def wording_of(tokens: Sequence[Token], *, finds_formulas: bool = True) -> Wording:
-    wording, parts = Wording(), []
+def wording_of(tokens: Sequence[Token], *, finds_formulas: bool = True) -> FigureQuestion:
+    wording, parts = FigureQuestion(), []
     for number, sentence in enumerate(split_at(_tidied(tokens), "end")):
         while finds_formulas and (span := _formula_in(sentence)):
             start, term = _term_before(sentence, span[0])

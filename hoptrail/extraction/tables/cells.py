@@ -27,7 +27,7 @@ _NOTE_COLUMN = re.compile(r"(?i)notes?(?: ref\w*)?|pages?")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Cell:
+class TableCell:
     row: int
     column: int
     label: str  # of its row
@@ -61,7 +61,7 @@ class Cell:
 class GridReader:
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
-        self.cells: list[Cell] = []
+        self.cells: list[TableCell] = []
         self.corner = ""  # what stands above the rows' labels
         self._unit_line = ""
         width = grid.width
@@ -77,7 +77,7 @@ class GridReader:
             self._percents = {at for at in self._columns if self._is_percent([row.cells[at] for row in rows])}
             self.cells = list(self._read())
 
-    def _read(self) -> Iterator[Cell]:
+    def _read(self) -> Iterator[TableCell]:
         above: list[list[str]] = []
         for at, row in enumerate(self._rows):
             if not any(is_figure(row.cells[column]) for column in self._columns):
@@ -133,7 +133,7 @@ class GridReader:
     def _context(self) -> str:
         return f"{self._grid.caption}\n{self.corner}"
 
-    def _cells(self, at: int, row: GridRow, label: str) -> Iterator[Cell]:
+    def _cells(self, at: int, row: GridRow, label: str) -> Iterator[TableCell]:
         units = [text for line in self._header for text in line if text and is_unit_label(text)]
         notes = (self._unit_line, self.corner, *units, self._grid.caption, self._grid.above)
         currency = self._currency(row.cells[1:])
@@ -150,7 +150,7 @@ class GridReader:
             unit = unit_of(figure, labels, notes, nearby)
             headings = tuple(one for one in path if not is_unit_label(one))
             period = self._periods[column] or self._row_period(at, label)
-            yield Cell(at, column, label, tuple(self._groups), headings, text, figure.number, unit, period, row)
+            yield TableCell(at, column, label, tuple(self._groups), headings, text, figure.number, unit, period, row)
 
     def _row_period(self, at: int, label: str) -> Period | None:
         if any(self._periods.values()):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from hoptrail.core.documents import Chunk
-from hoptrail.extraction.tables.cells import Cell
+from hoptrail.extraction.tables.cells import TableCell
 from hoptrail.extraction.tables.grids import GridRow
 from hoptrail.extraction.tables.periods import Period, dates_in, months_in, without_period
 from hoptrail.extraction.tables.units import Unit, measure_of
@@ -25,12 +25,12 @@ def _is_apt(text: str) -> bool:
     return len(re.findall(r"[$€£¥%]", text)) > 1 and len(re.findall(r"\b(?:19|20)\d\d\b", text)) > 1
 
 
-def sentence_rows(chunk: Chunk) -> list[list[Cell]]:
+def sentence_rows(chunk: Chunk) -> list[list[TableCell]]:
     """As in "Rent was $2.3 million and $2.1 million in 2019 and 2018, respectively"."""
     return [row for at, one in enumerate(sentences_of_figures(chunk)) for row in _rows(one, chunk, 10 * at)]
 
 
-def _rows(sentence: str, chunk: Chunk, first_row: int) -> Iterator[list[Cell]]:
+def _rows(sentence: str, chunk: Chunk, first_row: int) -> Iterator[list[TableCell]]:
     runs: list[list[Amount]] = []
     for amount in amounts(sentence):
         if amount.is_bare or amount.is_in_words or (amount.is_percent and amount.scale != PERCENT):
@@ -67,12 +67,12 @@ def _cell(
     groups: tuple[str, ...],
     period: Period,
     source: GridRow,
-) -> Cell:
+) -> TableCell:
     if amount.is_percent:
         unit = Unit("percent", ONE, None)
     else:
         unit = Unit("per share" if measure_of(label) == "per share" else "amount", amount.scale or ONE, amount.currency)
-    return Cell(
+    return TableCell(
         row,
         column,
         label,

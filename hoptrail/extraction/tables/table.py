@@ -9,7 +9,7 @@ from itertools import groupby
 
 from hoptrail.core.documents import Chunk
 from hoptrail.extraction.structure.sections import SEPARATOR
-from hoptrail.extraction.tables.cells import Cell, GridReader
+from hoptrail.extraction.tables.cells import GridReader, TableCell
 from hoptrail.extraction.tables.grids import Grid, GridRow, grids_of
 from hoptrail.extraction.tables.headers import company_in
 from hoptrail.extraction.tables.sentences import sentence_rows
@@ -41,12 +41,12 @@ class CellTable:
         return self._read.corner
 
     @cached_property
-    def rows(self) -> list[list[Cell]]:
+    def rows(self) -> list[list[TableCell]]:
         """Only those that have figures."""
         return [with_tags(list(row), self.tags()) for _, row in groupby(self._read.cells, lambda cell: cell.row)]
 
     @property
-    def cells(self) -> list[Cell]:
+    def cells(self) -> list[TableCell]:
         return [cell for row in self.rows for cell in row]
 
 
@@ -57,7 +57,7 @@ class SentenceTable(CellTable):
         super().__init__(Grid("", chunk.section, "", "", [GridRow([], "", chunk)]), subject, dict)
 
     @cached_property
-    def rows(self) -> list[list[Cell]]:
+    def rows(self) -> list[list[TableCell]]:
         return sentence_rows(self.grid.rows[0].chunk)
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from hoptrail.extraction.readers.characters import decode
-from hoptrail.extraction.tables.cells import Cell
+from hoptrail.extraction.tables.cells import TableCell
 from hoptrail.extraction.tables.periods import Period, days_between
 from hoptrail.extraction.text.amounts import ONE
 
@@ -72,7 +72,7 @@ def _digits(text: str) -> str:
     return re.sub(r"\D", "", text)
 
 
-def tags_of(row: list[Cell], rows: TaggedRows) -> dict[int, Tag]:
+def tags_of(row: list[TableCell], rows: TaggedRows) -> dict[int, Tag]:
     """By column. A row that a filing prints twice has the tags of the one that is of the company as a whole."""
     tags = list(min(rows.get(_key(row[0].source.line), [[]]), key=lambda one: sum(len(tag.members) for tag in one)))
     found = {}
@@ -83,12 +83,12 @@ def tags_of(row: list[Cell], rows: TaggedRows) -> dict[int, Tag]:
     return found
 
 
-def with_tags(row: list[Cell], rows: TaggedRows) -> list[Cell]:
+def with_tags(row: list[TableCell], rows: TaggedRows) -> list[TableCell]:
     tags = tags_of(row, rows) if rows else {}
     return [_tagged(cell, tags[cell.column]) if cell.column in tags else cell for cell in row]
 
 
-def _tagged(cell: Cell, tag: Tag) -> Cell:
+def _tagged(cell: TableCell, tag: Tag) -> TableCell:
     unit = cell.unit if cell.unit.measure == "percent" else cell.unit._replace(scale=tag.scale, currency=tag.currency)
     # A year keeps the number that the filer gives it, which may not be that of its last day.
     period = replace(cell.period, end=tag.period.end, months=tag.period.months) if cell.period else tag.period

@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from hoptrail.core.errors import HoptrailError
-from hoptrail.reporting.exports.tables import Grid, grids_of, is_number
+from hoptrail.reporting.exports.tables import ExportTable, grids_of, is_number
 from hoptrail.reporting.rendering.cards import OUTLINES, card_of
 from hoptrail.reporting.rendering.outline import Card, Table, Text, counted
 
@@ -38,7 +38,7 @@ def cards_of(results: Sequence[Any]) -> list[Card]:
     return cards or [Card("Results", "There are none.")]
 
 
-def _card(grid: Grid) -> Card:
+def _card(grid: ExportTable) -> Card:
     rows = [[_cell(value) for value in row] for row in grid.rows]
     return Card(grid.name, counted(len(rows), "row"), [Table(grid.columns, rows)])
 

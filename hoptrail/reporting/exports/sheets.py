@@ -11,7 +11,7 @@ from datetime import date
 from typing import Any
 
 from hoptrail.core.errors import HoptrailError
-from hoptrail.reporting.exports.tables import Grid, grids_of
+from hoptrail.reporting.exports.tables import ExportTable, grids_of
 from hoptrail.reporting.rendering.characters import printable
 
 MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
@@ -42,7 +42,7 @@ def _inert(value: Any) -> Any:
 def workbook(results: Sequence[Any], title: str) -> bytes:
     from openpyxl import Workbook
 
-    grids = grids_of(results) or [Grid("Results", [], [])]
+    grids = grids_of(results) or [ExportTable("Results", [], [])]
     for grid in grids:
         if len(grid.rows) >= MOST_ROWS or len(grid.columns) > MOST_COLUMNS:
             raise HoptrailError(
@@ -51,7 +51,7 @@ def workbook(results: Sequence[Any], title: str) -> bytes:
             )
     book = Workbook(write_only=True)
     book.properties.title, book.properties.creator = printable(title), "hoptrail"
-    overflow = Grid(LONG_TEXT, ["sheet", "cell", "part", "text"], [])
+    overflow = ExportTable(LONG_TEXT, ["sheet", "cell", "part", "text"], [])
     seen: Counter[str] = Counter()
     for grid in grids:
         seen[grid.name] += 1
@@ -63,7 +63,7 @@ def workbook(results: Sequence[Any], title: str) -> bytes:
     return content.getvalue()
 
 
-def _fill(sheet: Any, grid: Grid, overflow: Grid) -> None:
+def _fill(sheet: Any, grid: ExportTable, overflow: ExportTable) -> None:
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.comments import Comment
     from openpyxl.styles import Alignment, Font
@@ -98,7 +98,7 @@ def _fill(sheet: Any, grid: Grid, overflow: Grid) -> None:
         sheet.append(cells)
 
 
-def _fitted(value: Any, sheet: str, cell: str, overflow: Grid) -> Any:
+def _fitted(value: Any, sheet: str, cell: str, overflow: ExportTable) -> Any:
     """The value in a form that Excel keeps. Text that is too long goes whole to `overflow`, and the cell says so."""
     if isinstance(value, int) and abs(value) >= LARGEST_EXACT_INTEGER:
         return str(value)

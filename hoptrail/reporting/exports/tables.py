@@ -38,7 +38,7 @@ class CellMark:
 
 
 @dataclass(frozen=True)
-class Grid:
+class ExportTable:
     name: str
     columns: list[str]
     rows: list[list[Any]]
@@ -46,10 +46,10 @@ class Grid:
     marks: Mapping[tuple[int, int], CellMark] = field(default_factory=dict)  # by row and column, from 0
 
 
-def grids_of(results: Sequence[Any]) -> list[Grid]:
+def grids_of(results: Sequence[Any]) -> list[ExportTable]:
     """The tables of some results. Those with a row for each result, such as answers, are joined into one."""
-    grids: list[Grid] = []
-    joined: dict[str, Grid] = {}
+    grids: list[ExportTable] = []
+    joined: dict[str, ExportTable] = {}
     for result in results:
         is_row = not isinstance(result, pd.DataFrame | nx.Graph | Audit | Ownership | Paths | Profile | Review)
         for grid in _grids(result):
@@ -98,7 +98,7 @@ def _line(item: Any) -> str:
     return "" if (value := plain(item)) is None else str(value)
 
 
-def _grids(result: Any) -> Iterator[Grid]:
+def _grids(result: Any) -> Iterator[ExportTable]:
     match result:
         case Spread(is_unedited=True):
             yield from _spread(result)
@@ -148,7 +148,7 @@ def _apart(attributes: Mapping[str, Any], *taken: str) -> dict[str, Any]:
     return {f"{name} (attribute)" if name in taken else name: value for name, value in attributes.items()}
 
 
-def _appendices(answer: Answer) -> Iterator[Grid]:
+def _appendices(answer: Answer) -> Iterator[ExportTable]:
     asked = {"question": answer.question}
     sources = [{**asked, "source": number, **dict(one)} for number, one in enumerate(answer.citations, 1)]
     yield _cited("Sources", sources, "question source quote location document_id page document_hash", is_main=False)
@@ -167,7 +167,7 @@ def _appendices(answer: Answer) -> Iterator[Grid]:
     )
 
 
-def _spread(spread: Spread) -> Iterator[Grid]:
+def _spread(spread: Spread) -> Iterator[ExportTable]:
     from openpyxl.utils import get_column_letter
 
     sheet, grid = spread.sheet, _framed("Spread", spread)
@@ -198,7 +198,7 @@ def _spread(spread: Spread) -> Iterator[Grid]:
     yield _cited("Sources", sheet.entries, "company item period text note quotes locations", is_main=False)
 
 
-def _review(review: Review) -> Iterator[Grid]:
+def _review(review: Review) -> Iterator[ExportTable]:
     cells = {(cell.document_id, cell.question): cell for cell in review.cells}
     parts = ["", ": quote", ": place", *[": sign-off"] * any(cell.sign_offs for cell in review.cells)]
 
@@ -215,7 +215,7 @@ def _review(review: Review) -> Iterator[Grid]:
             [notice.source, *[f"(unreadable: {notice.reason})", *[""] * (len(parts) - 1)] * len(review.questions)]
         )
     columns = ["document", *(plain(asked + part) for asked in review.questions for part in parts)]
-    yield Grid("Review", columns, [list(map(plain, row)) for row in rows])
+    yield ExportTable("Review", columns, [list(map(plain, row)) for row in rows])
     yield _cited(
         "Cells",
         [cell for cell in review.cells if cell.citations],
@@ -232,7 +232,7 @@ def _review(review: Review) -> Iterator[Grid]:
         yield _cited("Warnings", review.warnings, "source reason", is_main=False)
 
 
-def _cited(name: str, items: Sequence[Any], columns: str, *, is_main: bool = True) -> Grid:
+def _cited(name: str, items: Sequence[Any], columns: str, *, is_main: bool = True) -> ExportTable:
     """A row for each value or dict, whose citations become `quotes` and `locations`."""
     rows = []
     for fields in map(dict, items):
@@ -240,10 +240,10 @@ def _cited(name: str, items: Sequence[Any], columns: str, *, is_main: bool = Tru
         for column, part in (("quotes", "quote"), ("locations", "location")):
             fields[column] = [f"[{number}] {getattr(citation, part)}" for number, citation in citations]
         rows.append([plain(fields[column]) for column in columns.split()])
-    return Grid(name, columns.split(), rows, is_main)
+    return ExportTable(name, columns.split(), rows, is_main)
 
 
-def _framed(name: str, table: pd.DataFrame, *, is_main: bool = True) -> Grid:
+def _framed(name: str, table: pd.DataFrame, *, is_main: bool = True) -> ExportTable:
     table = with_index(table)
     rows = [[plain(value) for value in row] for row in table.itertuples(index=False, name=None)]
-    return Grid(name, [_line(column) for column in table.columns], rows, is_main)
+    return ExportTable(name, [_line(column) for column in table.columns], rows, is_main)
