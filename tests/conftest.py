@@ -2,8 +2,10 @@ import os
 import shutil
 
 import pytest
+from browser_fixture import browser  # noqa: F401
 from claude_script import *  # noqa: F403
 from neo4j_fixture import *  # noqa: F403
+from pdf_fixture import make_pdf  # noqa: F401
 from provider_api import server  # noqa: F401
 
 from hoptrail import KnowledgeBase

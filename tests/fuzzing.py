@@ -179,8 +179,9 @@ def demo():
 def questions(chance):
     yield (text := mutated(chance, chance.choice(QUESTIONS), " ".join(QUESTIONS).split()))
     snapshot, local = demo()._connection.read(lambda shown: shown), demo()._runner.reasoner
-    for reasoner in (local, ClauseReasoner(local)):
-        reasoner.begin(Question(text), snapshot, Spending(Budget(), [], Meter(Budget()))).plan()
+    one_document = snapshot.only([min(snapshot.manifests())])
+    for reasoner, shown in ((local, snapshot), (ClauseReasoner(local), one_document)):
+        reasoner.begin(Question(text), shown, Spending(Budget(), [], Meter(Budget()))).plan()
     follow_ups.with_definitions(text, [mutated(chance, '"the parent" means Acme')])
     follow_ups.about_another(text, QUESTIONS[0], snapshot.catalog)
     if pointer := follow_ups.pointer_in(text, snapshot.catalog):

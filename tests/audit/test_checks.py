@@ -160,7 +160,10 @@ def test_a_check_finds_what_prose_plants(planted, check, name):
 
 
 def test_every_check_has_a_planted_case():
-    assert {case[0] for case in PROSE} == set(BUILT_IN)
+    # The rest are planted in test_disclosures.py and tests/analysis/test_figures.py.
+    disclosures = {"restatement", "material_weakness", "going_concern", "material_litigation"}
+    elsewhere = disclosures | {"change_of_control_default", "conflicting_figures"}
+    assert {case[0] for case in PROSE} == set(BUILT_IN) - elsewhere
 
 
 def test_the_clean_twins_give_no_finding(tmp_path):

@@ -1,5 +1,3 @@
-import os
-import shutil
 import sys
 import tempfile
 
@@ -16,7 +14,6 @@ HOSTILE = (
     '=1+1 "></title></style></svg><script>window.hacked=1</script><img src="hacked.png" onerror="window.hacked=1"> '
     "[x](hacked.html) ![y](hacked.png) **bold** `code` | $5 and $6 {{ 7*7 }} &amp; Zoë \x00\x1b"
 )
-QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
 
 
 @pytest.fixture(scope="session")
@@ -84,14 +81,3 @@ def kernel_options():
     with tempfile.TemporaryDirectory() as folder:  # pytest's has too long a path for a socket
         sockets = {} if sys.platform == "win32" else {"transport": "ipc", "ip": f"{folder}/kernel"}
         yield {"config": Config({"KernelManager": sockets}), "iopub_timeout": 120, "raise_on_iopub_timeout": True}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET.split(), "--disable-sync"])
