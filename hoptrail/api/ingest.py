@@ -6,20 +6,24 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hoptrail.api.base import Base
-from hoptrail.core.documents import Document, IngestReport, Notice
+from hoptrail.core.documents import Document, IngestReport, Manifest, Notice
 from hoptrail.core.entities import Decision
-from hoptrail.core.errors import GraphError
+from hoptrail.core.errors import GraphError, HoptrailError
 from hoptrail.graph import decisions
 from hoptrail.graph.query.catalog import Catalog
 from hoptrail.models.chat.options import JOB_DOLLARS
+from hoptrail.retrieval.browsing import TAGS, tags_of
 
 if TYPE_CHECKING:
     from hoptrail.ingestion.llm.llm_extraction import LlmExtraction
     from hoptrail.ingestion.progress import Progress
     from hoptrail.ingestion.sources.finding import FoundSources, Source
+
+LONGEST_TAG = 80
 
 
 class IngestMethods(Base):
@@ -120,6 +124,24 @@ class IngestMethods(Base):
         with self._connection.writing() as writer:
             writer.remove(removed)
         return removed
+
+    def tag(self, document_ids: str | Iterable[str], *, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
+        """Add tags to documents, or take them off. `where={"tags": "deal A"}` then chooses those that have one."""
+        ids, added, removed = ([one] if isinstance(one, str) else list(one) for one in (document_ids, add, remove))
+        if not all(isinstance(one, str) and one.strip() and len(one) <= LONGEST_TAG for one in added):
+            raise HoptrailError(f"A tag is text of 1 to {LONGEST_TAG} characters.")
+
+        def tags(manifest: Manifest) -> dict[str, Any]:
+            kept = [one for one in tags_of(manifest) if one not in (*added, *removed)]
+            return {TAGS: [*kept, *dict.fromkeys(added)]}
+
+        with self._connection.writing() as writer:
+            writer.label(ids, tags)
+
+    @property
+    def uploads_folder(self) -> Path:
+        """Where a server keeps uploaded files until they are ingested."""
+        return self._connection.folder.generations.with_name("uploads")
 
     def merge(self, first: str, second: str, *, reason: str = "") -> None:
         """Rule that two names or entity ids are one entity."""

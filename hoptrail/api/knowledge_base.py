@@ -15,6 +15,7 @@ from hoptrail.analysis.figures.formulas import check_ratios
 from hoptrail.api.analyse import AnalyseMethods
 from hoptrail.api.audit import AuditMethods
 from hoptrail.api.batch import BatchMethods
+from hoptrail.api.browse import BrowseMethods
 from hoptrail.api.connection import Connection, Options, open_folder
 from hoptrail.api.contracts import ContractMethods
 from hoptrail.api.figures import FigureMethods
@@ -42,6 +43,7 @@ class KnowledgeBase(
     FigureMethods,
     ContractMethods,
     MemoryMethods,
+    BrowseMethods,
 ):
     """A folder that holds documents, the graph extracted from them, and the indexes to search both.
 

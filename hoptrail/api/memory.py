@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from hoptrail.agent import run_log
+from hoptrail.agent import past_answers, run_log
 from hoptrail.agent.memory import store
 from hoptrail.api.base import Base
 from hoptrail.core.frames import frame
@@ -24,7 +24,10 @@ class MemoryMethods(Base):
 
     def forget(self, *ids: str, conversation: str | None = None, everything: bool = False) -> int:
         """Erase memories by id, by conversation, or all. Returns how many. The run log is apart from them."""
-        return store.erase(self._runner.state_db, ids, conversation, everything=everything)
+        erased = store.erase(self._runner.state_db, ids, conversation, everything=everything)
+        if everything or conversation is not None:
+            past_answers.clear(self._runner.state_db, None if everything else conversation)
+        return erased
 
     def runs(self, *, unanswered: bool = False) -> pd.DataFrame:
         """The log: a row for each question asked, or only for those that got no answer."""
@@ -35,4 +38,5 @@ class MemoryMethods(Base):
         return frame(run_log.hops(self._runner.state_db, unanswered=unanswered), run_log.HOP_COLUMNS)
 
     def clear_log(self) -> int:
+        past_answers.clear(self._runner.state_db)
         return run_log.clear(self._runner.state_db)

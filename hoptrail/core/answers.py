@@ -96,6 +96,11 @@ class Answer(Value, Displayed):
         printer.text("\n".join([self.text, "", *sources]).rstrip())
 
 
+class PastAnswer(Value):
+    question: str
+    answer: Answer | None  # None once a document has been edited or removed
+
+
 class Event(Value):
     """What `stream` yields: the plan, then each hop as it is graded, then the answer.
 

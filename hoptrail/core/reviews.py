@@ -47,6 +47,11 @@ class Cell(Value):
         """What every export shows for it."""
         return self.short or {"partial": "to check", "budget_spent": "not examined"}.get(self.status, NOT_FOUND)
 
+    def signed(self, act: SignOff) -> Cell:
+        """The cell after a reviewer's act on the document as it is now."""
+        ruling = {"short": act.value or None, "status": "answered" if act.value else "not_found", "is_stale": False}
+        return self.model_copy(update={"sign_offs": [*self.sign_offs, act]} | ({} if act.action == "noted" else ruling))
+
     @property
     def sign_off(self) -> str:
         """The last confirmation or correction, and the notes since."""

@@ -6,8 +6,9 @@ import os
 import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
+from typing import Any
 
-from hoptrail.core.documents import Notice
+from hoptrail.core.documents import Manifest, Notice
 from hoptrail.core.entities import Decision
 from hoptrail.core.errors import HoptrailError
 from hoptrail.core.facts import Relation
@@ -91,6 +92,19 @@ class Writer:
             self.record.remove(document_ids)
             self.note_failures([one for one in failures if one.source not in document_ids])
             self.documents.drop(document_ids)
+
+    def label(self, document_ids: Collection[str], labels_for: Callable[[Manifest], dict[str, Any]]) -> None:
+        """Change metadata from which nothing is derived. It outlasts edits of the files."""
+        if unknown := sorted(one for one in document_ids if one not in self.documents):
+            raise HoptrailError(f"No document has the id {unknown[0]!r}, so none was changed. `documents` lists them.")
+        changed = []
+        for old in map(self.documents.__getitem__, set(document_ids)):
+            labels = labels_for(old.manifest)
+            manifest = old.manifest.model_copy(update={"metadata": old.manifest.metadata | labels})
+            changed.append(old.model_copy(update={"manifest": manifest, "labels": old.labels | labels}))
+        self._begin(Pending())
+        self.record.rewrite_documents(changed)
+        self.documents.put(changed)
 
     def note_failures(self, failures: Sequence[Notice]) -> None:
         latest = sorted({one.source: one for one in failures}.values(), key=lambda one: one.source)

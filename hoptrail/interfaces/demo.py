@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from hoptrail.api.knowledge_base import KnowledgeBase
@@ -20,8 +21,13 @@ QUESTIONS = (
 )
 
 
-def run_demo(keep: Path | None) -> Iterator[Answer]:
+@contextmanager
+def demo_room(keep: Path | None) -> Iterator[KnowledgeBase]:
     with tempfile.TemporaryDirectory() as scratch, KnowledgeBase(keep or Path(scratch) / "demo.kb") as kb:
         kb.ingest(CORPUS)
-        for question in QUESTIONS:
-            yield kb.ask(question)
+        yield kb
+
+
+def run_demo(keep: Path | None) -> Iterator[Answer]:
+    with demo_room(keep) as kb:
+        yield from map(kb.ask, QUESTIONS)

@@ -212,12 +212,13 @@ class Record:
         condition = _chunks_in(document_ids) + ("" if share >= 1 else f" AND key < '{int(share * 16**6):06x}'")
         return list(self.select(condition, ["indexed_text"])["indexed_text"].to_pylist())
 
+    def chunks_between(self, document_id: str, start: int, stop: int) -> list[Chunk]:
+        """Of a document, from one position up to another."""
+        condition = f"{_chunks_in([document_id])} AND position >= {start:d} AND position < {stop:d}"
+        return chunks_of(self.select(condition, CHUNK_COLUMNS).sort_by(READING_ORDER))
+
     def text_between(self, document_id: str, start: int, stop: int) -> str:
-        """The chunks of a document from one position up to another."""
-        condition = (
-            f"row = 'chunk' AND {sql_in('document_id', [document_id])} AND position >= {start} AND position < {stop}"
-        )
-        return "\n".join(self.select(condition, ["position", "text"]).sort_by("position")["text"].to_pylist())
+        return "\n".join(chunk.text for chunk in self.chunks_between(document_id, start, stop))
 
     def texts(self, document_ids: Collection[str]) -> dict[str, str]:
         rows = self.select(_chunks_in(document_ids), ["document_id", "position", "text"]).sort_by(READING_ORDER)

@@ -13,7 +13,7 @@ from hoptrail.ingestion.sources.finding import File, FoundSources
 from hoptrail.ingestion.stored import StoredDocuments
 from hoptrail.storage.record import StoredDocument
 
-_CLASH = "Another document of this id was left out."
+_CLASH = "Another document of this id was left out. To replace the first, remove it. To keep both, rename this one."
 
 
 class ChangeDetector:

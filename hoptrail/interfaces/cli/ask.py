@@ -28,6 +28,7 @@ from hoptrail.interfaces.cli.options import (
     model_options,
     open_kb,
 )
+from hoptrail.interfaces.cli.serve import LOOPBACK, WEB_PORT, Port
 
 app = typer.Typer()
 
@@ -36,10 +37,18 @@ app = typer.Typer()
 def demo(
     keep: Annotated[Path | None, typer.Option(help="Build it in this folder and keep it.")] = None,
     as_json: AsJson = False,
+    serve: Annotated[bool, typer.Option("--serve", help="Open it in the web app instead.")] = False,
+    port: Port = WEB_PORT,
 ) -> None:
     """Ingest a small fictional data room and ask it some questions."""
-    from hoptrail.interfaces.demo import run_demo
+    from hoptrail.interfaces.demo import demo_room, run_demo
 
+    if serve:
+        from hoptrail.interfaces.web import app as web
+
+        with demo_room(keep) as kb:
+            web.serve(kb, LOOPBACK, port, BUDGET)
+        return
     answers = run_demo(keep)
     if as_json:
         terminal.print_json(list(answers))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from itertools import count, groupby
 
 import pypdfium2
@@ -89,18 +90,20 @@ def _is_tabular(rows: list[Row], index: int) -> bool:
     return len(row) > 1 and any(len(other) > 1 and abs(other[0].y - row[0].y) < 3 * row[0].size for other in near)
 
 
+@contextmanager
+def opened(data: bytes) -> Iterator[pypdfium2.PdfDocument]:
+    with _PDFIUM_LOCK, closing(_open(data)) as document:
+        check_count(len(document), MAX_PAGES, "pages")
+        if document.get_formtype() == pdfium.FORMTYPE_ACRO_FORM:
+            document.init_forms()
+        yield document
+
+
 def read_pdf(data: bytes) -> Content:
-    with _PDFIUM_LOCK:
-        document = _open(data)
-        try:
-            check_count(len(document), MAX_PAGES, "pages")
-            title = tidy(document.get_metadata_value("Title"))
-            is_xfa = document.get_formtype() == pdfium.FORMTYPE_XFA_FULL
-            if document.get_formtype() == pdfium.FORMTYPE_ACRO_FORM:
-                document.init_forms()
-            segments, warnings = _read_pages(document)
-        finally:
-            document.close()
+    with opened(data) as document:
+        title = tidy(document.get_metadata_value("Title"))
+        is_xfa = document.get_formtype() == pdfium.FORMTYPE_XFA_FULL
+        segments, warnings = _read_pages(document)
     joiner = LineJoiner("\n".join(segment.text for page in segments for segment in page))
     pages = [group_rows(page, joiner) for page in segments]
     # Furniture is found by its place on the page; the body keeps the order of drawing, which follows its columns.

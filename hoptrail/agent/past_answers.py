@@ -1,0 +1,33 @@
+"""Whole answers, kept to be opened again. Each may draw on any document, so any edit or removal erases them all,
+and leaves their questions."""
+
+from __future__ import annotations
+
+from hoptrail.core.answers import Answer, PastAnswer
+from hoptrail.core.values import digest
+from hoptrail.storage.state_db import ANY_DOCUMENT, StateDB, StateEntry
+
+_KIND, _CONVERSATIONS = "past answer", "past conversation"
+
+
+def keep(state_db: StateDB, answer: Answer, conversation: str, *, is_current: bool) -> None:
+    """Of an answer from an earlier revision only the question is kept, since an erasure may have come between."""
+    drawn = answer.model_dump(mode="json", exclude={"passages"}) if is_current else None
+    state_db.put(_KIND, [StateEntry(digest(conversation) + answer.run_id, answer.question, drawn, [ANY_DOCUMENT])])
+    first = state_db.get(_CONVERSATIONS, conversation)
+    state_db.put(_CONVERSATIONS, [StateEntry(conversation, first.body if first else answer.question)])
+
+
+def conversations(state_db: StateDB, prefix: str) -> dict[str, str]:
+    """The first question of each, the latest conversation first."""
+    return {entry.key: entry.body for entry in reversed(state_db.all(_CONVERSATIONS, prefix))}
+
+
+def of(state_db: StateDB, conversation: str) -> list[PastAnswer]:
+    return [PastAnswer(question=one.body, answer=one.drawn) for one in state_db.all(_KIND, digest(conversation))]
+
+
+def clear(state_db: StateDB, conversation: str | None = None) -> None:
+    prefix = "" if conversation is None else digest(conversation)
+    state_db.drop(_KIND, [entry.key for entry in state_db.all(_KIND, prefix)])
+    state_db.drop(_CONVERSATIONS, conversations(state_db, "") if conversation is None else [conversation])

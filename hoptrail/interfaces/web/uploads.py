@@ -1,0 +1,69 @@
+"""Uploaded files wait on disk from before they are confirmed until they are in the knowledge base."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import time
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+
+from fastapi import UploadFile
+
+from hoptrail.core.errors import HoptrailError
+from hoptrail.extraction.readers.limits import MAX_FILE_BYTES, MEGABYTE
+from hoptrail.ingestion.sources.finding import CLUTTER_NAMES, CLUTTER_PREFIXES
+
+MAX_DEPTH = 30
+_DRAFT = ".draft"
+
+
+class Uploads:
+    """Each upload has a folder of its own, so that a file of a known name is never taken for an edit of that one."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        for draft in folder.glob(f"*{_DRAFT}"):  # never confirmed
+            shutil.rmtree(draft)
+
+    def waiting(self) -> list[Path]:
+        return sorted(one for one in self._folder.glob("*") if one.suffix != _DRAFT)
+
+    def add(self, files: Sequence[UploadFile]) -> Path:
+        """All of them or none."""
+        draft = self._folder / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}{_DRAFT}"
+        targets = [_target(draft, file) for file in files]
+        try:
+            for file, target in zip(files, targets, strict=True):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("xb") as saved:
+                    shutil.copyfileobj(file.file, saved)
+                    saved.flush()
+                    os.fsync(saved.fileno())
+            return draft.rename(draft.with_suffix(""))
+        except OSError as error:
+            shutil.rmtree(draft, ignore_errors=True)
+            raise HoptrailError(f"Cannot save {file.filename!r:.200}: {error.strerror}. Nothing was added.") from error
+
+    def done(self, upload: Path) -> None:
+        shutil.rmtree(upload.rename(upload.with_suffix(_DRAFT)))
+
+
+def sources_in(upload: Path) -> list[Path]:
+    listed = sorted(upload.iterdir())
+    return [
+        one for one in listed if not one.name.startswith(CLUTTER_PREFIXES) and one.name.lower() not in CLUTTER_NAMES
+    ]
+
+
+def _target(folder: Path, file: UploadFile) -> Path:
+    name = file.filename or ""
+    parts = re.split(r"[/\\]", name)
+    is_plain = all(part.strip(". ") for part in parts) and not re.search(r"[\x00-\x1f]", name)
+    if not is_plain or len(parts) > MAX_DEPTH or not (target := folder.joinpath(*parts)).is_relative_to(folder):
+        raise HoptrailError(f"{name!r:.200} is not a file's name, or a path of up to {MAX_DEPTH} folders below one.")
+    if (file.size or 0) > MAX_FILE_BYTES:
+        raise HoptrailError(f"{name!r:.200} is over {MAX_FILE_BYTES // MEGABYTE} MB. Split it. Nothing was added.")
+    return target
