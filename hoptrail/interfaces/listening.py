@@ -32,10 +32,13 @@ def in_a_url(host: str) -> str:
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         place = f"{in_a_url(host)}:{port}"
         raise HoptrailError(f"Cannot listen on {place}: {error.strerror}. Try another --port.") from error
+    # asyncio sets this only on sockets of its own making. Without it, each reply waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from hoptrail.core.documents import Manifest
@@ -20,36 +21,40 @@ def tags_of(manifest: Manifest) -> list[Any]:
 
 
 def find_documents(snapshot: Snapshot, words: str, tag: str, offset: int, limit: int) -> DocumentList:
+    table = snapshot.catalog.projection.documents
     if words or tag:
-        wanted, manifests = words.casefold().split(), snapshot.manifests()
-        ids = [
-            name
-            for name, text in snapshot.derived(_searched, "")
-            if all(word in text for word in wanted) and (not tag or tag in tags_of(manifests[name]))
-        ]
-        total, ids = len(ids), ids[offset : offset + limit]
-    else:
-        column = snapshot.catalog.projection.documents["id"]
-        total, ids = len(column), column.slice(offset, limit).to_pylist()
-    return DocumentList(total=total, documents=[one for _, one in sorted(snapshot.manifests_of(set(ids)).items())])
+        table = _with_words(snapshot.derived(_searched, ""), words)
+        table = table.take(pc.list_parent_indices(table[TAGS]).filter(_is_tag(table, tag))) if tag else table
+    ids = set(table["id"].slice(offset, limit).to_pylist())
+    return DocumentList(total=len(table), documents=[one for _, one in sorted(snapshot.manifests_of(ids).items())])
 
 
-def _searched(snapshot: Snapshot, _: str) -> list[tuple[str, str]]:
-    return [
-        (name, " ".join(map(str, (name, one.title, one.subject, one.kind, one.date or "", *tags_of(one)))).casefold())
-        for name, one in sorted(snapshot.manifests().items())
-    ]
+def _is_tag(table: pa.Table, tag: str) -> pa.Array:
+    return pc.equal(pc.list_flatten(table[TAGS]), tag)
+
+
+def _searched(snapshot: Snapshot, _: str) -> pa.Table:
+    rows = []
+    for name, one in sorted(snapshot.manifests().items()):
+        tags = sorted(set(map(str, tags_of(one))))
+        text = " ".join((name, one.title, one.subject, one.kind, one.date or "", *tags))
+        rows.append({"id": name, "text": text.lower(), TAGS: tags})
+    return pa.Table.from_pylist(rows, pa.schema({"id": pa.string(), "text": pa.string(), TAGS: pa.list_(pa.string())}))
+
+
+def _with_words(table: pa.Table, words: str) -> pa.Table:
+    for word in words.lower().split():
+        table = table.filter(pc.match_substring(table["text"], word))
+    return table
 
 
 def find_entities(snapshot: Snapshot, words: str, limit: int) -> list[Entity]:
     """The most mentioned first. An alias counts as a name."""
-    table = snapshot.derived(_by_mentions, "")
-    for word in words.lower().split():
-        table = table.filter(pc.match_substring(table["names"], word))
+    table = _with_words(snapshot.derived(_by_mentions, ""), words)
     return snapshot.catalog.get(table["id"].slice(0, limit).to_pylist())
 
 
-def _by_mentions(snapshot: Snapshot, _: str) -> Any:
+def _by_mentions(snapshot: Snapshot, _: str) -> pa.Table:
     table = snapshot.catalog.projection.entities.sort_by([("mentions", "descending"), ("name", "ascending")])
     names = pc.binary_join_element_wise(table["name"], pc.binary_join(table["aliases"], " "), " ")
-    return table.select(["id"]).append_column("names", pc.utf8_lower(names))
+    return table.select(["id"]).append_column("text", pc.utf8_lower(names))

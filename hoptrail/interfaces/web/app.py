@@ -5,7 +5,7 @@ from __future__ import annotations
 import mimetypes
 import sys
 from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -81,4 +81,5 @@ def serve(kb: KnowledgeBase, host: str, port: int, budget: Budget, names: Collec
             # A browser sends no server what follows the #. A token that the user chose is never shown.
             link = f"{address} with the token in {variable}" if own else f"{address}#token={token}"
             print(f"{label}: {link}", file=sys.stderr, flush=True)
-        server_for(app).run([listener])
+        with suppress(KeyboardInterrupt):  # which is how a server is stopped
+            server_for(app).run([listener])

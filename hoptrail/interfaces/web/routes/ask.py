@@ -11,6 +11,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from hoptrail.core.answers import Answer, PastAnswer
+from hoptrail.core.errors import StateDBError
 from hoptrail.core.passages import Passage, SearchMode
 from hoptrail.interfaces.web.guard import Access
 from hoptrail.interfaces.web.jobs import Job, JobSummary, Stopped
@@ -46,8 +47,12 @@ def _options(service: Service, access: Access, body: AskRequest) -> dict[str, An
 
 
 def _kept(service: Service, access: Access, conversation: str | None, answer: Answer) -> Answer:
-    if conversation:
-        service.kb.keep_answer(answer, _own(access, conversation))
+    try:
+        if conversation:
+            service.kb.keep_answer(answer, _own(access, conversation))
+    except StateDBError as error:
+        warning = f"This answer cannot be opened again. {error}"
+        return answer.model_copy(update={"warnings": [*answer.warnings, warning], "text": f"{answer.text}\n{warning}"})
     return answer
 
 

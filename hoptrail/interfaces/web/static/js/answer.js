@@ -35,9 +35,11 @@ function finding(answer) {
   const value = [short ?? []].flat().join("; ");
   const section = (title, items) => items.length > 0 && h(".stack.tight", h("h3", title), items);
   const isInProse = short != null || (!leads.length && citations.length > 0);
+  // The headline and the calculations have places of their own.
+  const lines = text.split("\n").filter((line) => line.replace(/\s*(\[\d+\])+$/, "") !== value && !(answer.calculations.length && line.startsWith("Calculated: ")));
   return [
     value && h("p.short", value),
-    isInProse ? h("p.lines", withMarkers(text, citations, value)) : [answer.asked_as && h("p.muted", `Taken as: ${answer.asked_as}`), answer.warnings.map((one) => h("p.message.warn", one))],
+    isInProse ? h("p.lines", withMarkers(lines.join("\n"), citations, value)) : [answer.asked_as && h("p.muted", `Taken as: ${answer.asked_as}`), answer.warnings.map((one) => h("p.message.warn", one))],
     section("Leads: read the quote before you use one", leads.map((lead) =>
       h(".lead.stack.tight", h("p", h("i", lead.text)), h("p.muted", `Not confirmed: ${lead.reason}`), lead.citations.map((one) => citation(one, { figure: lead.text }))))),
     !leads.length && short == null && section("What is missing", gaps.map((gap) => h("p", gap))),

@@ -4,7 +4,7 @@ import { h, svg } from "./dom.js";
 import { here, sourceOf } from "./route.js";
 
 const COLOURS = ["#1f5f8b", "#d9480f", "#1c6b3f", "#7b3fa0", "#805600"];
-const NODE_HEIGHT = 28;
+const [NODE_HEIGHT, ROW, COLUMN] = [28, 44, 420];
 const cut = (name) => (name.length > 28 ? `${name.slice(0, 27)}…` : name);
 const widthOf = (node) => 7 * cut(node.name).length + 20;
 
@@ -14,18 +14,21 @@ export function relationOf(link) {
 }
 
 // Nodes have a name, x and y, and a handler or a link. Several facts between two nodes run side by side.
-export function graphDrawing(nodes, links, label) {
+export function graphDrawing(nodes, links, label, isTall = false) {
   const pairs = Map.groupBy(links, (link) => [link.subject_id, link.object_id].sort().join());
   const edges = [...pairs.values()].flatMap((same) => same.map((link, at) => {
     const [a, b] = [nodes.get(link.subject_id), nodes.get(link.object_id)];
-    const [dx, dy] = [b.x - a.x, b.y - a.y];
-    const [length, lane] = [Math.hypot(dx, dy) || 1, at - (same.length - 1) / 2];
-    const side = (link.subject_id < link.object_id ? 9 : -9) * lane / length;
-    const inside = Math.min((widthOf(b) / 2 + 3) / Math.abs(dx), (NODE_HEIGHT / 2 + 3) / Math.abs(dy), 1);
-    const ends = { x1: a.x - dy * side, y1: a.y + dx * side, x2: b.x - dx * inside - dy * side, y2: b.y - dy * inside + dx * side };
+    const lane = 13 * (at - (same.length - 1) / 2);
+    // Lines meet the sides of boxes in a wide graph, and their tops and bottoms in a chart of owners.
+    const end = (node, other) => (isTall || node.x === other.x
+      ? [node.x + lane, node.y + (Math.sign(other.y - node.y) * NODE_HEIGHT) / 2]
+      : [node.x + (Math.sign(other.x - node.x) * widthOf(node)) / 2, node.y + lane]);
+    const [[x1, y1], [x2, y2]] = [end(a, b), end(b, a)];
+    const ends = { x1, y1, x2, y2 };
+    const along = isTall ? 0.5 : Math.abs(a.x) < Math.abs(b.x) ? 0.72 : 0.28;
     return svg("a.edge", { href: link.citations[0] && here({}, sourceOf(link.citations[0])), "aria-label": `${link.subject} ${label(link)} ${link.object}` },
       svg("line.wide", ends), svg("line", { ...ends, "marker-end": "url(#arrow)" }),
-      svg("text", { x: a.x + dx / 2, y: a.y + dy / 2 + 4 + 14 * lane, "text-anchor": "middle" }, label(link)));
+      svg("text", { x: x1 + along * (x2 - x1), y: y1 + along * (y2 - y1) + 4, "text-anchor": "middle" }, label(link)));
   }));
   const boxes = [...nodes.values()].map((node) => {
     const onkeydown = (event) => ["Enter", " "].includes(event.key) && node.onclick?.(event.preventDefault());
@@ -48,17 +51,21 @@ export function graphDrawing(nodes, links, label) {
   return h(".scroll", svg("svg.drawing", { viewBox: `${x} ${y} ${width} ${height}`, style }, arrow, edges, boxes));
 }
 
-// Each node's neighbours share its wedge of the next ring.
-export function placeInRings(root, childrenOf) {
-  const leaves = (node) => childrenOf(node).reduce((sum, child) => sum + leaves(child), 0) || 1;
-  const first = Math.max(150, 13 * leaves(root));
-  const place = (node, depth, from, to) => {
-    const radius = depth && first + 130 * (depth - 1);
-    Object.assign(node, { x: 1.8 * radius * Math.cos((from + to) / 2), y: radius * Math.sin((from + to) / 2) });
-    const share = (to - from) / leaves(node);
-    for (const child of childrenOf(node)) place(child, depth + 1, from, (from += share * leaves(child)));
+// Half of the root's neighbours go to each side, and theirs further out. Each leaf has a row, so no boxes overlap.
+export function placeInColumns(root, childrenOf) {
+  const rows = (nodes) => nodes.reduce((sum, node) => sum + (rows(childrenOf(node)) || 1), 0);
+  const place = (nodes, side, depth, middle) => {
+    let top = middle - (ROW * rows(nodes)) / 2;
+    for (const node of nodes) {
+      const height = ROW * rows([node]);
+      Object.assign(node, { x: side * (depth * COLUMN - 110 + widthOf(node) / 2), y: top + height / 2 });
+      place(childrenOf(node), side, depth + 1, node.y);
+      top += height;
+    }
   };
-  place(root, 0, 0, 2 * Math.PI);
+  const first = childrenOf(Object.assign(root, { x: 0, y: 0 }));
+  place(first.slice(0, Math.ceil(first.length / 2)), 1, 1, 0);
+  place(first.slice(Math.ceil(first.length / 2)), -1, 1, 0);
 }
 
 // `lines` has, for each name, an entry or nothing for each period.

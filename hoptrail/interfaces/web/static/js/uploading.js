@@ -61,8 +61,9 @@ export function uploadState(jobs, signal) {
       return fill(state, (await Promise.all(told.map((job) => follow(job.id, undefined, signal)))).map(outcome));
     }
     const [bar, label] = [h("progress", { max: 1, "aria-label": "Ingesting" }), h("p.muted", "Starting")];
+    const [first = "the upload", ...rest] = unfinished[0].request.names;
     const more = unfinished.length > 1 && h("p.muted", `${counted(unfinished.length - 1, "more upload")} waiting`);
-    fill(state, h(".card.stack.tight", h("h2", `Reading ${unfinished[0].request.names.slice(0, 3).join(", ")}`), bar, label, more));
+    fill(state, h(".card.stack.tight", h("h2", `Reading ${first}${rest.length ? ` and ${rest.length} more` : ""}`), bar, label, more));
     await follow(unfinished[0].id, (_, progress) => {
       bar.value = progress.share;
       fill(label, `${Math.round(100 * progress.share)}%: ${progress.label}. You can leave this page.`);

@@ -1,6 +1,6 @@
 import { change, get } from "../api.js";
 import { badge, counted, dialog, empty, field, fill, form, h, notify, sentence, table } from "../dom.js";
-import { graphDrawing, placeInRings, relationOf } from "../drawings.js";
+import { graphDrawing, placeInColumns, relationOf } from "../drawings.js";
 import { go, here, link, reload } from "../route.js";
 import { citation } from "../source.js";
 import { server } from "../status.js";
@@ -17,7 +17,7 @@ export default async function entities({ q = "", id, tab = "facts", all }, signa
     h("nav.list", { "aria-label": "Entities" }, found.length
       ? found.map((one) => h("a", { href: link("entities", { q, id: one.id }), "aria-current": one.id === id && "page" }, one.name, " ", h("span.muted", one.type)))
       : h("p.muted", "No name has these words.")));
-  if (!id) return h(".columns", search, h(".stack", h("h1", "Entities"), empty("Choose a company or a person", "You will see its facts, its owners and its ties, each with a quote.")));
+  if (!id) return h(".columns.in-order", search, h(".stack", h("h1", "Entities"), empty("Choose a company or a person", "You will see its facts, its owners and its ties, each with a quote.")));
   const { entity } = around;
   return h(".columns", search, h(".stack",
     h(".row", h("h1", entity.name), badge(entity.type), h("span.muted.grow", counted(entity.mentions, "mention")),
@@ -50,14 +50,16 @@ async function graph({ entity }, signal) {
     node.most = (node.most ?? 0) + EDGES_A_RELATION;
     const [around, before] = [await get("entities/links", { entity: id, most: node.most }, signal), links.size];
     node.classes = id === entity.id ? "chosen" : "expanded";
-    for (const one of around.links) {
+    // Loose ties would crowd out the typed facts, so they wait for a second click.
+    const typed = around.links.filter((one) => one.relation !== "RELATED_TO");
+    for (const one of node.most === EDGES_A_RELATION && typed.some((one) => !links.has(one.id)) ? typed : around.links) {
       links.set(one.id, one);
       add(one.subject_id, one.subject, node);
       add(one.object_id, one.object, node);
     }
     if (byUser && links.size === before) notify(`All facts of ${node.name} are shown.`, "good");
     const children = Map.groupBy(nodes.values(), (one) => one.parent);
-    placeInRings(nodes.get(entity.id), (one) => children.get(one) ?? []);
+    placeInColumns(nodes.get(entity.id), (one) => children.get(one) ?? []);
     fill(holder, graphDrawing(nodes, [...links.values()], relationOf));
     if (byUser) [...holder.querySelectorAll(".node")].find((one) => one.dataset.id === id).focus();
   }
@@ -77,7 +79,7 @@ async function ownership({ entity }, signal) {
   }
   const percent = (value) => (value == null ? "not stated" : `${Number(value.toFixed(2))}%`);
   return [
-    graphDrawing(nodes, stakes.filter((one) => nodes.has(one.subject_id) && nodes.has(one.object_id)), (one) => (one.percent == null ? "owns" : percent(one.percent))),
+    graphDrawing(nodes, stakes.filter((one) => nodes.has(one.subject_id) && nodes.has(one.object_id)), (one) => (one.percent == null ? "owns" : percent(one.percent)), true),
     table(["Owner", "Stake", "Through"], [
       ...owners.map((one) => [one.owner, percent(one.percent), [one.chains.map((chain) => h("p", chain.slice(1, -1).join(" → ") || "directly")), h("p.muted", one.note)]]),
       ...(unexplained > 0 ? [[h("i", "No known holder"), percent(unexplained), ""]] : [])]),

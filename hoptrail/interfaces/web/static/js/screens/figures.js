@@ -27,18 +27,22 @@ export default async function figures({ quarterly, chart, cell }, signal, { comp
   if (!sheet.entries.length) return screen(controls, empty("No figures", "No financial statement of this company was found for these periods."));
 
   const { periods, entries } = sheet;
-  const byPeriod = (some) => periods.map((period) => some.find((one) => one.period === period));
+  const byPeriod = (some, shown = periods) => shown.map((period) => some.find((one) => one.period === period));
   const charted = entries.filter((one) => one.item === (entries.some((entry) => entry.item === chart) ? chart : entries[0].item));
   const lines = new Map([...Map.groupBy(charted, (one) => one.company)].map(([name, some]) => [name, byPeriod(some)]));
   const chosen = entries.find((one) => keyOf(one) === cell);
   const figure = (entry) => h("td.number", entry && h("a", {
     href: here({ cell: keyOf(entry), chart: entry.item }, entry.citations[0] ? sourceOf(entry.citations[0], !entry.formula ? entry.text : null) : {}),
   }, entry === chosen ? h("mark", brief(entry.text)) : brief(entry.text), entry.note && "*"));
-  const tables = [...Map.groupBy(entries, (one) => one.company)].map(([company, own]) => h(".scroll", h("table",
-    h("thead", h("tr", h("th", company), periods.map((period) => h("th.number", { scope: "col" }, period)))),
-    h("tbody", [...Map.groupBy(own, (one) => one.item)].map(([item, some]) => [
-      h("tr", h("th", { scope: "row" }, h("a", { href: here({ chart: item, cell: null }), style: { color: "inherit" } }, nameOf(item))), byPeriod(some).map(figure)),
-      some.includes(chosen) && h("tr", h("td", { colspan: periods.length + 1 }, working(chosen)))])))));
+  const tables = [...Map.groupBy(entries, (one) => one.company)].map(([company, own]) => {
+    const shown = periods.filter((period) => own.some((one) => one.period === period));
+    return h(".scroll", h("table",
+      h("thead", h("tr", h("th", company), shown.map((period) => h("th.number", { scope: "col" }, period)))),
+      h("tbody", [...Map.groupBy(own, (one) => one.item)].map(([item, some]) => [
+        h("tr", h("th.nowrap", { scope: "row" }, h("a", { href: here({ chart: item, cell: null }), style: { color: "inherit" } }, nameOf(item))), byPeriod(some, shown).map(figure)),
+        some.includes(chosen) && h("tr", h("td", { colspan: shown.length + 1 }, working(chosen)))]))));
+  });
+  requestAnimationFrame(() => document.querySelector("main mark")?.scrollIntoView({ block: "nearest", inline: "nearest" }));
   return screen(controls, lineChart(nameOf(charted[0].item), periods, lines, charted[0].unit === "percent" ? "%" : ""), tables);
 }
 
