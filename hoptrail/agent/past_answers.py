@@ -7,13 +7,23 @@ from hoptrail.core.answers import Answer, PastAnswer
 from hoptrail.core.values import digest
 from hoptrail.storage.state_db import ANY_DOCUMENT, StateDB, StateEntry
 
-_KIND, _CONVERSATIONS = "past answer", "past conversation"
+_KIND, _CONVERSATIONS, _MARK = "past answer", "past conversation", "erasure mark"
 
 
-def keep(state_db: StateDB, answer: Answer, conversation: str, *, is_current: bool) -> None:
-    """Of an answer from an earlier revision only the question is kept, since an erasure may have come between."""
-    drawn = answer.model_dump(mode="json", exclude={"passages"}) if is_current else None
-    state_db.put(_KIND, [StateEntry(digest(conversation) + answer.run_id, answer.question, drawn, [ANY_DOCUMENT])])
+def erasure_mark(state_db: StateDB) -> int:
+    entry = state_db.get(_MARK, "")
+    if entry and entry.drawn:
+        return int(entry.body)
+    mark = int(entry.body) + 1 if entry else 1
+    state_db.put(_MARK, [StateEntry("", mark, True, [ANY_DOCUMENT])])
+    return mark
+
+
+def keep(state_db: StateDB, answer: Answer, conversation: str, mark: int) -> None:
+    key, drawn = digest(conversation) + answer.run_id, answer.model_dump(mode="json", exclude={"passages"})
+    state_db.put(_KIND, [StateEntry(key, answer.question, drawn, [ANY_DOCUMENT])])
+    if erasure_mark(state_db) != mark:  # after the put, so that no erasure can fall between the two
+        state_db.blank(_KIND, [key])
     first = state_db.get(_CONVERSATIONS, conversation)
     state_db.put(_CONVERSATIONS, [StateEntry(conversation, first.body if first else answer.question)])
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from hoptrail.agent import past_answers
-from hoptrail.agent.guarded_state import GuardedStateDB
 from hoptrail.agent.llm.reasoner import ROLES, ModelReasoner
 from hoptrail.api.base import Base
 from hoptrail.audit import links
 from hoptrail.core.answers import Answer, PastAnswer
+from hoptrail.core.documents import Notice
 from hoptrail.core.entities import Entity
-from hoptrail.core.sources import DocumentList, Failure, Neighbourhood, SourceView
+from hoptrail.core.errors import StateDBError
+from hoptrail.core.sources import DocumentList, Neighbourhood, SourceView
 from hoptrail.retrieval import browsing
 from hoptrail.retrieval.snapshot import Snapshot
 
@@ -29,8 +30,8 @@ class BrowseMethods(Base):
         """Those with this tag and with every word in their id, title, company, kind, date or tags, in order of id."""
         return self._connection.read(lambda shown: browsing.find_documents(shown, words, tag, offset, limit))
 
-    def failures(self) -> list[Failure]:
-        """The files that could not be read when they were last tried. `remove` takes one off the list."""
+    def failures(self) -> list[Notice]:
+        """The files that could not be read when they were last tried. `dismiss_failures` takes them off the list."""
         return self._connection.read(lambda shown: list(shown.derived(_failures, "")))
 
     def find_entities(self, words: str = "", *, limit: int = 50) -> list[Entity]:
@@ -71,12 +72,17 @@ class BrowseMethods(Base):
 
         return self._connection.read(lambda shown: image_of(shown, document_id, page))
 
-    def keep_answer(self, answer: Answer, conversation: str) -> None:
-        """Keep an answer for `past_answers`, unless the log is off."""
+    def erasure_mark(self) -> int:
+        """A number that changes whenever a document is edited or removed, by any process."""
+        try:
+            return past_answers.erasure_mark(self._runner.state_db)
+        except StateDBError:  # as in a folder that may only be read: then any change counts
+            return -self._connection.read(lambda shown: shown.published.revision)
+
+    def keep_answer(self, answer: Answer, conversation: str, mark: int) -> None:
+        """Keep an answer for `past_answers`, unless the log is off. `mark` is the `erasure_mark` from before it."""
         if self._runner.logs:
-            state_db = GuardedStateDB(self._connection.folder)
-            revision = self._connection.read(state_db.reading).published.revision
-            past_answers.keep(state_db, answer, conversation, is_current=answer.revision == revision)
+            past_answers.keep(self._runner.state_db, answer, conversation, mark)
 
     def past_conversations(self, prefix: str = "") -> dict[str, str]:
         """Those with kept answers whose name starts so, the latest first, each with its first question."""
@@ -86,7 +92,5 @@ class BrowseMethods(Base):
         return past_answers.of(self._runner.state_db, conversation)
 
 
-def _failures(snapshot: Snapshot, _: str) -> list[Failure]:
-    failures = snapshot.record.failures()
-    known = snapshot.manifests_of({one.source for one in failures})
-    return [Failure(**dict(one), is_document=one.source in known) for one in failures]
+def _failures(snapshot: Snapshot, _: str) -> list[Notice]:
+    return snapshot.record.failures()

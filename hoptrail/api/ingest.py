@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -125,6 +125,12 @@ class IngestMethods(Base):
             writer.remove(removed)
         return removed
 
+    def dismiss_failures(self, sources: Collection[str]) -> None:
+        """Take files off the list of `failures`. No document is touched."""
+        dismissed = {sources} if isinstance(sources, str) else set(sources)
+        with self._connection.writing() as writer:
+            writer.note_failures([one for one in writer.record.failures() if one.source not in dismissed])
+
     def tag(self, document_ids: str | Iterable[str], *, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
         """Add tags to documents, or take them off. `where={"tags": "deal A"}` then chooses those that have one."""
         ids, added, removed = ([one] if isinstance(one, str) else list(one) for one in (document_ids, add, remove))
@@ -140,8 +146,7 @@ class IngestMethods(Base):
 
     @property
     def uploads_folder(self) -> Path:
-        """Where a server keeps uploaded files until they are ingested."""
-        return self._connection.folder.generations.with_name("uploads")
+        return self._connection.folder.uploads
 
     def merge(self, first: str, second: str, *, reason: str = "") -> None:
         """Rule that two names or entity ids are one entity."""

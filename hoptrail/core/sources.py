@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hoptrail.core.documents import Chunk, Manifest, Notice
+from hoptrail.core.documents import Chunk, Manifest
 from hoptrail.core.entities import Entity
 from hoptrail.core.links import Link
 from hoptrail.core.values import Value
@@ -31,10 +31,6 @@ class SourceView(Value):
 class DocumentList(Value):
     total: int  # of those that match
     documents: list[Manifest]
-
-
-class Failure(Notice):
-    is_document: bool  # a document has this id, and would be removed with it
 
 
 class Neighbourhood(Value):

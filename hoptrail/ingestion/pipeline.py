@@ -87,7 +87,7 @@ class Ingestion:
             report.updated.extend(sorted(upgraded))
             report.unchanged[:] = [one for one in report.unchanged if one not in upgraded]
         # Last, so that a moved file can reuse the analyses under its old id.
-        report.removed.extend(self._changes.vanished(sources, prune=prune))
+        report.removed.extend(self._changes.vanished(sources, prune=prune, uploads=self._writer.folder.uploads))
         self._writer.remove(report.removed)
         self._writer.note_failures(self._changes.unreadable(self._writer.record.failures(), sources, prune=prune))
         self._progress(1.0, "building the graph")

@@ -114,6 +114,11 @@ class Folder:
         self._settings = root / "hoptrail.json"
         self._published = root / "published.json"
 
+    @property
+    def uploads(self) -> Path:
+        """Where a server keeps uploaded files until they are ingested."""
+        return self.generations.with_name("uploads")
+
     def generation(self, revision: int) -> Path:
         return self.generations / f"{revision:08d}"
 

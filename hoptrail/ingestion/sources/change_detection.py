@@ -86,7 +86,7 @@ class ChangeDetector:
     def read_whole(self, file: File) -> None:
         self._read_whole.add(file.id)
 
-    def vanished(self, sources: FoundSources, *, prune: bool) -> list[str]:
+    def vanished(self, sources: FoundSources, *, prune: bool, uploads: Path) -> list[str]:
         """Documents that their file no longer holds and, with `prune`, those whose file has left its folder."""
         paths = {item.id: item.origin for item in sources.items if isinstance(item, File)}
         unlisted = [notice.source for notice in sources.failed]
@@ -105,7 +105,13 @@ class ChangeDetector:
             if document.manifest.id not in self._seen and (place := former_place(document)):
                 missing[place].append(document.manifest.id)
         given = {*paths.values(), *map(str, sources.folders)}
-        return [one for place, ids in missing.items() if place in given or self._has_moved(place, ids) for one in ids]
+        # An upload's file is always gone and its place always new, which proves nothing.
+        is_upload = bool(missing) and any(Path(one).is_relative_to(uploads) for one in given)
+
+        def has_moved(place: str, ids: list[str]) -> bool:
+            return not (is_upload or Path(place).is_relative_to(uploads)) and self._has_moved(place, ids)
+
+        return [one for place, ids in missing.items() if place in given or has_moved(place, ids) for one in ids]
 
     def _read_from(self, file_id: str) -> list[StoredDocument]:
         """A member of an archive may have been read again on its own."""

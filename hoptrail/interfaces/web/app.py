@@ -21,6 +21,7 @@ from hoptrail.core.errors import BusyError, GraphError, HoptrailError, ModelErro
 from hoptrail.core.usage import Budget
 from hoptrail.interfaces.listening import in_a_url, is_loopback, listen, server_for, token_in
 from hoptrail.interfaces.web.guard import Guard, Tokens, new_token
+from hoptrail.interfaces.web.jobs import Jobs
 from hoptrail.interfaces.web.routes import analysis, ask, documents, entities, reviews, session
 from hoptrail.interfaces.web.service import Service
 from hoptrail.interfaces.web.uploads import Uploads
@@ -32,7 +33,7 @@ _STATUSES = {BusyError: 409, ModelError: 502, GraphError: 503}
 def build_app(
     kb: KnowledgeBase, tokens: Tokens, budget: Budget, names: Collection[str] = (), *, is_shared: bool = False
 ) -> ASGIApp:
-    service = Service(kb, tokens, budget, Uploads(kb.uploads_folder))
+    service = Service(kb, tokens, budget, Uploads(kb.uploads_folder), Jobs(kb.erasure_mark))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -38,7 +38,8 @@ class Stopped(Exception):
 
 
 class Job:
-    def __init__(self, kind: JobKind, access: Access, request: dict[str, Any]) -> None:
+    def __init__(self, kind: JobKind, access: Access, request: dict[str, Any], mark: int) -> None:
+        self.mark = mark  # of erasures, when it began
         self.id, self.kind, self.access, self.request = uuid.uuid4().hex, kind, access, request
         self.status: JobStatus = "waiting"
         self.error: str | None = None
@@ -85,7 +86,8 @@ class Job:
 class Jobs:
     """Changes wait in one queue, since a knowledge base has one writer. Questions never wait behind reviews."""
 
-    def __init__(self) -> None:
+    def __init__(self, erasure_mark: Callable[[], int]) -> None:
+        self._erasure_mark = erasure_mark
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()
         writer, batches = ThreadPoolExecutor(1, "hoptrail-write"), ThreadPoolExecutor(2, "hoptrail-batch")
@@ -100,27 +102,29 @@ class Jobs:
                 raise HTTPException(429, f"{MOST_UNFINISHED} jobs are under way. Try again when some have finished.")
             for old in finished[:-MOST_FINISHED]:
                 del self._jobs[old.id]
-            job = Job(kind, access, request)
+            job = Job(kind, access, request, self._erasure_mark())
             self._jobs[job.id] = job
         self._queues[kind].submit(job.run, work)
         return job
 
     def seen_with(self, access: Access) -> list[Job]:
+        mark = self._erasure_mark()
+        # Their results may quote a document that has been edited or removed since.
+        self.forget(lambda job: job.kind not in _WRITING and job.mark != mark)
         with self._lock:
             return [one for one in self._jobs.values() if access in ("full", one.access)]
 
     def get(self, job_id: str, access: Access) -> Job:
         if job := next((one for one in self.seen_with(access) if one.id == job_id), None):
             return job
-        raise HTTPException(404, "There is no such job. The server may have been restarted since.")
+        raise HTTPException(404, "There is no such job. The server has been restarted, or a document has changed.")
 
-    def forget_results(self) -> None:
-        """They may quote a document that has just been removed."""
+    def forget(self, is_meant: Callable[[Job], bool]) -> None:
         with self._lock:
-            self._jobs = {key: one for key, one in self._jobs.items() if one.kind in _WRITING or not one.is_finished}
+            self._jobs = {key: one for key, one in self._jobs.items() if not (one.is_finished and is_meant(one))}
 
     def close(self) -> None:
-        for job in self.seen_with("full"):
+        for job in list(self._jobs.values()):
             job.stop.set()
         for queue in self._queues.values():
             queue.shutdown()

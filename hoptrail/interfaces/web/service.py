@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Request, UploadFile
 from pydantic import BaseModel, ConfigDict
 
 from hoptrail.api.knowledge_base import KnowledgeBase
@@ -35,7 +35,7 @@ class Service:
     tokens: Tokens
     budget: Budget
     uploads: Uploads
-    jobs: Jobs = field(default_factory=Jobs)
+    jobs: Jobs
     _finished: Usage = field(default_factory=Usage)
     _paused: dict[str, Usage] = field(default_factory=dict)  # a resumed run reports again what it had spent
     has_uncounted: bool = False  # a run with a model was cut short, and only the run log has what it spent
@@ -64,7 +64,12 @@ class Service:
     def change(self, what: str, make: Callable[[], Any]) -> JobSummary:
         return self.jobs.start("change", "full", {"what": what}, lambda _: make()).summary()
 
-    def ingest(self, upload: Path) -> JobSummary:
+    def add(self, files: Sequence[UploadFile]) -> JobSummary:
+        draft = self.uploads.save(files)
+        with self._lock:  # or it could be taken for a failed upload, and discarded
+            return self._ingest(self.uploads.confirm(draft))
+
+    def _ingest(self, upload: Path) -> JobSummary:
         def work(job: Job) -> IngestReport:
             report = self.kb.ingest(sources_in(upload), progress=job.progress)
             self.uploads.done(upload)
@@ -77,8 +82,27 @@ class Service:
 
     def resume_uploads(self) -> list[JobSummary]:
         with self._lock:
-            taken = {one.request.get("upload") for one in self.jobs.seen_with("full") if not one.is_finished}
-            return [self.ingest(one) for one in self.uploads.waiting() if one.name not in taken]
+            return list(map(self._ingest, self._idle_uploads()))
+
+    def discard_uploads(self) -> None:
+        with self._lock:
+            for upload in self._idle_uploads():
+                self.uploads.done(upload)
+        self.jobs.forget(lambda job: job.kind == "upload" and job.status != "done")
+
+    def remove(self, document_ids: list[str]) -> list[str]:
+        """A failed upload may hold a copy, which must not come back."""
+        removed = self.kb.remove(document_ids)
+        with self._lock:
+            for upload in self._idle_uploads():
+                for path in list(upload.rglob("*")):
+                    if path.is_file() and path.relative_to(upload).as_posix() in removed:
+                        path.unlink()
+        return removed
+
+    def _idle_uploads(self) -> list[Path]:
+        taken = {one.request.get("upload") for one in self.jobs.seen_with("full") if not one.is_finished}
+        return [one for one in self.uploads.waiting() if one.name not in taken]
 
 
 def _service(request: Request) -> Service:

@@ -31,7 +31,7 @@ class Uploads:
     def waiting(self) -> list[Path]:
         return sorted(one for one in self._folder.glob("*") if one.suffix != _DRAFT)
 
-    def add(self, files: Sequence[UploadFile]) -> Path:
+    def save(self, files: Sequence[UploadFile]) -> Path:
         """All of them or none."""
         draft = self._folder / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}{_DRAFT}"
         targets = [_target(draft, file) for file in files]
@@ -42,10 +42,13 @@ class Uploads:
                     shutil.copyfileobj(file.file, saved)
                     saved.flush()
                     os.fsync(saved.fileno())
-            return draft.rename(draft.with_suffix(""))
+            return draft
         except OSError as error:
             shutil.rmtree(draft, ignore_errors=True)
             raise HoptrailError(f"Cannot save {file.filename!r:.200}: {error.strerror}. Nothing was added.") from error
+
+    def confirm(self, draft: Path) -> Path:
+        return draft.rename(draft.with_suffix(""))
 
     def done(self, upload: Path) -> None:
         shutil.rmtree(upload.rename(upload.with_suffix(_DRAFT)))

@@ -1,10 +1,12 @@
 """The JSON API, over a real socket."""
 
+import io
 import os
 import re
 import subprocess
 import sys
 import threading
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
@@ -59,9 +61,35 @@ def test_an_upload_names_no_path_and_replaces_no_other_file(kb, serve):
     assert served.finished(served.upload({"deal/a.txt": b"The first."}))["result"]["added"] == ["deal/a.txt"]
     (failure,) = served.finished(served.upload({"deal/a.txt": b"Another."}))["result"]["failed"]
     assert "rename" in failure["reason"] and str(kb.path) not in failure["reason"]
-    assert served.full.get("/failures").json()[0]["is_document"]
+    assert served.full.get("/failures").json() == [failure]
+    served.finished(served.full.post("/failures/dismiss", json={"ids": ["deal/a.txt"]}))
+    assert kb.failures() == []
     assert kb.read("deal/a.txt")[0].text == "The first."
     assert not list(kb.uploads_folder.glob("*"))
+
+
+def test_a_second_archive_of_one_name_removes_nothing(kb, serve):
+    served = serve(kb)
+    for name in ("a.txt", "b.txt"):
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            archive.writestr("nda.txt", "The same in both.")
+            archive.writestr(name, f"Only {name} says this.")
+        assert not served.finished(served.upload({"files.zip": packed.getvalue()}))["result"]["removed"]
+    assert list(kb.documents().id) == ["files.zip/a.txt", "files.zip/b.txt", "files.zip/nda.txt"]
+
+
+def test_a_failed_upload_is_kept_but_brings_back_nothing_that_is_removed(kb, serve, monkeypatch):
+    served = serve(kb)
+    monkeypatch.setattr("hoptrail.storage.folder.LOCK_WAIT_SECONDS", 0.1)
+    with KnowledgeBase(kb.path) as other, other._connection.folder.locked():
+        assert served.finished(served.upload({"a.txt": b"One.", "b.txt": b"Two."}))["status"] == "failed"
+    served.finished(served.upload({"a.txt": b"One."}))
+    served.finished(served.full.post("/documents/remove", json={"ids": ["a.txt"]}))
+    (job,) = served.full.post("/uploads/retry").json()
+    served.full.get(f"/jobs/{job['id']}/events")
+    assert list(kb.documents().id) == ["b.txt"]
+    served.full.post("/uploads/discard")
+    assert {one["status"] for one in served.full.get("/jobs").json()} == {"done"}
 
 
 def test_a_removal_erases_past_answers_and_each_token_has_its_own(served):
@@ -69,7 +97,9 @@ def test_a_removal_erases_past_answers_and_each_token_has_its_own(served):
     job = served.finished(served.full.post("/questions", json=question))
     assert served.full.get("/answers?conversation=one").json()[0]["answer"]["short"] == "Holm & Reed LLP"
     assert served.read.get("/answers?conversation=one").json() == served.read.get("/conversations").json() == []
-    assert served.finished(served.full.post("/documents/remove", json={"ids": ["tarn.pdf"]}))["status"] == "done"
+    served.kb.tag("tarn.pdf", add="kept")
+    assert served.full.get(f"/jobs/{job['id']}").json()["result"]
+    served.kb.remove("tarn.pdf")  # not through the server
     assert served.full.get("/answers?conversation=one").json() == [{"question": question["question"], "answer": None}]
     assert served.full.get(f"/jobs/{job['id']}").status_code == 404
     assert b"Holm & Reed" not in (served.kb.path / "desk.sqlite").read_bytes()

@@ -92,6 +92,8 @@ def test_an_answer_opens_on_its_page_by_keyboard_and_outlasts_a_reload(served, v
     page.go_back()
     expect(page.locator("#source")).to_be_hidden()
 
+    page.go_forward()
+    expect(page.locator(".highlight")).to_have_count(2)
     turn = ask(page, "By what percentage did its revenue grow in 2031?")
     expect(turn.locator(".calculation")).to_contain_text("Revenue | 4,180 | 3,905")
     click(page, "New question", "link")

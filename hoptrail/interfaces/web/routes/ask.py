@@ -46,10 +46,10 @@ def _options(service: Service, access: Access, body: AskRequest) -> dict[str, An
     return {"budget": service.budget, "where": body.where, "as_of": body.as_of, "conversation": conversation}
 
 
-def _kept(service: Service, access: Access, conversation: str | None, answer: Answer) -> Answer:
+def _kept(service: Service, access: Access, conversation: str | None, answer: Answer, mark: int) -> Answer:
     try:
         if conversation:
-            service.kb.keep_answer(answer, _own(access, conversation))
+            service.kb.keep_answer(answer, _own(access, conversation), mark)
     except StateDBError as error:
         warning = f"This answer cannot be opened again. {error}"
         return answer.model_copy(update={"warnings": [*answer.warnings, warning], "text": f"{answer.text}\n{warning}"})
@@ -59,8 +59,9 @@ def _kept(service: Service, access: Access, conversation: str | None, answer: An
 @router.post("/ask")
 def ask(service: Served, access: Caller, body: AskRequest) -> Answer:
     """Wait for the answer. Questions of one `conversation` can follow each other up, and are kept."""
+    mark = service.kb.erasure_mark()
     answer = service.paying(lambda: service.kb.ask(body.question, **_options(service, access, body)))
-    return _kept(service, access, body.conversation, answer)
+    return _kept(service, access, body.conversation, answer, mark)
 
 
 @router.post("/questions", status_code=202)
@@ -86,7 +87,7 @@ def start_question(service: Served, access: Caller, body: AskRequest) -> JobSumm
 
     def work(job: Job) -> Answer:
         answer = service.paying(lambda: asyncio.run(until_stopped(job)))
-        return _kept(service, access, body.conversation, answer)
+        return _kept(service, access, body.conversation, answer, job.mark)
 
     return service.jobs.start("question", access, body.model_dump(), work).summary()
 
@@ -95,9 +96,9 @@ def start_question(service: Served, access: Caller, body: AskRequest) -> JobSumm
 def reply(service: Served, access: Caller, body: ReplyRequest) -> JobSummary:
     """Go on with a run whose answer has a `pause`."""
 
-    def work(_: Job) -> Answer:
+    def work(job: Job) -> Answer:
         answer = service.paying(lambda: service.kb.resume(body.run_id, body.reply))
-        return _kept(service, access, body.conversation, answer)
+        return _kept(service, access, body.conversation, answer, job.mark)
 
     return service.jobs.start("question", access, body.model_dump(), work).summary()
 

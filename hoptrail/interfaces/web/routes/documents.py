@@ -7,7 +7,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response, UploadFile
 from pydantic import Field
 
-from hoptrail.core.sources import DocumentList, Failure, SourceView
+from hoptrail.core.documents import Notice
+from hoptrail.core.sources import DocumentList, SourceView
 from hoptrail.interfaces.web.downloads import attachment
 from hoptrail.interfaces.web.jobs import JobSummary
 from hoptrail.interfaces.web.service import CHANGES, Body, Served
@@ -33,21 +34,32 @@ def list_documents(
 
 
 @router.get("/failures")
-def list_failures(service: Served) -> list[Failure]:
+def list_failures(service: Served) -> list[Notice]:
     """The files that could not be read, each with the cause and the remedy."""
     return service.kb.failures()
+
+
+@router.post("/failures/dismiss", status_code=202, dependencies=CHANGES)
+def dismiss_failures(service: Served, body: Chosen) -> JobSummary:
+    return service.change("dismiss", lambda: service.kb.dismiss_failures(body.ids))
 
 
 @router.post("/uploads", status_code=202, dependencies=CHANGES)
 def upload(service: Served, files: list[UploadFile]) -> JobSummary:
     """Add files. A name may have folders, and becomes the id. Once this returns, they outlast a crash."""
-    return service.ingest(service.uploads.add(files))
+    return service.add(files)
 
 
 @router.post("/uploads/retry", status_code=202, dependencies=CHANGES)
 def retry_uploads(service: Served) -> list[JobSummary]:
     """Ingest the uploads whose job failed as a whole."""
     return service.resume_uploads()
+
+
+@router.post("/uploads/discard", status_code=204, dependencies=CHANGES)
+def discard_uploads(service: Served) -> None:
+    """Delete the uploads whose job failed as a whole."""
+    service.discard_uploads()
 
 
 @router.post("/documents/tag", status_code=202, dependencies=CHANGES)
@@ -57,14 +69,8 @@ def tag(service: Served, body: Tagging) -> JobSummary:
 
 @router.post("/documents/remove", status_code=202, dependencies=CHANGES)
 def remove(service: Served, body: Chosen) -> JobSummary:
-    """Remove documents and erase their text, or take files off the list of failures."""
-
-    def erase() -> list[str]:
-        removed = service.kb.remove(body.ids)
-        service.jobs.forget_results()
-        return removed
-
-    return service.change("remove", erase)
+    """Remove documents and erase their text."""
+    return service.change("remove", lambda: service.remove(body.ids))
 
 
 @router.get("/source")

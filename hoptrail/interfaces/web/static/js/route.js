@@ -26,9 +26,10 @@ export function here(changes = {}, source = {}) {
 
 export const sourceOf = (citation, figure) => ({ doc: citation.document_id, chunk: citation.chunk_id, quote: citation.quote, figure });
 
-export function go(href) {
-  if (href === location.hash) reload();
-  else location.hash = href;
+// With `isChanged`, the screen is drawn again even if only the source's part of the URL differs.
+export function go(href, isChanged = href === location.hash) {
+  location.hash = href;
+  if (isChanged) reload();
 }
 
 export const replace = (href) => location.replace(href);

@@ -44,7 +44,8 @@ export async function send(files, state) {
 function outcome({ status, error, result }) {
   if (status !== "done") {
     const retry = () => post("uploads/retry").then(reload);
-    return h(".row", failure(`${error ?? "The ingest was stopped."} The files are kept.`), h("button", { onclick: retry }, "Try again"));
+    return h(".row", failure(`${error ?? "The ingest was stopped."} The files are kept.`), h("button", { onclick: retry }, "Try again"),
+      h("button", { onclick: () => post("uploads/discard").then(reload) }, "Discard"));
   }
   const parts = ["added", "updated", "unchanged", "removed", "failed"].filter((name) => result[name].length);
   return h(`p.message.${result.failed.length ? "warn" : "good"}`, { role: "status" },

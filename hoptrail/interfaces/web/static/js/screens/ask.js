@@ -7,13 +7,13 @@ import { refreshStatus } from "../status.js";
 const newName = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
 
 export default async function ask({ c: conversation }, signal) {
-  const [conversations, jobs, past] = await Promise.all([
-    get("conversations", {}, signal), get("jobs", { kind: "question" }, signal), conversation ? get("answers", { conversation }, signal) : [],
-  ]);
+  // Jobs first: one that is done by then has its answer among the past ones, unless the log is off.
+  const jobs = conversation ? (await get("jobs", { kind: "question" }, signal)).filter((one) => one.request.conversation === conversation) : [];
+  const [conversations, past] = await Promise.all([get("conversations", {}, signal), conversation ? get("answers", { conversation }, signal) : []]);
   const start = async (question) => {
     const name = conversation ?? newName();
     await post("questions", { question, conversation: name });
-    go(link("ask", { c: name }));
+    go(link("ask", { c: name }), true);
   };
   const show = (body, answer) => fill(body, answerView(answer, async (reply) =>
     watch(await post("replies", { run_id: answer.run_id, reply, conversation }), body)));
@@ -37,10 +37,17 @@ export default async function ask({ c: conversation }, signal) {
   };
   const erased = (question) => h(".row", h("p.muted.grow", "The documents have changed, so this answer was not kept."),
     h("button", { onclick: () => start(question) }, "Ask again"));
-  const turns = past.map(({ question, answer }) => turn(question, (body) => (answer ? show(body, answer) : fill(body, erased(question)))));
-  // The last job may still run, have failed, or have finished just after the past answers were read.
-  const job = conversation && jobs.findLast((one) => one.request.conversation === conversation && one.request.question);
-  if (job && !(job.status === "done" && past.at(-1)?.question === job.request.question)) turns.push(turn(job.request.question, (body) => watch(job, body)));
+  const isUnfinished = (job) => ["waiting", "running"].includes(job.status);
+  const turns = past.map(({ question, answer }) => turn(question, (body) => {
+    const replying = answer && jobs.find((job) => isUnfinished(job) && job.request.run_id === answer.run_id);
+    return replying ? watch(replying, body) : answer ? show(body, answer) : fill(body, erased(question));
+  }));
+  const isShown = (job) => isUnfinished(job) || (job.status === "done" ? !past.length : job === jobs.at(-1));
+  for (const job of jobs.filter((one) => one.request.question && isShown(one))) {
+    // It may have finished between the two requests.
+    const isKept = past.some(({ answer }) => answer?.question === job.request.question) && (await get(`jobs/${job.id}`, {}, signal)).status === "done";
+    if (!isKept) turns.push(turn(job.request.question, (body) => watch(job, body)));
+  }
   requestAnimationFrame(() => turns.length > 1 && turns.at(-1).scrollIntoView());
 
   const links = (listed) => listed.length

@@ -40,11 +40,11 @@ function dropping(screen, state) {
 }
 
 function unread(failures) {
-  const dismiss = (one) => h("button.small", { onclick: () => change("documents/remove", { ids: [one.source] }).then(reload) }, "Dismiss");
+  const dismiss = (one) => h("button.small", { onclick: () => change("failures/dismiss", { ids: [one.source] }).then(reload) }, "Dismiss");
   return failures.length > 0 && h("details.card", { open: failures.length <= 5 },
     h("summary", `${counted(failures.length, "file")} could not be read`),
     failures.map((one) => h("p.row", { style: { marginTop: "8px" } },
-      h("span.grow", h("b", one.source), ": ", one.reason), server.mayChange && !one.is_document && dismiss(one))));
+      h("span.grow", h("b", one.source), ": ", one.reason), server.mayChange && dismiss(one))));
 }
 
 function listing({ total, documents: shown }, q, tag, offset) {
@@ -79,5 +79,5 @@ function tagDialog(ids) {
 
 function removeDialog(ids) {
   dialog(`Remove ${counted(ids.length, "document")}?`, h("p", "Their text and facts are erased, and so are past answers. This cannot be undone."),
-    "Remove", () => change("documents/remove", { ids }).then(() => go(here())));
+    "Remove", () => change("documents/remove", { ids }).then(() => go(here(), true)));
 }

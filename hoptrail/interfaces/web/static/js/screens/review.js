@@ -11,18 +11,18 @@ const isSigned = (cell) => !cell.is_stale && cell.sign_offs.some((one) => one.ac
 
 export default async function review({ job: id, tag = "", row, at }, signal, { column: columns = [] }) {
   const [playbooks, job] = await Promise.all([get("playbooks", {}, signal), jobOrNone(id, signal)]);
-  const tagBox = h("input", { value: tag, placeholder: "Only this tag", "aria-label": "Only documents with this tag", size: 12, onchange: () => columns.length && run(columns) });
+  const tagBox = h("input", { value: tag, placeholder: "Only this tag", "aria-label": "Only documents with this tag", size: 12 });
   const run = async (wanted) => {
     const [questions, only] = [[...new Set(wanted.map((one) => one.trim()))], tagBox.value.trim()];
-    if (job?.status === "running") await post(`jobs/${id}/stop`);
+    if (["waiting", "running"].includes(job?.status)) await post(`jobs/${id}/stop`);
     const started = questions.length ? await post("reviews", { questions, where: only ? { tags: only } : null }) : {};
     go(link("review", { column: questions, tag: only, job: started.id }));
   };
   const state = h(".stack");
   const screen = h(".stack", h("h1", "Review"),
-    form("row", ({ question }) => run([...columns, question]),
-      h("input.grow", { name: "question", required: true, placeholder: "A question for every document, such as: Governing law", "aria-label": "New column", autofocus: !columns.length }),
-      h("button.primary", "Add column"), tagBox),
+    form("row", ({ question }) => run([...columns, question].filter((one) => one.trim())),
+      h("input.grow", { name: "question", required: !columns.length, placeholder: "A question for every document, such as: Governing law", "aria-label": "New column", autofocus: !columns.length }),
+      h("button.primary", "Add column"), tagBox, columns.length > 0 && h("button", "Apply")),
     h(".row", h("span.muted", "Add a playbook:"), Object.entries(playbooks).map(([name, listed]) =>
       h("button.small", { onclick: () => run([...columns, ...listed]) }, name === "nda" ? "NDA" : sentence(name)))),
     state);
@@ -39,11 +39,12 @@ export default async function review({ job: id, tag = "", row, at }, signal, { c
   fill(state, bar, detail, grid);
 
   const rows = new Map();
+  let isFinished = false;
   const put = (cells) => {
     const name = cells[0].document_id;
     const line = h("tr", h("th", { scope: "row" }, name), cells.map((cell, number) => {
       const isChosen = name === row && String(number) === at;
-      if (isChosen) fill(detail, cellDetail(cell, id, (signed) => put(cells.with(number, signed))));
+      if (isChosen) fill(detail, cellDetail(cell, isFinished && id, (signed) => put(cells.with(number, signed))));
       const href = here({ row: name, at: number }, cell.citations[0] ? sourceOf(cell.citations[0]) : { doc: name });
       return h(`td.${cell.status}.${isSigned(cell) ? "signed" : ""}`, h("a", { href, "aria-current": isChosen && "true" }, isSigned(cell) && "✓ ", valueOf(cell)));
     }));
@@ -53,6 +54,7 @@ export default async function review({ job: id, tag = "", row, at }, signal, { c
   };
   const finish = ({ result, error }) => {
     if (!result) return fill(bar, error ? failure(error) : badge("Stopped"), h("button", { onclick: () => run(columns) }, "Fill it again"));
+    isFinished = true;
     Map.groupBy(result.cells, (cell) => cell.document_id).forEach(put);
     const save = (format) => h("button.small", { onclick: () => download(`reviews/${id}/export`, { format }, `review.${format}`) }, `Export ${format.toUpperCase()}`);
     const notices = [...result.unreadable, ...result.warnings];
@@ -73,16 +75,17 @@ export default async function review({ job: id, tag = "", row, at }, signal, { c
 function cellDetail(cell, id, onSigned) {
   const sign = async ({ by, value, note, act }) => {
     localStorage.setItem(REVIEWER, by);
-    const isCorrected = act === "sign" && value !== (cell.short ?? "");
+    const isCorrected = act === "sign" && (cell.status in UNFILLED || value !== (cell.short ?? ""));
     onSigned(await post(`reviews/${id}/sign-offs`, { document_id: cell.document_id, question: cell.question, by, note, value: isCorrected ? value : null, confirm: act === "sign" }));
   };
   return h("section.card.stack.tight", { "aria-label": "Cell" },
     h(".row", h("h2.grow", cell.question), h("a", { href: here({ row: null, at: null }) }, "Close")), h("p.muted", cell.document_id),
     cell.is_stale && h("p.message.warn", "The document has changed since this was signed off."),
-    cell.status === "partial" && h("p.message.warn", "This is only a lead. Read the quote, and give the value that you find."),
+    cell.status === "partial" && h("p.message.warn", "This is only a lead. Read the quote, and give the value that you find, or none."),
     cell.citations.map((one) => citation(one)),
     cell.sign_offs.map((one) => h("p.muted", `${sentence(one.action)} by ${one.by} on ${one.at.slice(0, 10)}${one.note && `: ${one.note}`}`)),
-    server.mayChange && form("stack.tight", sign,
+    server.mayChange && !id && h("p.muted", "Cells can be signed off once the table is full."),
+    server.mayChange && id && form("stack.tight", sign,
       h(".row", [field("Value", { name: "value", value: cell.short ?? "" }), field("Note", { name: "note" }),
         field("Your name", { name: "by", required: true, value: localStorage.getItem(REVIEWER) })].map((one) => h(".grow", one))),
       h(".row", h("button.primary", { name: "act", value: "sign" }, "Sign off"), h("button", { name: "act", value: "note" }, "Only add the note"))));
