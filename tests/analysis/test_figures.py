@@ -56,6 +56,7 @@ def test_a_figure_is_found_or_worked_out(reports, question, short):
         "What was Orrin's revenue in 2031? Exclude acquisitions.",
         "What was Orrin's adjusted net income in 2031?",
         "What was Orrin's backlog in 2031?",
+        "Which company is Orrin's Filters net sales in 2030?",
         "How much cash did Orrin pay in 2031?",
         "What were Orrin's net assets in 2031?",
         "What was Tarn Nets' revenue in 2031?",

@@ -113,6 +113,16 @@ def test_leaving_one_board_does_not_end_another_seat():
     assert at(found, "2020", "object") == [TARN.text, WYKE.text]
 
 
+@pytest.mark.parametrize("later", ["Lead Independent Director", "Chair"])
+def test_a_later_title_does_not_hide_an_earlier_seat_on_the_board(later):
+    seats = [
+        (year, fact(ANN, "DIRECTOR_OF", TARN, role=role)) for year, role in (("2016", "Director"), ("2023", later))
+    ]
+    found = edges(*seats)
+    assert at(found, "2017", "role") == ["Director"]
+    assert later in at(found, "2023", "role")
+
+
 def test_two_spells_in_a_post_are_two_edges():
     spells = [officer(ANN, "CFO", valid_from="2001", valid_to="2005"), officer(ANN, "CFO", valid_from="2012")]
     found = edges(("2015", *spells), ("2003", officer(ANN, "CFO")))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -53,6 +54,8 @@ def ask_figures(
     if not (question := table_question(snapshot, text)):
         return None
     results = yield ToolStep(text, FigureLookup(text, question), sub_question.parents)
+    if sub_question.wants_a_name:  # a row's label may be one, but its figure is not
+        results = [one for one in results if not re.match(r"\W*\d", str(one.text))]
     if state.lacks_statement:
         results = [_doubted_in_a_long_report(snapshot, one) for one in results]
     found = yield from _judged(state, sub_question, results)

@@ -66,6 +66,11 @@ class SubQuestion:
         return bool(asks) or kind_of_noun(focus_noun(self.template)) == "person"
 
     @cached_property
+    def wants_a_name(self) -> bool:
+        is_choice = re.match(r"(?i)(?:\w+ )?(?:which|who|whom)\b", self.template)
+        return bool(is_choice) and self.kind in ("person", "organization", "place")
+
+    @cached_property
     def entity_ids(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(entity.id for anchor in self.anchors for entity in anchor.entities))
 

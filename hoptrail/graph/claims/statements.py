@@ -141,6 +141,10 @@ def _supports(statement: Statement, claim: GraphClaim) -> bool:
             return False
     if is_before(fact.valid_to, claim.valid_from) or is_before(claim.valid_to, fact.valid_from):
         return False
+    # A seat on a board is a post in itself: a director of 2016 sat there before coming to lead it.
+    is_seat = claim.link.relation == "DIRECTOR_OF"
+    if is_seat and is_before(statement.date, claim.start) and not claim.is_stated_by(statement):
+        return False
     if (said != held and principal(said) != principal(held)) or fact.percent != claim.percent:
         # "Joined in 2010" does not date a post taken later, and the president of 2010 was not yet chief executive.
         if (fact.valid_from and not claim.valid_from) or (fact.valid_to and not claim.valid_to):
