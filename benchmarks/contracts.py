@@ -1,17 +1,12 @@
 """Review tables with no model: on CUAD, ContractNLI and MAUD, in the sets' own words and in others."""
 
-import json
 import time
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import sets
-from figures import labelled
-from fit_figures import acceptance_scorer
+from figures import labelled, run_parts
 
 from hoptrail.retrieval.columns import read_column
-
-PARTS = ("columns", "cuad", "contractnli", "reworded", "maud")
 
 
 def rewordings(part):
@@ -68,18 +63,5 @@ def maud(options, scorer):
     return rows
 
 
-def main():
-    parser = sets.arguments(__doc__)
-    parser.add_argument("--part", default="held_out", choices=("held_out", "tuning"))
-    parser.add_argument("--only", nargs="+", default=PARTS, choices=PARTS)
-    parser.add_argument("--out", type=Path, help="write each question of a public set with its result")
-    options = parser.parse_args()
-    for name in options.only:
-        print(name)
-        rows = globals()[name](options, acceptance_scorer(options.data))
-        if options.out and rows:
-            options.out.write_text("".join(json.dumps(row) + "\n" for row in rows))
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, (columns, cuad, contractnli, reworded, maud))

@@ -17,8 +17,6 @@ from hoptrail.extraction.readers import read_file
 from hoptrail.extraction.tables.table import tables_of
 from hoptrail.extraction.tables.xbrl import tagged_rows, tags_of
 
-PARTS = ("tatqa", "financebench", "questions", "items", "xbrl")
-
 
 def labelled(name):
     return map(json.loads, (Path(__file__).parent / "questions" / f"{name}.jsonl").read_bytes().splitlines())
@@ -94,18 +92,19 @@ def xbrl(options, scorer):
     print(dict(counts))
 
 
-def main():
-    parser = sets.arguments(__doc__)
+def run_parts(description, parts):
+    by_name = {part.__name__: part for part in parts}
+    parser = sets.arguments(description)
     parser.add_argument("--part", default="held_out", choices=("held_out", "tuning"))
-    parser.add_argument("--only", nargs="+", default=PARTS, choices=PARTS)
+    parser.add_argument("--only", nargs="+", default=list(by_name), choices=list(by_name))
     parser.add_argument("--out", type=Path, help="write each question of a public set with its result")
     options = parser.parse_args()
     for name in options.only:
         print(name)
-        rows = globals()[name](options, acceptance_scorer(options.data))
+        rows = by_name[name](options, acceptance_scorer(options.data))
         if options.out and rows:
             options.out.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, (tatqa, financebench, questions, items, xbrl))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import hmac
 import ipaddress
 import os
 import re
@@ -17,6 +19,13 @@ def token_in(variable: str) -> str | None:
     if (token := os.environ.get(variable)) and not re.fullmatch(r"[!-~]+", token):
         raise HoptrailError(f"{variable} must be ASCII, with no spaces or line ends.")
     return token or None
+
+
+def bears(authorization: bytes, token: str) -> bool:
+    """Whether an Authorization header has this token. Digests have one length, so the token's own does not show."""
+    scheme, _, given = authorization.partition(b" ")
+    is_same = hmac.compare_digest(hashlib.sha256(given).digest(), hashlib.sha256(token.encode()).digest())
+    return is_same and scheme.lower() == b"bearer"
 
 
 def is_loopback(host: str) -> bool:

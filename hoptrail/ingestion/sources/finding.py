@@ -74,6 +74,10 @@ class FoundSources:
             self.error = error
 
 
+def is_clutter(path: Path) -> bool:
+    return path.name.startswith(CLUTTER_PREFIXES) or path.name.lower() in CLUTTER_NAMES
+
+
 def size_of(source: File | Document) -> int:
     """Never zero, so that every source has a share of a run."""
     if isinstance(source, Document):
@@ -139,7 +143,7 @@ def _walk(folder: Path, prefix: str, visited: set[Path], failed: list[Notice]) -
         return  # a knowledge base kept among its own documents
     for child in children:
         name = _printable(f"{prefix}/{child.name}")
-        if child.name.startswith(CLUTTER_PREFIXES) or child.name.lower() in CLUTTER_NAMES:
+        if is_clutter(child):
             continue
         if child.is_file():
             yield File(child, name)

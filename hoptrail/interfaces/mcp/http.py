@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import hmac
 import sys
 from typing import Any
 
@@ -13,7 +11,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hoptrail.core.errors import HoptrailError
-from hoptrail.interfaces.listening import in_a_url, is_loopback, listen, server_for
+from hoptrail.interfaces.listening import bears, in_a_url, is_loopback, listen, server_for
 
 TOKEN_VARIABLE = "HOPTRAIL_MCP_TOKEN"
 
@@ -38,16 +36,10 @@ def serve(server: MCPServer[Any], host: str, port: int, token: str | None) -> No
 
 
 def _behind(token: str, app: ASGIApp) -> ASGIApp:
-    wanted = hashlib.sha256(token.encode()).digest()  # digests have one length, so the token's own does not show
-
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "lifespan":
-            scheme, _, given = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
-            if not hmac.compare_digest(hashlib.sha256(given).digest(), wanted) or scheme.lower() != b"bearer":
-                refusal = PlainTextResponse(
-                    "The bearer token is missing or wrong.", 401, {"WWW-Authenticate": "Bearer"}
-                )
-                return await refusal(scope, receive, send)
+        if scope["type"] != "lifespan" and not bears(dict(scope["headers"]).get(b"authorization", b""), token):
+            refusal = PlainTextResponse("The bearer token is missing or wrong.", 401, {"WWW-Authenticate": "Bearer"})
+            return await refusal(scope, receive, send)
         return await app(scope, receive, send)
 
     return guarded

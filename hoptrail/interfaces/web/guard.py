@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import hmac
 import ipaddress
 import re
 import secrets
@@ -17,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hoptrail.core.errors import HoptrailError
 from hoptrail.extraction.readers.limits import MEGABYTE
-from hoptrail.interfaces.listening import is_loopback
+from hoptrail.interfaces.listening import bears, is_loopback
 
 Access = Literal["full", "read"]
 UPLOAD_PATH = "/api/uploads"
@@ -52,13 +50,9 @@ class Tokens:
         if self.full == self.read:
             raise HoptrailError("The read-only token must differ from the other one.")
 
-    def access_of(self, given: str) -> Access | None:
+    def access_of(self, authorization: bytes) -> Access | None:
         known: list[tuple[Access, str]] = [("full", self.full), ("read", self.read), *self.sessions.items()]
-        return next((access for access, token in known if hmac.compare_digest(_hash(given), _hash(token))), None)
-
-
-def _hash(token: str) -> bytes:
-    return hashlib.sha256(token.encode()).digest()  # digests have one length, so the token's own does not show
+        return next((access for access, token in known if bears(authorization, token)), None)
 
 
 @dataclass(frozen=True)
@@ -91,8 +85,7 @@ class Guard:
             return 403, "Pages of other sites may not call this server."
         if not scope["path"].startswith("/api"):
             return None
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not (access := self.tokens.access_of(given)):
+        if not (access := self.tokens.access_of(headers.get("authorization", "").encode("latin-1"))):
             return 401, "The token is missing or wrong. Open the link that `hoptrail serve` printed."
         scope["access"] = access
         if "transfer-encoding" in headers:

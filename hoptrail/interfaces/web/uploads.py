@@ -14,7 +14,7 @@ from fastapi import UploadFile
 
 from hoptrail.core.errors import HoptrailError
 from hoptrail.extraction.readers.limits import MAX_FILE_BYTES, MEGABYTE
-from hoptrail.ingestion.sources.finding import CLUTTER_NAMES, CLUTTER_PREFIXES
+from hoptrail.ingestion.sources.finding import is_clutter
 
 MAX_DEPTH = 30
 _DRAFT = ".draft"
@@ -55,10 +55,7 @@ class Uploads:
 
 
 def sources_in(upload: Path) -> list[Path]:
-    listed = sorted(upload.iterdir())
-    return [
-        one for one in listed if not one.name.startswith(CLUTTER_PREFIXES) and one.name.lower() not in CLUTTER_NAMES
-    ]
+    return [one for one in sorted(upload.iterdir()) if not is_clutter(one)]
 
 
 def _target(folder: Path, file: UploadFile) -> Path:
