@@ -1,11 +1,8 @@
 """hoptrail answers multi-hop questions over your documents, with a quote for every hop."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from hoptrail.agent.external.functions import Function
-from hoptrail.agent.external.mcp import McpServer
-from hoptrail.agent.external.sql import SqlDatabase
-from hoptrail.agent.external.web import WebSearch
 from hoptrail.api.playbooks import playbook
 from hoptrail.core.answers import Answer, Calculation, Event, Hop, Lead, Pause
 from hoptrail.core.documents import Document, IngestReport, Notice
@@ -19,6 +16,10 @@ from hoptrail.models.chat.options import ClaudeOptions, ModelOptions, Price
 from hoptrail.reporting import export
 
 if TYPE_CHECKING:
+    from hoptrail.agent.external.functions import Function
+    from hoptrail.agent.external.mcp import McpServer
+    from hoptrail.agent.external.sql import SqlDatabase
+    from hoptrail.agent.external.web import WebSearch
     from hoptrail.api.knowledge_base import KnowledgeBase
 
 __all__ = [
@@ -57,13 +58,19 @@ __all__ = [
     "playbook",
 ]
 
+# These are slow to import, which `hoptrail --help` and ingestion workers should not pay.
+_ON_FIRST_USE = {
+    "Function": "agent.external.functions",
+    "KnowledgeBase": "api.knowledge_base",
+    "McpServer": "agent.external.mcp",
+    "SqlDatabase": "agent.external.sql",
+    "WebSearch": "agent.external.web",
+}
+
 
 def __getattr__(name: str) -> Any:
-    # The databases take seconds to import, which `hoptrail --help` and ingestion workers should not pay.
-    if name == "KnowledgeBase":
-        from hoptrail.api.knowledge_base import KnowledgeBase
-
-        return KnowledgeBase
+    if name in _ON_FIRST_USE:
+        return getattr(import_module(f"hoptrail.{_ON_FIRST_USE[name]}"), name)
     raise AttributeError(f"module 'hoptrail' has no attribute {name!r}")
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from hoptrail.graph.query.lookups import Union, from_entities
+from hoptrail.graph.query.lookups import Leg, chunks_linked_to, claims_along, links_among
 from hoptrail.retrieval import document_first
 from hoptrail.retrieval.search import Hit
 from hoptrail.retrieval.snapshot import Snapshot
@@ -37,28 +37,14 @@ class ChunksOf:
     limit: int = LINKED_CHUNKS
 
     name = "cypher"
-    _LINKED = (
-        "MATCH (a)<-[:{link}]-(c:Chunk) "
-        "RETURN c.id AS chunk, c.document_id AS document, a.id AS entity, {about} AS about"
-    )
-    _AMONG = (
-        "MATCH (c:Chunk) WHERE c.id IN $found MATCH (c)-[:{link}]->(e:Entity) WHERE e.id = $id "
-        "RETURN c.id AS chunk, c.document_id AS document, e.id AS entity, {about} AS about"
-    )
 
     @property
     def query(self) -> str:
-        return self._union().cypher
+        return chunks_linked_to(self.about, self.mentioning).cypher
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return self._union().parameters
-
-    def _union(self) -> Union:
-        return from_entities(
-            ("about", self.about, self._LINKED.format(link="ABOUT", about="true")),
-            ("mentioning", self.mentioning, self._LINKED.format(link="MENTIONS", about="false")),
-        )
+        return chunks_linked_to(self.about, self.mentioning).parameters
 
     def run(self, snapshot: Snapshot, timeout: float) -> Linked:
         linked = Linked()
@@ -80,16 +66,14 @@ class ChunksOf:
             tuple(one for one in ids if counts(one)[place] <= VAST)
             for place, ids in ((1, self.about), (0, self.mentioning))
         )
-        union = replace(self, about=about, mentioning=mentioning)._union()
-        rows = snapshot.rows(*union, timeout=timeout, max_rows=MAX_ROWS) if union.cypher else []
+        rows = snapshot.graph.look_up(chunks_linked_to(about, mentioning), timeout=timeout, max_rows=MAX_ROWS)
         for link, vast in (
             ("ABOUT", set(self.about) - set(about)),
             ("MENTIONS", set(self.mentioning) - set(mentioning)),
         ):
             for entity in snapshot.catalog.get(sorted(vast)):
                 found = list(snapshot.searcher.by_text(f"{self.topic} {entity.name}", self.limit))
-                query = self._AMONG.format(link=link, about=str(link == "ABOUT").lower())
-                rows += snapshot.rows(query, {"found": found, "id": entity.id}, timeout=timeout, max_rows=MAX_ROWS)
+                rows += snapshot.graph.look_up(links_among(link, entity.id, found), timeout=timeout, max_rows=MAX_ROWS)
         return rows
 
 
@@ -131,15 +115,6 @@ class Read:
 
 
 @dataclass(frozen=True)
-class Leg:
-    """One way to follow a relation from some entities."""
-
-    relation: str
-    outward: bool  # the entities are its subject
-    entity_ids: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Edge:
     """A claim seen from one end. `evidence` holds each quote with its chunk, the best first."""
 
@@ -157,9 +132,6 @@ class Edges:
     legs: tuple[Leg, ...]
     modality: str = "asserted"  # other claims are not edges, and come from the record
 
-    _PROPERTIES = (
-        "relation confidence percent role valid_from valid_to first_seen last_seen former_name quotes chunk_ids"
-    )
     _QUOTES_PER_EDGE = 12
 
     @property
@@ -170,25 +142,15 @@ class Edges:
     def query(self) -> str:
         if self.modality != "asserted":
             return f"{self.modality} {' or '.join(dict.fromkeys(leg.relation for leg in self.legs))} facts"
-        return self._union().cypher
+        return claims_along(self.legs).cypher
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return self._union().parameters
-
-    def _union(self) -> Union:
-        properties = ", ".join(f"r.{name} AS {name}" for name in self._PROPERTIES.split())
-
-        def follow(number: int, leg: Leg) -> str:
-            step = f"-[r:`{leg.relation}`]->" if leg.outward else f"<-[r:`{leg.relation}`]-"
-            return f"MATCH (a){step}(b:Entity) RETURN {number} AS leg, a.id AS origin, b.id AS target, {properties}"
-
-        return from_entities(*((f"ids{n}", leg.entity_ids, follow(n, leg)) for n, leg in enumerate(self.legs)))
+        return claims_along(self.legs).parameters
 
     def run(self, snapshot: Snapshot, timeout: float) -> list[Edge]:
         if self.modality == "asserted":
-            union = self._union()
-            rows = snapshot.rows(*union, timeout=timeout, max_rows=MAX_ROWS) if union.cypher else []
+            rows = snapshot.graph.look_up(claims_along(self.legs), timeout=timeout, max_rows=MAX_ROWS)
         else:
             rows = list(self._unasserted(snapshot))
         rows.sort(key=lambda row: (row["leg"], row["target"], row["chunk_ids"], row["quotes"]))

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 from hoptrail.agent.answer_text import compose_text
@@ -107,6 +108,9 @@ class _Loop:
             yield self._record(Grade("prune", 0.0, reason))
 
     def answer(self, question: Question, reasoner: str, conclusion: Conclusion, spent: str | None) -> Answer:
+        warnings = [str(missing)] if (missing := self._snapshot.unfinished()) else []
+        if missing and (missing.unread or not self._rests_on_text(conclusion, reasoner)):
+            conclusion, warnings = replace(conclusion, gaps=[*conclusion.gaps, *warnings]), []
         status = _status(conclusion, spent is not None)
         gaps = [*conclusion.gaps, spent] if spent and status != "answered" else conclusion.gaps
         support = [(goal, finding, self._cite(quotes)) for goal, finding, quotes in conclusion.support]
@@ -131,7 +135,13 @@ class _Loop:
             reasoner=reasoner,
             usage=self.meter.usage(),
             revision=self._snapshot.published.revision,
+            warnings=warnings,
         )
+
+    def _rests_on_text(self, conclusion: Conclusion, reasoner: str) -> bool:
+        """Whether it is one value read from a passage or a table. A model's may be a count, or say that none exists."""
+        by_graph = any(hop.verdict == "keep" and hop.tool in ("cypher", "facts") for hop in self.trail)
+        return isinstance(conclusion.short, str) and reasoner == "local" and not by_graph
 
     def _perform(self, acts: Sequence[ToolStep]) -> list[Any]:
         assert not self._ungraded, "each hop is graded before another is taken"

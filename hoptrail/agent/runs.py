@@ -160,7 +160,8 @@ class Runner:
 
     def _finish(self, run: Run, answer: Answer, memory: Memory) -> Answer:
         assert run.recalled is not None
-        warnings = [*run.recalled.warnings, *([_NEEDS_A_MODEL] if self.has_tools and not self.uses_model else [])]
+        warnings = [*answer.warnings, *run.recalled.warnings]
+        warnings += [_NEEDS_A_MODEL] if self.has_tools and not self.uses_model else []
         warnings += [_CHANGED] if run.revision not in (None, answer.revision) else []
         warnings += [_OVERSPENT] if _is_past(answer.usage, run.budget) else []
         reading = run.recalled.question if run.recalled.question != run.question else None

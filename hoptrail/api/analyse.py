@@ -36,13 +36,13 @@ class AnalyseMethods(Base):
     ) -> Paths:
         """The shortest chains of facts between two entities, followed in either direction and through no place."""
         when = optional_date(as_of)
-        return self._connection.read(
+        return self._connection.survey(
             lambda shown: profiles.paths(shown, (source, target), relations, when, max_hops, limit)
         )
 
     def profile(self, name: str | Entity, *, as_of: str | date | None = None) -> Profile:
         """An entity's facts, timeline and documents."""
-        return self._connection.read(lambda shown: profiles.profile(shown, name, optional_date(as_of)))
+        return self._connection.survey(lambda shown: profiles.profile(shown, name, optional_date(as_of)))
 
     def timeline(self, name: str | Entity) -> pd.DataFrame:
         """What is known to have happened to an entity, in order of date."""
@@ -52,11 +52,13 @@ class AnalyseMethods(Base):
     def screen(self, names: Listed, *, threshold: float = 88) -> pd.DataFrame:
         """Look for each of a list of names, or of a file of them. `threshold` is the least likeness, out of 100."""
         listed = list(dict.fromkeys(read_list(names, "name")))
-        return frame(self._connection.read(lambda shown: screening.screen(shown, listed, threshold)), screening.COLUMNS)
+        return frame(
+            self._connection.survey(lambda shown: screening.screen(shown, listed, threshold)), screening.COLUMNS
+        )
 
     def communities(self, *, where: Where | None = None, limit: int | None = None) -> pd.DataFrame:
         """Groups of related entities, the largest first, each with a cited summary."""
-        rows = self._connection.read(lambda shown: theme_rows(shown.within(where), limit))
+        rows = self._connection.survey(lambda shown: theme_rows(shown, limit), where)
         return frame(rows, "id title passages entities keywords summary citations")
 
     def verify(self, answer: verification.Saved) -> Verification:
@@ -66,4 +68,4 @@ class AnalyseMethods(Base):
 
     def to_networkx(self, *, as_of: str | date | None = None) -> nx.MultiDiGraph[str]:
         """Entities by id, and asserted facts keyed by theirs, with the properties that Cypher shows."""
-        return self._connection.read(lambda shown: profiles.to_networkx(shown, optional_date(as_of)))
+        return self._connection.survey(lambda shown: profiles.to_networkx(shown, optional_date(as_of)))

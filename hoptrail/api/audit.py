@@ -65,7 +65,12 @@ class AuditMethods(Base):
             )
             documents = len(case.dates if scope is None else scope)
             return Audit(
-                open=findings, checks=list(chosen), documents=documents, as_of=when, revision=published.revision
+                open=findings,
+                checks=list(chosen),
+                documents=documents,
+                as_of=when,
+                revision=published.revision,
+                unfinished=str(snapshot.unfinished()),
             )
 
         audit = self._connection.read(run)
@@ -90,7 +95,7 @@ class AuditMethods(Base):
                 raise HoptrailError(f"No entity is called {name!r}. `entities()` lists them.")
             return ownership_of(snapshot, entity, when)
 
-        return self._connection.read(run)
+        return self._connection.survey(run)
 
     def owners(self, name: str, *, as_of: str | date | None = None) -> pd.DataFrame:
         """The table of `ownership`: owner, percent and chains, and a last row for what no known holder accounts for."""

@@ -11,6 +11,7 @@ from hoptrail.core.documents import Notice
 from hoptrail.core.entities import Entity
 from hoptrail.core.errors import StateDBError
 from hoptrail.core.sources import DocumentList, Neighbourhood, SourceView
+from hoptrail.core.unfinished import Unfinished
 from hoptrail.retrieval import browsing
 from hoptrail.retrieval.snapshot import Snapshot
 
@@ -32,7 +33,11 @@ class BrowseMethods(Base):
 
     def failures(self) -> list[Notice]:
         """The files that could not be read when they were last tried. `dismiss_failures` takes them off the list."""
-        return self._connection.read(lambda shown: list(shown.derived(_failures, "")))
+        return self._connection.read(lambda shown: list(shown.failures()))
+
+    def unfinished(self) -> Unfinished:
+        """What a running or interrupted ingest has yet to put in. It is false when all is done."""
+        return self._connection.read(Snapshot.unfinished)
 
     def find_entities(self, words: str = "", *, limit: int = 50) -> list[Entity]:
         """Those with every word in a name of theirs, the most mentioned first."""
@@ -90,7 +95,3 @@ class BrowseMethods(Base):
 
     def past_answers(self, conversation: str) -> list[PastAnswer]:
         return past_answers.of(self._runner.state_db, conversation)
-
-
-def _failures(snapshot: Snapshot, _: str) -> list[Notice]:
-    return snapshot.record.failures()

@@ -7,6 +7,7 @@ import os
 import threading
 import time
 import uuid
+import warnings
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
@@ -17,11 +18,13 @@ from typing import TYPE_CHECKING, TypeVar
 from hoptrail.core.errors import HoptrailError
 from hoptrail.core.facts import Relation
 from hoptrail.core.figures import Ratio
-from hoptrail.graph.stores.base import GraphStore, StaleGraphError
+from hoptrail.graph.stores.base import RESERVED_NAMES, GraphStore, StaleGraphError
 from hoptrail.models.encoders import DEFAULT_EMBEDDER, Reranker
 from hoptrail.models.network import model_folder
+from hoptrail.retrieval.filters import Where
 from hoptrail.retrieval.snapshot import Snapshot
 from hoptrail.storage.folder import Folder, Settings
+from hoptrail.storage.table import new_cache
 
 if TYPE_CHECKING:
     from hoptrail.ingestion.writer import Writer
@@ -64,6 +67,7 @@ class Connection:
         self._closers: list[weakref.finalize[[], Snapshot]] = []
         self._lock = threading.Lock()
         self._closed = False
+        self._cache = new_cache()
 
         stored = folder.settings()
         if stored is None and not create:
@@ -84,10 +88,25 @@ class Connection:
         from hoptrail.ingestion.writer import writing
 
         self._check_open()
-        return writing(self.folder, self._choose_settings, self._connect_graph, self._release)
+        return writing(self.folder, self._choose_settings, self._connect_graph, self._release, self._cache)
 
     def read(self, action: Callable[[Snapshot], Result]) -> Result:
         return next(self.read_stream(lambda snapshot: iter([action(snapshot)])))
+
+    def survey(self, action: Callable[[Snapshot], Result], where: Where | None = None) -> Result:
+        """`read`, for a result that would pass for complete: it warns if the documents in scope are not all in."""
+
+        def warned(whole: Snapshot) -> Result:
+            if unfinished := (snapshot := whole.within(where)).unfinished():
+                notes.append(str(unfinished))
+            return action(snapshot)
+
+        notes: list[str] = []
+        try:
+            return self.read(warned)
+        finally:
+            if notes:
+                warnings.warn(notes[-1], stacklevel=3)
 
     def read_stream(self, action: Callable[[Snapshot], Iterator[Result]]) -> Iterator[Result]:
         """Run `action` on the latest revision, and start it again if a writer takes that revision away."""
@@ -129,7 +148,7 @@ class Connection:
                 graph = self._connect_graph(published.settings)
                 try:
                     self._snapshot = Snapshot(
-                        self.folder, published, graph, self._options.reranker, self._options.ratios
+                        self.folder, published, graph, self._options.reranker, self._options.ratios, self._cache
                     )
                 except BaseException:
                     graph.close()
@@ -156,6 +175,8 @@ class Connection:
             )
         if not all(isinstance(relation, Relation) for relation in options.ontology):
             raise HoptrailError("`ontology` must be a list of hoptrail.Relation.")
+        if taken := RESERVED_NAMES.intersection(relation.name for relation in options.ontology):
+            raise HoptrailError(f"The graph itself uses the name {min(taken)}. Give your relation another name.")
         graph = settings.graph if options.graph is None else None if options.graph == EMBEDDED else options.graph
         ontology = {relation.name: relation for relation in (*settings.ontology, *options.ontology)}
         return settings.model_copy(

@@ -21,7 +21,7 @@ class FigureMethods(Base):
 
     def figures(self, company: str, items: views.Items = None, *, where: Where | None = None) -> pd.DataFrame:
         """A row for each figure that a company's statements report, in each document that reports it."""
-        rows = self._connection.read(lambda shown: views.figure_rows(shown.within(where), company, items))
+        rows = self._connection.survey(lambda shown: views.figure_rows(shown, company, items), where)
         return frame(rows, views.FIGURE_COLUMNS).astype({"page": "Int64", "quarter": "Int64", "foots": "boolean"})
 
     def spread(
@@ -36,7 +36,5 @@ class FigureMethods(Base):
         """Items and ratios down, and fiscal years or quarters across, for one company or several."""
         companies = [company] if isinstance(company, str) else list(company)
         return Spread.of(
-            self._connection.read(
-                lambda shown: views.spread_of(shown.within(where), companies, items, years, quarterly)
-            )
+            self._connection.survey(lambda shown: views.spread_of(shown, companies, items, years, quarterly), where)
         )

@@ -77,22 +77,22 @@ class InspectMethods(Base):
         return content
 
     def entities(self) -> pd.DataFrame:
-        return self._connection.read(lambda snapshot: snapshot.catalog.entities())
+        return self._connection.survey(lambda snapshot: snapshot.catalog.entities())
 
     def facts(self, *, as_of: str | date | None = None) -> pd.DataFrame:
         """One row for each quote; rows of one claim share its id. With `as_of`, only what is known to hold then."""
-        return self._connection.read(lambda snapshot: snapshot.catalog.facts(optional_date(as_of)))
+        return self._connection.survey(lambda snapshot: snapshot.catalog.facts(optional_date(as_of)))
 
     def entity(self, name: str) -> Entity | None:
         """The entity with this name, alias or id. If several fit, an `AmbiguousEntityError` lists them."""
-        return self._connection.read(lambda snapshot: snapshot.catalog.entity(name))
+        return self._connection.survey(lambda snapshot: snapshot.catalog.entity(name))
 
     def neighbours(
         self, name: str | Entity, *, relations: Sequence[str] = (), as_of: str | date | None = None
     ) -> pd.DataFrame:
         """The facts that have an entity on either side, by relation, each with its best quote."""
         when = optional_date(as_of)
-        found, _ = self._connection.read(
+        found, _ = self._connection.survey(
             lambda snapshot: links.neighbours(snapshot, links.known_entity(snapshot, name).id, relations, when)
         )
         return frame([dict(link) | dict(link.citations[0]) for link in found], NEIGHBOUR_COLUMNS)

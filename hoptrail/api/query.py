@@ -22,7 +22,7 @@ class QueryMethods(Base):
         The documents that it names by company, period or party come first. Mode "phrase" finds the exact words.
         """
 
-        return self._connection.read(lambda snapshot: snapshot.within(where).search(query, k, mode, rerank))
+        return self._connection.survey(lambda snapshot: snapshot.search(query, k, mode, rerank), where)
 
     def cypher(
         self,
@@ -36,7 +36,7 @@ class QueryMethods(Base):
 
         A column of integers with nulls is Int64.
         """
-        columns, rows = self._connection.read(
+        columns, rows = self._connection.survey(
             lambda snapshot: snapshot.cypher(query, parameters, timeout=timeout, max_rows=max_rows)
         )
         return exact_frame(rows, columns)

@@ -36,7 +36,7 @@ def compare(state_db: StateDB, audit: Audit, scope: str, *, remember: bool) -> A
         one.model_copy(update={"is_new": one.id not in before, "dismissal": reasons.get(one.id)}) for one in audit.open
     ]
     current = {finding.id for finding in findings}
-    gone = [entry for one, entry in before.items() if one not in current]
+    gone = [] if audit.unfinished else [entry for one, entry in before.items() if one not in current]
     if remember:
         try:
             state_db.put("finding", (_slip(scope, finding) for finding in findings))

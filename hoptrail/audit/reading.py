@@ -18,24 +18,18 @@ from hoptrail.core.facts import Relation
 from hoptrail.core.links import Link, Ownership
 from hoptrail.core.passages import Citation, describe_place
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
+from hoptrail.graph.query.lookups import holders_of
 from hoptrail.graph.resolution.duplicates import likely_duplicates
-from hoptrail.graph.stores.base import DEFAULT_MAX_ROWS, DEFAULT_TIMEOUT
+from hoptrail.graph.stores.base import DEFAULT_MAX_ROWS
 from hoptrail.graph.tables.schemas import Projection
 from hoptrail.graph.tables.splicing import among
-from hoptrail.storage.record import sql_in
+from hoptrail.storage.table import sql_in
 
 if TYPE_CHECKING:
     from hoptrail.retrieval.snapshot import Snapshot
 
 _MOST_LOOKED_UP = 2000  # chunks; for more, one pass over them all is quicker
 _QUOTED_AROUND = 120  # characters on each side of a name
-_UPSTREAM = (
-    "MATCH (held:Entity) WHERE held.id IN $ids "
-    "MATCH (held)<-[r:OWNS|GENERAL_PARTNER_OF|OFFICER_OF|DIRECTOR_OF]-(holder:Entity) "
-    "RETURN r.id AS claim, holder.id AS holder UNION ALL "
-    "MATCH (held:Entity) WHERE held.id IN $ids MATCH (held)-[r:SUBSIDIARY_OF]->(holder:Entity) "
-    "RETURN r.id AS claim, holder.id AS holder"
-)
 
 
 def open_case(
@@ -125,9 +119,7 @@ def ownership_of(snapshot: Snapshot, entity: Entity, as_of: str | None) -> Owner
     claim_ids: set[str] = set()
     reached = frontier = {entity.id}
     while frontier:
-        rows = snapshot.rows(
-            _UPSTREAM, {"ids": sorted(frontier)}, timeout=DEFAULT_TIMEOUT, max_rows=10 * DEFAULT_MAX_ROWS
-        )
+        rows = snapshot.graph.look_up(holders_of(frontier), max_rows=10 * DEFAULT_MAX_ROWS)
         claim_ids.update(row["claim"] for row in rows)
         frontier = {row["holder"] for row in rows} - reached
         reached |= frontier

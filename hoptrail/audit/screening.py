@@ -20,13 +20,14 @@ _SHORTEST_FUZZY = 5  # letters; shorter names are all near one another
 def screen(snapshot: Snapshot, names: Sequence[str], threshold: float) -> list[dict[str, Any]]:
     """A row for each entity that a name may be, the best first; and one with the match "none" if there is none.
 
+    That is "unfinished" while some documents are not in the graph.
     Missing a listed party is the costly mistake here, so legal forms, word order, accents and typos are overlooked.
     """
     if not 0 < threshold <= 100:
         raise HoptrailError(f"threshold must be above 0 and at most 100, not {threshold!r}.")
     uses = snapshot.catalog.projection.names.select(["entity_id", "name"]).to_pylist()
     written = sorted({(use["entity_id"], use["name"]) for use in uses})
-    rows = []
+    rows, no_match = [], "unfinished" if snapshot.unfinished() else "none"
     for name, near in zip(names, _near(names, [text for _, text in written], threshold), strict=True):
         best: dict[str, tuple[float, str]] = {one.id: (100.0, one.name) for one in snapshot.catalog.lookup(name)}
         same = set(best)
@@ -40,7 +41,7 @@ def screen(snapshot: Snapshot, names: Sequence[str], threshold: float) -> list[d
             row |= {"entity": entity.name, "entity_id": entity.id, "type": entity.type, "written_as": text}
             rows.append(row | _evidence(snapshot, entity.id, [text, entity.name, *entity.aliases]))
         if not best:
-            rows.append(dict.fromkeys(COLUMNS.split()) | {"name": name, "match": "none", "documents": []})
+            rows.append(dict.fromkeys(COLUMNS.split()) | {"name": name, "match": no_match, "documents": []})
     return rows
 
 

@@ -94,6 +94,7 @@ class CachedReply(Value):
 class Extraction(Value):
     """All that was found in one chunk."""
 
+    pending: str = ""  # until the chunk is extracted, its scope as JSON; it must stay the first field
     about: list[Name] = []
     mentions: list[Mention] = []
     facts: list[Fact] = []
@@ -107,5 +108,9 @@ class Analysis:
 
     key: str
     extraction: str  # JSON
-    vector: NDArray[np.float32]
+    vector: NDArray[np.float32] | None  # None until the chunk is embedded
     gloss: str = ""  # a model's sentence on the chunk's place in its document; searched, and never quoted
+
+    @property
+    def is_pending(self) -> bool:
+        return self.extraction.startswith('{"pending":"{')

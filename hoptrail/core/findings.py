@@ -39,6 +39,7 @@ class Audit(Value, Displayed):
     documents: int = 0
     as_of: str | None = None
     revision: int = 0
+    unfinished: str = ""  # what an ingest had yet to put in, if anything
 
     @property
     def findings(self) -> pd.DataFrame:

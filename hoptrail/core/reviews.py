@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 NOT_FOUND = "not found"
+UNSETTLED = {"partial": "to check", "budget_spent": "not examined", "unfinished": "not found yet"}
 
 
 class SignOff(Value):
@@ -36,7 +37,8 @@ class Cell(Value):
     document_id: str
     document_hash: str = ""
     question: str
-    status: Literal["answered", "partial", "not_found", "budget_spent"]  # "partial" is a lead to check
+    # "partial" is a lead to check. "unfinished" has found nothing in a document that is still being ingested.
+    status: Literal["answered", "partial", "not_found", "budget_spent", "unfinished"]
     short: str | None = None  # the reviewer's, once it is signed off
     citations: list[Citation] = []
     sign_offs: list[SignOff] = []  # the oldest first
@@ -45,7 +47,7 @@ class Cell(Value):
     @property
     def value(self) -> str:
         """What every export shows for it."""
-        return self.short or {"partial": "to check", "budget_spent": "not examined"}.get(self.status, NOT_FOUND)
+        return self.short or UNSETTLED.get(self.status, NOT_FOUND)
 
     def signed(self, act: SignOff) -> Cell:
         """The cell after a reviewer's act on the document as it is now."""
@@ -68,6 +70,7 @@ class Review(Value, Displayed):
     warnings: list[Notice] = []  # of examined documents, such as pages with no text
     cells: list[Cell] = []
     usage: Usage = Usage()
+    unfinished: str = ""  # what an ingest had yet to put in, if anything
 
     def cell(self, document_id: str, question: str) -> Cell:
         if cell := next(
@@ -93,7 +96,7 @@ class Review(Value, Displayed):
 def _cell_text(cell: Cell) -> str:
     signed = f" [{cell.sign_off}]" if cell.sign_offs else ""
     if not cell.citations or cell.status == "not_found":
-        return ("(not examined)" if cell.status == "budget_spent" else cell.short or "") + signed
+        return (f"({cell.value})" if cell.status in ("budget_spent", "unfinished") else cell.short or "") + signed
     lead = "" if cell.status == "answered" else "To check. "
     quotes = " ".join(f'"{one.quote}"' + (f" (page {one.page})" if one.page else "") for one in cell.citations)
     return f"{lead}{cell.short + ': ' if cell.short else ''}{quotes}{signed}"

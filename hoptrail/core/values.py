@@ -19,7 +19,7 @@ def digest(*parts: str) -> str:
 
 
 class Value(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)  # a command uses few of them
 
 
 class UserValue(Value):

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from hoptrail.core.documents import Chunk, table_of
 from hoptrail.core.facts import Extraction, Mention, Relation
 from hoptrail.core.values import digest
 from hoptrail.extraction.blocks import EARLIER_MESSAGE
-from hoptrail.extraction.parsing.mentions import find_names, longer_readings
-from hoptrail.extraction.parsing.references import read_sentences
+from hoptrail.extraction.parsing.annotation import Annotation, Stretch, annotate_parts, annotate_whole
+from hoptrail.extraction.parsing.mentions import FoundName, find_names, longer_readings
+from hoptrail.extraction.parsing.references import read_sentences, sentences_of
 from hoptrail.extraction.parsing.sentence import Sentence
 from hoptrail.extraction.rules.agreements import read_agreements
 from hoptrail.extraction.rules.auditors import read_auditors
@@ -33,14 +33,10 @@ from hoptrail.extraction.rules.stakes import read_stakes
 from hoptrail.extraction.rules.tables import read_notes, read_tables
 from hoptrail.extraction.rules.trade import read_trade
 from hoptrail.extraction.scope import Scope
-from hoptrail.models.language import PIPELINE, VERSION, load_language
-
-if TYPE_CHECKING:
-    from spacy.tokens import Doc
+from hoptrail.models.language import PIPELINE, VERSION
 
 # Raise this with any change to what the rules find, so that stored extractions are made again.
-RULES_VERSION = "8"
-_BATCH = 32
+RULES_VERSION = "9"
 _WORDY_CELL = 9  # words; a table with no longer cell has no sentence to parse
 
 
@@ -68,25 +64,33 @@ class LocalExtractor:
         )
 
     def extract(self, chunks: Sequence[Chunk], scopes: Sequence[Scope]) -> list[Extraction]:
-        wanted = [_needs_parse(chunk, scope) for chunk, scope in zip(chunks, scopes, strict=True)]
-        docs = self._parse([chunk.text for chunk, is_wanted in zip(chunks, wanted, strict=True) if is_wanted])
-        return [
-            self._extract(chunk, scope, next(docs) if is_wanted else None)
-            for chunk, scope, is_wanted in zip(chunks, scopes, wanted, strict=True)
-        ]
+        pairs = list(zip(chunks, scopes, strict=True))
+        # General text has a name in most sentences, so all of it is parsed at once.
+        general = annotate_whole([chunk.text for chunk, scope in pairs if not scope.kind])
+        plain = [find_names(chunk.text, (), scope) if scope.kind else [] for chunk, scope in pairs]
+        business = annotate_parts(
+            [
+                (chunk.text, _with_unsure_names(chunk.text, names))
+                for (chunk, scope), names in zip(pairs, plain, strict=True)
+                if scope.kind and _has_sentences(chunk)
+            ]
+        )
+        extractions = []
+        for (chunk, scope), names in zip(pairs, plain, strict=True):
+            annotation = next(general) if not scope.kind else next(business) if _has_sentences(chunk) else None
+            if annotation and (annotation.entities or not scope.kind):
+                names = find_names(chunk.text, annotation.entities, scope)
+            extractions.append(self._extract(chunk, scope, names, annotation))
+        return extractions
 
-    def _parse(self, texts: list[str]) -> Iterator[Doc]:
-        yield from load_language().pipe(texts, batch_size=_BATCH)
-
-    def _extract(self, chunk: Chunk, scope: Scope, doc: Doc | None) -> Extraction:
+    def _extract(self, chunk: Chunk, scope: Scope, names: list[FoundName], annotation: Annotation | None) -> Extraction:
         text = chunk.text
         claims = Claims(text, scope, self._ontology)
-        names = find_names(text, doc, scope)
         read_forms(claims)
         read_tables(claims, table_of(text) if chunk.kind == "table" else text)
         read_signatures(claims, names)
         read_capacities(claims, names)
-        for sentence in read_sentences(text, names, doc, scope):
+        for sentence in read_sentences(text, names, annotation, scope):
             claims.enter(sentence)
             read_particulars(sentence, claims)
             read_lists(sentence, claims)
@@ -107,8 +111,15 @@ def without_history(extraction: Extraction, chunk: Chunk) -> Extraction:
     return extraction.model_copy(update={"facts": []}) if chunk.section.startswith(EARLIER_MESSAGE) else extraction
 
 
-def _needs_parse(chunk: Chunk, scope: Scope) -> bool:
-    if chunk.kind != "table" or not scope.kind:
+def _with_unsure_names(text: str, names: list[FoundName]) -> list[Stretch]:
+    """The sentences in which the tagger has something to decide: a name that is neither known nor ordinary words."""
+    unsure = [found.start for found in names if not found.sure and not found.common]
+    sentences = sentences_of(text, names) if unsure else ()
+    return [(start, end) for start, end in sentences if any(start <= offset < end for offset in unsure)]
+
+
+def _has_sentences(chunk: Chunk) -> bool:
+    if chunk.kind != "table":
         return True
     rows = chunk.text.split("\n")
     return any(

@@ -8,17 +8,24 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hoptrail.core.errors import GraphError, QueryError
-from hoptrail.graph.stores.base import DEFAULT_MAX_ROWS, DEFAULT_TIMEOUT, Patch, Result, StaleGraphError, admit
+from hoptrail.graph.stores.base import (
+    DEFAULT_MAX_ROWS,
+    DEFAULT_TIMEOUT,
+    Lookup,
+    Result,
+    StaleGraphError,
+    admit,
+    too_many_rows,
+)
 from hoptrail.graph.stores.neo4j_sync import MARK, SCHEMA, synchronise
 
 if TYPE_CHECKING:
     import neo4j
 
-    from hoptrail.graph.tables.schemas import Projection
+    from hoptrail.graph.tables.schemas import Delta, Projection
 
 _URI = re.compile(r"(?:neo4j|bolt)(?:\+s|\+ssc)?://(?:[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::\d{1,5})?/?(?:\?policy=\w+)?")
 _OWNER = f"(owner:{MARK}Owner {{slot: 0}})"
@@ -55,25 +62,23 @@ class Neo4jStore:
         with self._session("READ") as session:
             self._own_state(session)
 
-    def shows(self, folder: Path, revision: int) -> bool:
+    def shows(self, revision: int) -> bool:
         with self._session("READ") as session:
             return _is_at(self._own_state(session), revision)
 
     def publish(
         self,
         projection: Projection,
-        folder: Path,
         revision: int,
         previous: Projection | None = None,
-        previous_revision: int | None = None,
-        patch: Patch | None = None,
+        deltas: Sequence[Delta] | None = None,
     ) -> None:
         with self._session("WRITE") as session:
-            in_step = _is_at(self._own_state(session), previous_revision)
-            if not (in_step and previous):
+            in_step = _is_at(self._own_state(session), revision - 1) and previous is not None
+            if not in_step:
                 for statement in SCHEMA:
                     _write(session, statement)
-            steps = patch.deltas if patch and in_step else [(previous if in_step else None, projection)]
+            steps = deltas if deltas is not None and in_step else [(previous if in_step else None, projection)]
             self._rewrite(session, steps)
             _write(session, f"MATCH {_OWNER} SET owner.revision = $at, owner.dirty = false", {"at": revision})
 
@@ -84,9 +89,17 @@ class Neo4jStore:
                 self._rewrite(session, [(None, None)])
                 _write(session, f"MATCH {_OWNER} DELETE owner")
 
-    def open(self, folder: Path, revision: int) -> None:
+    def open(self, projection: Projection, revision: int) -> None:
         """Each query checks the revision, so opening needs no server."""
         self._revision = revision
+
+    def look_up(
+        self, lookup: Lookup, *, timeout: float = DEFAULT_TIMEOUT, max_rows: int = DEFAULT_MAX_ROWS
+    ) -> list[dict[str, Any]]:
+        if not lookup.cypher:
+            return []
+        columns, rows = self.query(lookup.cypher, lookup.parameters, timeout=timeout, max_rows=max_rows)
+        return [dict(zip(columns, row, strict=True)) for row in rows]
 
     def query(
         self,
@@ -112,7 +125,7 @@ class Neo4jStore:
                 for record in result:
                     rows.append([_plain(value) for value in record])
                     if len(rows) > max_rows:
-                        raise request.too_many_rows()
+                        raise too_many_rows(max_rows)
                     if time.monotonic() > deadline:  # the server looks at its clock only every few seconds
                         raise request.timed_out()
             except Neo4jError as error:  # the driver would try these again, to no purpose
@@ -222,7 +235,7 @@ class Neo4jStore:
             return self._driver
 
 
-def _is_at(state: neo4j.Record | None, revision: int | None) -> bool:
+def _is_at(state: neo4j.Record | None, revision: int) -> bool:
     return state is not None and not state["dirty"] and state["revision"] == revision
 
 

@@ -14,7 +14,6 @@ from hoptrail.core.values import digest
 from hoptrail.graph.projection.update import RULES_VERSION, Derived, documents_ruled_on, update
 from hoptrail.graph.resolution.rulings import named_documents
 from hoptrail.graph.tables.schemas import Delta, IncrementalState, Projection
-from hoptrail.graph.tables.splicing import among
 from hoptrail.retrieval.terms import Rarity
 from hoptrail.storage.record import Record, StoredDocument
 
@@ -30,6 +29,7 @@ class Generation:
     rarity: Rarity
     recipe: str  # of the rules and the ontology
     decisions: int  # how many it shows
+    record: Record  # at the version that it was derived from
 
     def save(self, folder: Path, last: tuple[Generation, Path] | None) -> None:
         self.derived.projection.save(folder, last and (last[0].derived.projection, last[1]))
@@ -38,13 +38,12 @@ class Generation:
         (folder / _BASIS).write_text(json.dumps([self.recipe, self.decisions]))
 
     @classmethod
-    def load(cls, folder: Path) -> Generation | None:
+    def load(cls, folder: Path, record: Record) -> Generation | None:
         """None if it is damaged, or is of format 1, which kept no incremental state. Deriving it again mends both."""
         try:
             recipe, decisions = json.loads((folder / _BASIS).read_bytes())
-            return cls(
-                Derived(Projection.load(folder), IncrementalState.load(folder)), Rarity.load(folder), recipe, decisions
-            )
+            derived = Derived(Projection.load(folder), IncrementalState.load(folder))
+            return cls(derived, Rarity.load(folder), recipe, decisions, record)
         except (GraphError, OSError, ValueError, TypeError):
             return None
 
@@ -74,7 +73,7 @@ def derive(
         deltas += [delta] if last else []
         removed = set()
     rarity = _rarity(record, last, changed, len(derived.projection.chunks))
-    return Generation(derived, rarity, recipe, len(decisions)), deltas if last else None
+    return Generation(derived, rarity, recipe, len(decisions), record), deltas if last else None
 
 
 def _batches(manifests: list[Manifest], chunks: int) -> Iterator[list[Manifest]]:
@@ -91,12 +90,10 @@ def _batches(manifests: list[Manifest], chunks: int) -> Iterator[list[Manifest]]
 
 
 def _rarity(record: Record, last: Generation | None, changed: Collection[str], chunks: int) -> Rarity:
-    """The counts of new documents are added. Those of old text are not known, so an edit means counting again."""
-    if last:
-        shown = last.derived.projection
-        if _share(len(shown.chunks)) == _share(chunks) and not len(among(shown.documents, "id", changed)):
-            return last.rarity + Rarity.measure(record.sample_texts(_share(chunks), changed))
-    return Rarity.measure(record.sample_texts(_share(chunks)))
+    share = _share(chunks)
+    if last and _share(len(last.derived.projection.chunks)) == share:
+        return last.rarity.changed(last.record.sample_texts(share, changed), record.sample_texts(share, changed))
+    return Rarity.measure(record.sample_texts(share))
 
 
 def _share(chunks: int) -> float:

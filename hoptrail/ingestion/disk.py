@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hoptrail.core.errors import GraphError, HoptrailError, StateDBError
+from hoptrail.core.errors import HoptrailError, StateDBError
 
 _CAUSES = {
     errno.ENOSPC: "the disk is full",
@@ -35,17 +35,15 @@ def _cause(error: BaseException, folder: Path) -> str | None:
     if isinstance(error, HoptrailError):
         # Ours name their cause already, unless they only pass on what the system or an embedded database said.
         inner = error.__cause__
-        is_relayed = type(error) in (HoptrailError, GraphError, StateDBError)
-        is_remote = type(inner).__module__.startswith(("ray", "neo4j"))
+        is_relayed = type(error) in (HoptrailError, StateDBError)
+        is_remote = type(inner).__module__.startswith("ray")
         return _cause(inner, folder) if inner and is_relayed and not is_remote else None
     for number, cause in _CAUSES.items():
-        # LanceDB and Ladybug keep only the system's words.
+        # Lance keeps only the system's words.
         if getattr(error, "errno", None) == number or os.strerror(number) in str(error):
             return cause
     # SQLite has words of its own, and a write that is cut short has none.
     with suppress(OSError):
         if "or disk is full" in str(error) or shutil.disk_usage(folder).free < _NEARLY_NOTHING:
             return _CAUSES[errno.ENOSPC]
-    if "Cannot write to file" in str(error):  # all that Ladybug says of such a write
-        return f"the disk or its quota is full, or {_CAUSES[errno.EFBIG]}"
     return None

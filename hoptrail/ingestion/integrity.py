@@ -34,29 +34,30 @@ def find_faults(snapshot: Snapshot, ontology: Sequence[Relation]) -> Iterator[No
             yield Notice(source=name, reason=reason)
 
     fresh, _ = derive(record, documents, ontology)
-    stored, expected_graph = Generation.load(snapshot.generation), fresh.derived.projection
+    stored, expected_graph = Generation.load(snapshot.generation, record), fresh.derived.projection
     if snapshot.published.settings.format == 1 or (stored and stored.recipe != fresh.recipe):
         expected_graph = snapshot.catalog.projection  # of earlier rules, until the next write derives it again
     else:
         differing = expected_graph.differences(snapshot.catalog.projection)
         for name in differing + (fresh.derived.incremental.differences(stored.derived.incremental) if stored else []):
             yield Notice(source="graph", reason=f"Its {name} differ from the record's. Repair it.")
+    if snapshot.published.settings.graph is None:  # the embedded store is those very tables
+        return
     try:
-        yield from _store_faults(snapshot, expected_graph)
+        yield from _neo4j_faults(snapshot, expected_graph)
     except (GraphError, QueryError) as error:
         yield Notice(source="graph", reason=f"It cannot be read: {error}")
 
 
-def _store_faults(snapshot: Snapshot, fresh: Projection) -> Iterator[Notice]:
-    """Neo4j may hold other people's data under the same labels, so there only what hoptrail has marked is counted."""
-    on_neo4j = snapshot.published.settings.graph is not None
-    label, mark = ("Hoptrail{0}:{0}", " {_hoptrail: true}") if on_neo4j else ("{0}", "")
-    patterns = {f"(x:{label.format(name)})": len(rows) for name, rows in node_tables(fresh).items()}
+def _neo4j_faults(snapshot: Snapshot, fresh: Projection) -> Iterator[Notice]:
+    """Neo4j may hold other people's data under the same labels, so only what hoptrail has marked is counted."""
+    mark = " {_hoptrail: true}"
+    patterns = {f"(x:Hoptrail{name}:{name})": len(rows) for name, rows in node_tables(fresh).items()}
     patterns |= {f"()-[x:`{links.type}`{mark}]->()": len(links.rows) for links in link_tables(fresh)}
     for pattern, expected in patterns.items():
-        (row,) = snapshot.rows(f"MATCH {pattern} RETURN count(x) AS found", {}, timeout=_QUERY_SECONDS, max_rows=1)
-        if row["found"] != expected:
-            yield Notice(source="graph", reason=f"It has {row['found']} of {expected} {pattern}. Repair it.")
+        _, [[found]] = snapshot.graph.query(f"MATCH {pattern} RETURN count(x)", timeout=_QUERY_SECONDS)
+        if found != expected:
+            yield Notice(source="graph", reason=f"It has {found} of {expected} {pattern}. Repair it.")
 
     columns = ", ".join(f"x.{name}" for name in _EDGE_COLUMNS)
     query = f"MATCH (a:Entity)-[x{mark}]->(b:Entity) WHERE x.id >= $low AND x.id <= $high RETURN a.id, b.id, {columns}"

@@ -28,7 +28,9 @@ def load_register(writer: Writer, given: str | os.PathLike[str]) -> IngestReport
     if changes.admit(document):
         analyses = [
             Analysis(
-                digest(REGISTER, chunk.id), extraction.model_dump_json(), writer.embedder.embed(chunk.indexed_text)
+                digest(REGISTER, chunk.id),
+                extraction.model_dump_json(exclude_defaults=True),
+                writer.embedder.embed(chunk.indexed_text),
             )
             for chunk, extraction in zip(chunks, extractions, strict=True)
         ]

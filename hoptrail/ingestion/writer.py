@@ -12,19 +12,22 @@ from hoptrail.core.documents import Manifest, Notice
 from hoptrail.core.entities import Decision
 from hoptrail.core.errors import HoptrailError
 from hoptrail.core.facts import Relation
+from hoptrail.core.unfinished import Stage
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
 from hoptrail.graph.query.catalog import Catalog
-from hoptrail.graph.stores.base import GraphStore, Patch
+from hoptrail.graph.stores.base import GraphStore
 from hoptrail.graph.tables.schemas import Projection
+from hoptrail.graph.tables.splicing import tuples
 from hoptrail.ingestion.derivation import Generation, derive
 from hoptrail.ingestion.disk import naming_a_full_disk
 from hoptrail.ingestion.pending_replies import PendingReplies
 from hoptrail.ingestion.stored import StoredDocuments
 from hoptrail.models.encoders import Embedder
 from hoptrail.retrieval.migration import up_to_date
-from hoptrail.storage import indexes
+from hoptrail.storage import partitions
 from hoptrail.storage.folder import FORMAT, Folder, Pending, Published, Settings
 from hoptrail.storage.record import Entry, Record
+from hoptrail.storage.table import Cache
 
 
 def full_ontology(settings: Settings) -> list[Relation]:
@@ -39,13 +42,18 @@ def full_ontology(settings: Settings) -> list[Relation]:
 
 
 class Writer:
-    def __init__(self, folder: Folder, settings: Settings) -> None:
+    def __init__(
+        self, folder: Folder, settings: Settings, graph: GraphStore, release: Callable[[], None], cache: Cache
+    ) -> None:
+        self._graph, self._release = graph, release
         self.folder = folder
         self.settings = settings
         self.ontology = full_ontology(settings)
         self.pending_replies = PendingReplies(folder.state_db)
         exists = folder.published() is not None
-        self.record = Record(folder.record) if exists else Record.create(folder.record, self.embedder.width)
+        self.record = (
+            Record(folder.record, cache=cache) if exists else Record.create(folder.record, self.embedder.width)
+        )
         self.documents = StoredDocuments(self.record)
         self._pending = folder.pending()  # a writer that died may have left some
         self._follows_failure = self._pending is not None
@@ -65,13 +73,14 @@ class Writer:
             self._begin(Pending())  # so that the next writer removes it, if its document is never committed
         self.folder.add_original(content_hash, content)
 
-    def commit(self, entries: Sequence[Entry]) -> None:
+    def commit(self, entries: Sequence[Entry], *, lacks: Stage | None = None, is_edit: bool = True) -> None:
+        """Unless it `is_edit`, it only takes stored documents to their next stage, and nothing has to be erased."""
         manifests = [entry.document.manifest for entry in entries]
         old = {one.id: self.documents[one.id].manifest.hash for one in manifests if one.id in self.documents}
-        self._begin(Pending(documents=frozenset(one.id for one in manifests), erases=bool(old)))
+        self._begin(Pending(documents=frozenset(one.id for one in manifests), erases=is_edit and bool(old)))
         edited = [one.id for one in manifests if old.get(one.id, one.hash) != one.hash]
         self._erase_from_state_db(edited)
-        self.record.commit(entries, replaces=bool(old))
+        self.record.commit(entries, lacks)
         self.pending_replies.forget(
             [*edited, *(entry.document.manifest.id for entry in entries if entry.document.read_by)]
         )
@@ -121,32 +130,41 @@ class Writer:
         """Make `publish` start from the record alone."""
         self._begin(Pending(erases=True, rebuilds=True))
 
-    def publish(self, graph: GraphStore, release: Callable[[], None]) -> None:
+    def publish(self) -> None:
         """Show readers the next generation, if anything has changed or the last one is damaged, and delete the old."""
-        if (revision := self._show_next(graph)) is None:
+        if (revision := self._show_next()) is None:
             return
         pending = self._pending or Pending()
         if pending.erases:
-            self.record.drop_old_versions()
+            self.record.table.drop_old_versions()
         if pending.erases or self._follows_failure:
-            # An e-mail's bytes hold its attachments, so they go with any of those.
-            whole = (one for one in self.documents.values() if all(part in self.documents for part in one.attachments))
-            self.folder.keep_originals({one.manifest.hash for one in whole})
-        release()  # Windows deletes no file that is mapped
+            self.folder.keep_originals(self._originals_in_use())
+        self._release()  # Windows deletes no file that is mapped
         # Readers may finish on the generation before, unless it holds text that has to go.
         self.folder.keep_generations([revision] if pending.erases else [revision - 1, revision])
         self.folder.clear_pending()
+        self._pending, self._follows_failure, self._erased = None, False, set()
 
-    def _show_next(self, graph: GraphStore) -> int | None:
+    def _originals_in_use(self) -> set[str]:
+        """An e-mail's bytes hold its attachments, so they go with any of those."""
+        shown = self.catalog().projection.documents
+        hashes = dict(tuples(shown, "id hash"))
+        broken = {one.manifest.id for one in self.record.with_attachments() if not hashes.keys() >= {*one.attachments}}
+        return {content for name, content in hashes.items() if name not in broken}
+
+    def _show_next(self) -> int | None:
         """The new revision, if one is needed. The tables that this maps are let go when it returns."""
         last = self.folder.published()
         shown = self.folder.generation(last.revision) if last else None
-        previous = Generation.load(shown) if shown and not (self._pending and self._pending.rebuilds) else None
-        is_shown = bool(last and shown and previous and graph.shows(shown, last.revision))
+        previous = None
+        if last and shown and not (self._pending and self._pending.rebuilds):
+            previous = Generation.load(shown, self.record.at(last.record_version))
+        is_shown = bool(last and previous and self._graph.shows(last.revision))
         if is_shown and last and last.settings == self.settings and not self._pending:
             return None
         pending = self._begin(Pending())
-        indexes.tend(self.record.table, erase=pending.erases, published=last.record_version if last else None)
+        published = last.record_version if last else None
+        partitions.tend(self.record.table, erase=pending.erases, rebuild=pending.rebuilds, published=published)
         revision = last.revision + 1 if last else 0
         generation = self.folder.generation(revision)
         if generation.exists():
@@ -154,13 +172,10 @@ class Writer:
         generation.mkdir(parents=True)
         derived, deltas = derive(self.record, self.documents, self.ontology, previous, pending.documents)
         derived.save(generation, (previous, shown) if previous and shown else None)
-        del derived  # the saved tables are mapped instead, which the system can page out
-        # A patched file would keep deleted text in its free pages.
-        patch = None if deltas is None else Patch(deltas, shown if is_shown and not pending.erases else None)
+        after = derived.derived.projection if deltas is not None else Projection.load(generation)
+        del derived  # after a rebuild the saved tables are mapped instead, which the system can page out
         before = previous.derived.projection if previous else None
-        graph.publish(
-            Projection.load(generation), generation, revision, before, revision - 1 if previous else None, patch
-        )
+        self._graph.publish(after, revision, before, deltas)
         self.folder.state_db.erase(self._erased)  # again, since readers have gone on answering from the old text
         self.folder.save(Published(revision=revision, record_version=self.record.version, settings=self.settings))
         return revision
@@ -189,6 +204,7 @@ def writing(
     choose_settings: Callable[[Settings | None], Settings],
     connect: Callable[[Settings], GraphStore],
     release: Callable[[], None],
+    cache: Cache,
 ) -> Iterator[Writer]:
     """Hold the writer lock, and publish at the end. After a failure, the next writer publishes what was committed."""
     with naming_a_full_disk(folder.generations.parent):  # for a bucket, its cache
@@ -200,10 +216,10 @@ def writing(
                     graph.check()
                     if settings != stored:
                         folder.save(settings)
-                    writer = Writer(folder, settings)
+                    writer = Writer(folder, settings, graph, release, cache)
                     writer.upgrade_format()
                     yield writer
-                    writer.publish(graph, release)
+                    writer.publish()
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else error
             raise HoptrailError(f"Cannot write to {folder.path}: {cause}.") from error

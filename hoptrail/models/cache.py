@@ -13,9 +13,13 @@ from platformdirs import user_cache_path
 from hoptrail.core.errors import ModelError
 
 
+def cache_root() -> Path:
+    return Path(os.environ.get("HOPTRAIL_CACHE") or user_cache_path("hoptrail"))
+
+
 def cached_folder(name: str, build: Callable[[Path], None]) -> Path:
     """The cache folder `name`, filled by `build` on first use. It appears whole or not at all."""
-    root = Path(os.environ.get("HOPTRAIL_CACHE") or user_cache_path("hoptrail"))
+    root = cache_root()
     folder = root / name
     if folder.is_dir():
         return folder

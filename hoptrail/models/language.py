@@ -30,9 +30,13 @@ def pipeline_folder() -> Path:
 @cache
 def load_language() -> Language:
     import spacy
+    from spacy.tokenizer import Tokenizer
     from thinc.backends.numpy_ops import NumpyOps
 
-    language = spacy.load(pipeline_folder(), exclude=["senter"])
+    # The stored rules replace the tokenizer's own, which would take a third of the time to build.
+    spacy.util.registry.tokenizers.register("hoptrail.empty", func=lambda: lambda nlp: Tokenizer(nlp.vocab))
+    config = {"nlp": {"tokenizer": {"@tokenizers": "hoptrail.empty"}}}
+    language = spacy.load(pipeline_folder(), exclude=["senter"], config=config)
     # numpy's BLAS multiplies about three times as fast as the BLIS build that spaCy ships.
     ops = NumpyOps(use_blis=False)
     for _, component in language.pipeline:

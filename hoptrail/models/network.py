@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,7 @@ from tokenizers import Encoding, Tokenizer, Truncation
 
 from hoptrail.core.errors import ModelError
 from hoptrail.core.values import digest
-from hoptrail.models.cache import cached_folder
+from hoptrail.models.cache import cache_root, cached_folder
 
 if TYPE_CHECKING:
     from hoptrail.models.export import Task
@@ -28,6 +29,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 EXPORT_VERSION = 1
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_loading: dict[tuple[str, Task], threading.Lock] = {}
 
 
 def usable_cores() -> int:
@@ -53,11 +55,15 @@ def model_folder(name: str, task: Task, *, int8: bool = True) -> Path:
 
         export(name, task, target, int8=int8)
 
+    return cached_folder(_cache_name(name, task, int8), build)
+
+
+def _cache_name(name: str, task: Task, int8: bool) -> str:
     weights = Path(name) / "model.safetensors"
     origin = f"{weights.resolve()}@{weights.stat().st_mtime_ns}" if weights.is_file() else name
     label = re.sub(r"[^\w.-]", "-", Path(name).name)
     kind = task if int8 else f"{task}-float"
-    return cached_folder(f"{label}-{kind}-{digest(origin, str(EXPORT_VERSION))[:8]}", build)
+    return f"{label}-{kind}-{digest(origin, str(EXPORT_VERSION))[:8]}"
 
 
 def _is_exported(name: str) -> bool:
@@ -115,7 +121,12 @@ class Network:
         options.log_severity_level = 3
         # Its own fallback prints to stdout, and would keep the float model on the CPU.
         self._session: Any = onnxruntime.InferenceSession(
-            folder / "model.onnx", options, providers=providers, enable_fallback=False
+            folder / "model.onnx",
+            options,
+            providers=providers,
+            enable_fallback=False,
+            # On a CPU this fused operator is ten times as slow as its parts, and a quarter of all the time.
+            disabled_optimizers=["SkipLayerNormFusion"] if providers == [CPU] else [],
         )
 
     def encode(self, text: str | tuple[str, str], limit: int) -> Encoding:
@@ -128,6 +139,18 @@ class Network:
         return output
 
 
-@cache
 def load_network(name: str, task: Task) -> Network:
+    with _loading.setdefault((name, task), threading.Lock()):
+        return _loaded(name, task)
+
+
+@cache
+def _loaded(name: str, task: Task) -> Network:
     return Network(name, task)
+
+
+def preload(*models: tuple[str, Task]) -> None:
+    """Start to load those that need no download, on another core. One that fails does so again where it is used."""
+    for name, task in models if usable_cores() > 1 else ():
+        if (cache_root() / _cache_name(name, task, True)).is_dir():
+            _threads().submit(load_network, name, task)

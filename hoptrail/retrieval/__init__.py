@@ -1,1 +1,1 @@
-"""The LanceDB record, and search over it."""
+"""Search over the record."""

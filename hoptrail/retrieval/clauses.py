@@ -94,7 +94,8 @@ class ClauseFinder:
         query, example = _vector(embedder, column.text), _vector(embedder, like or column.text)
         rows = []
         for provision, own in zip(self.contract.provisions, self._terms, strict=True):
-            vector = self._vectors[provision.chunk.id]
+            if (vector := self._vectors.get(provision.chunk.id)) is None:  # the ingest has not come so far
+                vector = _vector(embedder, provision.chunk.indexed_text)
             signals = {
                 "words": self._share(asked, own | terms(provision.lead_in)),
                 "heading": self._share(asked | examples, terms(provision.heading)) * 3
@@ -128,7 +129,7 @@ class ClauseFinder:
 
     @cached_property
     def _vectors(self) -> Mapping[str, Floats]:
-        return self._record.vectors_by_id([one.id for one in self.contract.chunks])
+        return self._record.vectors([one.id for one in self.contract.chunks], "id")
 
     def _share(self, wanted: frozenset[str], found: frozenset[str]) -> float:
         """By how rare each word is in this document."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from lancedb.query import MatchQuery
+from lance.query import MatchQuery
 
 from hoptrail.core.documents import Chunk
 from hoptrail.core.errors import HoptrailError
@@ -19,12 +19,15 @@ from hoptrail.models.network import Floats, on_all_cores
 from hoptrail.retrieval.choice import Choice, DocumentIndex
 from hoptrail.retrieval.phrases import find_phrase
 from hoptrail.retrieval.terms import Rarity, terms
-from hoptrail.storage.record import CHUNK_COLUMNS, Record, chunks_of, sql_in, vectors_of
+from hoptrail.storage.partitions import PARTITION_ROWS
+from hoptrail.storage.record import CHUNK_COLUMNS, Record, chunks_of, vectors_of
+from hoptrail.storage.table import sql_in
 
 FUSION_DEPTH = 40  # how far down each list hybrid search looks
 FUSION_DAMPING = 20
 RERANK_DEPTH = 20
-PROBES = 48  # partitions of the vector index, where there is one
+# Lists of the vector index to look in: so many in all, but within these bounds for each partition of the record.
+PROBES, LEAST_PROBES, MOST_PROBES = 200, 8, 48
 FEW_DOCUMENTS = 200
 MAX_QUERY_CHARACTERS = 4000
 
@@ -102,17 +105,18 @@ class Searcher:
     def by_text(self, query: str, k: int, among: Collection[str] | None = None) -> dict[str, float]:
         """BM25 scores by chunk id, best first."""
         # A MatchQuery has no syntax, so quotes, brackets and operators in the query are only text.
-        search = self.record.table.search(MatchQuery(query, "indexed_text"), query_type="fts")
-        return _best_first(self._run(search, "_score", k, among))
+        return _best_first(self._run("_score", among, full_text_query=MatchQuery(query, "indexed_text"), limit=k))
 
     def by_vector(self, query: str, k: int) -> dict[str, float]:
         """Cosine similarities by chunk id, best first."""
-        search = self.record.table.search(self.embedder.embed(query), vector_column_name="vector").distance_type("dot")
+        nearest = {"column": "vector", "q": self.embedder.embed(query), "k": k, "metric": "dot"}
         if self.scope is not None and len(self.scope) <= FEW_DOCUMENTS:
-            search = search.bypass_vector_index()  # their chunks may lie in none of the partitions that are probed
+            nearest["use_index"] = False  # their chunks may lie in none of the lists that are probed
         else:
-            search = search.nprobes(PROBES).refine_factor(2)
-        return _best_first({one: 1 - distance for one, distance in self._run(search, "_distance", k, None).items()})
+            probes = PROBES * PARTITION_ROWS // max(self.record.rows, 1)
+            nearest |= {"nprobes": min(max(probes, LEAST_PROBES), MOST_PROBES), "refine_factor": 2}
+        distances = self._run("_distance", None, nearest=nearest)
+        return _best_first({one: 1 - distance for one, distance in distances.items()})
 
     def fetch(self, chunk_ids: Sequence[str]) -> list[Hit]:
         """These chunks in this order, less any that are unknown or out of scope."""
@@ -130,11 +134,12 @@ class Searcher:
         telling = self.rarity.without_ubiquitous(query) if self.rarity and self.scope is None else query
         return (telling != query and self.by_text(telling, k)) or self.by_text(query, k)
 
-    def _run(self, search: Any, column: str, k: int, among: Collection[str] | None) -> dict[str, float]:
+    def _run(self, column: str, among: Collection[str] | None, **search: Any) -> dict[str, float]:
+        if not self.record.rows:  # an empty table has no index to ask
+            return {}
         limits = (("document_id", self.scope), ("id", among), ("kind", self.kind and [self.kind]))
-        if conditions := [sql_in(name, values) for name, values in limits if values is not None]:
-            search = search.where(" AND ".join(conditions), prefilter=True)
-        rows = search.select(["id", column]).limit(k).to_arrow()
+        condition = " AND ".join(sql_in(name, values) for name, values in limits if values is not None)
+        rows = self.record.table.select(condition or None, ["id", column], prefilter=True, **search)
         return dict(zip(rows["id"].to_pylist(), rows[column].to_pylist(), strict=True))
 
 

@@ -12,6 +12,7 @@ from hoptrail.core.documents import Chunk, Manifest
 from hoptrail.core.errors import GraphError, HoptrailError, QueryError
 from hoptrail.core.figures import Ratio
 from hoptrail.core.passages import Citation, Passage, Passages, SearchMode, describe_place
+from hoptrail.core.unfinished import NOT_READ, PARTLY_READ, Unfinished
 from hoptrail.graph.query.catalog import Catalog
 from hoptrail.graph.query.communities import Group, find_communities
 from hoptrail.graph.query.schema import describe_schema, with_valid_names
@@ -28,6 +29,7 @@ from hoptrail.retrieval.search import Searcher, checked_query
 from hoptrail.retrieval.terms import Rarity
 from hoptrail.storage.folder import FORMAT, Folder, Published
 from hoptrail.storage.record import Record, StoredDocument
+from hoptrail.storage.table import Cache
 
 SHORT_DOCUMENT = 10  # chunks
 LARGE_CORPUS = 20_000  # chunks
@@ -40,11 +42,17 @@ class Snapshot:
     """The record, the graph and what is derived from them, all at the same revision."""
 
     def __init__(
-        self, folder: Folder, published: Published, graph: GraphStore, reranker: Reranker, ratios: Sequence[Ratio] = ()
+        self,
+        folder: Folder,
+        published: Published,
+        graph: GraphStore,
+        reranker: Reranker,
+        ratios: Sequence[Ratio],
+        pages: Cache,
     ) -> None:
         self.ratios = ratios
         self.generation = generation = folder.generation(published.revision)
-        record = Record(folder.record, published.record_version)
+        record = Record(folder.record, published.record_version, pages)
         self.published, self.record = published, record
         self.catalog = Catalog(generation)
         try:
@@ -57,7 +65,7 @@ class Snapshot:
         index = cache(partial(_document_index, record, published.settings.format))
         self.searcher = Searcher(record, Embedder(published.settings.embedder), reranker, index, rarity=rarity)
         self.graph = graph
-        graph.open(generation, published.revision)
+        graph.open(self.catalog.projection, published.revision)
         self._manifests: dict[str, Manifest] = {}
         self._has_all_manifests = False
         self._openings: dict[str, str] = {}
@@ -66,6 +74,18 @@ class Snapshot:
         self._derived = lru_cache(MOST_DERIVED)(lambda *_: [])
         self.original = folder.original
         self.has_tables = cache(record.has_tables)
+        self.failures = cache(record.failures)
+        self._lacking = cache(record.unfinished)
+
+    def unfinished(self) -> Unfinished:
+        """Of the documents in scope. A file that is not read has no metadata, so no scope can rule it out."""
+        lacking, scope = self._lacking(), self.searcher.scope
+        ids = sorted(lacking if scope is None else (one for one in scope if one in lacking))
+        return Unfinished(
+            unread=[one.source for one in self.failures() if one.reason in (NOT_READ, PARTLY_READ)],
+            without_vectors=[one for one in ids if lacking[one] == "vectors"],
+            without_graph=ids,
+        )
 
     def derived(self, make: Callable[[Snapshot, str], Derived], document_id: str) -> Derived:
         """What `make` works out from a whole document, such as its tables. It is kept for the next question."""

@@ -22,6 +22,9 @@ STOP_WORDS = frozenset(
 )
 WORD = re.compile(r"[^\W_]+")
 ACRONYM_PLURAL = re.compile(r"s\b(?<=[A-Z]{2}s)")  # the stemmer leaves "CPUs" as it is
+_FIGURE = re.compile(r"(?<![\w.,])(?!(?:19|20)\d\d\b)\d[\d,.]*\b")  # but no year
+_JOINED_WORD = re.compile(r"[^\W_]+(?:[&-][^\W_]+)*")
+_IDLE_WORDS = STOP_WORDS - {"no", "not", "nor"}
 _stemmer = Stemmer.Stemmer("english")
 _stemmer_lock = threading.Lock()
 
@@ -35,7 +38,14 @@ def stem(word: str) -> str:
 
 @lru_cache(maxsize=4096)
 def terms(text: str) -> frozenset[str]:
+    """A change here needs a new `RULES_VERSION` of the projection, or stored counts would keep erased words."""
     return frozenset(map(stem, set(WORD.findall(ACRONYM_PLURAL.sub("", text).lower())) - STOP_WORDS))
+
+
+def telling_words(text: str) -> str:
+    """Without figures, punctuation and stop words. "US" and "IT" stay."""
+    words = _JOINED_WORD.findall(_FIGURE.sub("", text))
+    return " ".join(one for one in words if one.lower() not in _IDLE_WORDS or (one.isupper() and len(one) > 1))
 
 
 class Rarity:
@@ -54,9 +64,14 @@ class Rarity:
             counts.update(terms(text))
         return cls(chunks, counts)
 
-    def __add__(self, other: Rarity) -> Rarity:
-        sums = {term: self._counts.get(term, 0) + count for term, count in other._counts.items()}
-        return Rarity(self._chunks + other._chunks, self._counts | sums)
+    def changed(self, gone: Iterable[str], added: Iterable[str]) -> Rarity:
+        """Without some of the texts that it was measured on, and with others. A term that none has now is dropped."""
+        before, after = Counter(gone), Counter(added)
+        less, more = Rarity.measure((before - after).elements()), Rarity.measure((after - before).elements())
+        counts = Counter(self._counts)
+        counts.update(more._counts)
+        counts -= Counter(less._counts)
+        return Rarity(self._chunks - less._chunks + more._chunks, counts)
 
     @classmethod
     def load(cls, folder: Path) -> Rarity:

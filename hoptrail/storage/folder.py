@@ -142,9 +142,9 @@ class Folder:
             _write_whole(target, content)
 
     def keep_originals(self, hashes: Collection[str]) -> None:
-        for path in self._originals.glob("*"):
-            if path.name not in hashes:
-                path.unlink()
+        for name in os.listdir(self._originals) if self._originals.exists() else ():  # noqa: PTH208  (there may be many)
+            if name not in hashes:
+                (self._originals / name).unlink()
 
     def pending(self) -> Pending | None:
         try:

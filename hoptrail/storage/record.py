@@ -1,20 +1,18 @@
-"""The record: one LanceDB table of documents, chunks, decisions and unreadable files.
+"""The record: one LanceDB table of documents, chunks, decisions, unreadable files and unfinished documents.
 
 One table, because LanceDB commits to one table at a time: a document's manifest and chunks then change together.
 """
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
-from datetime import timedelta
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import lancedb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,22 +20,17 @@ import pyarrow.compute as pc
 from hoptrail.core.documents import Chunk, Manifest, Notice
 from hoptrail.core.entities import Decision
 from hoptrail.core.facts import Analysis, CachedReply, Extraction
+from hoptrail.core.unfinished import Stage
 from hoptrail.core.values import Value
 from hoptrail.models.network import Floats
 from hoptrail.storage.folder import RemoteRecord
+from hoptrail.storage.table import Cache, Table, sql_in
 
 TABLE = "record"
 REGISTER = "register"  # the recipe of a table that the user loaded as facts
 CHUNK_COLUMNS = list(Chunk.model_fields)
 ANALYSIS_COLUMNS = [*CHUNK_COLUMNS, "key", "body", "indexed_text", "vector"]
 READING_ORDER = [("document_id", "ascending"), ("position", "ascending")]
-# LanceDB deletes old versions only as part of `optimize`, which would otherwise merge files up to a million rows.
-_NO_COMPACTION = {"target_rows_per_fragment": 1, "materialize_deletions": False}
-
-
-def sql_in(column: str, values: Iterable[str]) -> str:
-    listed = ", ".join("'" + value.replace("'", "''") + "'" for value in values)
-    return f"{column} IN ({listed})" if listed else "false"
 
 
 class StoredDocument(Value):
@@ -75,8 +68,11 @@ def _schema(width: int) -> pa.Schema:
 
 
 def vectors_of(rows: pa.Table) -> Floats:
+    """Zeros for a chunk that has none yet."""
     column = rows["vector"].combine_chunks()
-    vectors: Floats = column.flatten().to_numpy().reshape(len(rows), column.type.list_size)
+    vectors = np.zeros((len(rows), column.type.list_size), np.float32)
+    is_stored = column.is_valid().to_numpy(zero_copy_only=False)
+    vectors[is_stored] = column.flatten().to_numpy().reshape(-1, vectors.shape[1])
     return vectors
 
 
@@ -92,7 +88,10 @@ def glossed(chunk: Chunk, gloss: str) -> str:
 def _analysed(rows: pa.Table) -> Iterator[tuple[Chunk, Analysis]]:
     columns = (rows[name].to_pylist() for name in ("key", "body", "indexed_text"))
     for chunk, vector, key, body, indexed in zip(chunks_of(rows), vectors_of(rows), *columns, strict=True):
-        yield chunk, Analysis(key, body, vector, indexed.removesuffix(chunk.indexed_text).strip())
+        yield (
+            chunk,
+            Analysis(key, body, vector if vector.any() else None, indexed.removesuffix(chunk.indexed_text).strip()),
+        )
 
 
 def _document_row(document: StoredDocument) -> dict[str, Any]:
@@ -105,29 +104,33 @@ def _chunks_in(document_ids: Collection[str] | None) -> str:
     return "row = 'chunk'" + ("" if document_ids is None else f" AND {sql_in('document_id', document_ids)}")
 
 
-def _connect(folder: Path | RemoteRecord) -> Any:
-    return lancedb.connect(folder, storage_options=folder.options if isinstance(folder, RemoteRecord) else None)
-
-
 class Record:
     """The table at its latest version, for the writer, or at a published one, for readers."""
 
-    def __init__(self, folder: Path | RemoteRecord, version: int | None = None) -> None:
-        self.table = _connect(folder).open_table(TABLE)
-        if version is not None:
-            self.table.checkout(version)
+    def __init__(self, folder: Path | RemoteRecord, version: int | None = None, cache: Cache | None = None) -> None:
+        self.table = Table(folder, TABLE, version, cache)
 
     @classmethod
     def create(cls, folder: Path | RemoteRecord, width: int) -> Record:
-        _connect(folder).create_table(TABLE, schema=_schema(width), exist_ok=True)
+        Table.ensure(folder, TABLE, _schema(width))
         return cls(folder)
+
+    def at(self, version: int) -> Record:
+        """An earlier version, which shares what has been read of the indexes."""
+        earlier = copy(self)
+        earlier.table = self.table.at(version)
+        return earlier
 
     @property
     def version(self) -> int:
-        return int(self.table.version)
+        return int(self.table.dataset.version)
+
+    @property
+    def rows(self) -> int:
+        return self.table.count(None)
 
     def select(self, condition: str, columns: list[str]) -> pa.Table:
-        return self.table.search().where(condition).select(columns).limit(None).to_arrow()
+        return self.table.select(condition, columns)
 
     def documents(self, ids: Collection[str] | None = None) -> dict[str, StoredDocument]:
         condition = "row = 'document'" if ids is None else sql_in("id", [f"document:{one}" for one in ids])
@@ -138,6 +141,9 @@ class Record:
         stored = self._documents("row = 'document' AND (kind IS NULL OR kind != '')")
         return {name: one for name, one in stored.items() if one.manifest.kind}
 
+    def with_attachments(self) -> list[StoredDocument]:
+        return list(self._documents("""row = 'document' AND body LIKE '%"attachments":["%'""").values())
+
     def _documents(self, condition: str) -> dict[str, StoredDocument]:
         stored = map(StoredDocument.model_validate_json, self.select(condition, ["body"])["body"].to_pylist())
         return {item.manifest.id: item for item in stored}
@@ -147,26 +153,28 @@ class Record:
         return list(map(StoredDocument.model_validate_json, bodies))
 
     def count_documents(self) -> int:
-        return int(self.table.count_rows("row = 'document'"))
+        return self.table.count("row = 'document'")
 
     def rewrite_documents(self, documents: Iterable[StoredDocument]) -> None:
         if rows := list(map(_document_row, documents)):
-            self._replace(rows, "false")
+            self.table.replace(sql_in("id", [row["id"] for row in rows]), rows)
 
     def extractions(self, document_ids: Collection[str] | None = None) -> Iterator[tuple[Chunk, Extraction]]:
         """Of some documents, in the order of reading; or of all, streamed in any order."""
-        query = self.table.search().where(_chunks_in(document_ids)).select([*CHUNK_COLUMNS, "body"]).limit(None)
+        condition, columns = _chunks_in(document_ids), [*CHUNK_COLUMNS, "body"]
         for rows in (
-            query.to_batches() if document_ids is None else query.to_arrow().sort_by(READING_ORDER).to_batches(1000)
+            self.table.stream(condition, columns)
+            if document_ids is None
+            else self.select(condition, columns).sort_by(READING_ORDER).to_batches(1000)
         ):
             yield from zip(chunks_of(rows), map(Extraction.model_validate_json, rows["body"].to_pylist()), strict=True)
 
     def scan(self, columns: list[str], document_ids: Collection[str] | None = None) -> Iterator[pa.RecordBatch]:
         """Chunks, streamed in any order."""
-        yield from self.table.search().where(_chunks_in(document_ids)).select(columns).limit(None).to_batches(20_000)
+        return self.table.stream(_chunks_in(document_ids), columns, 20_000)
 
     def count_chunks(self, document_ids: Collection[str] | None = None) -> int:
-        return int(self.table.count_rows(_chunks_in(document_ids)))
+        return self.table.count(_chunks_in(document_ids))
 
     def count_characters(self, document_ids: Collection[str] | None = None) -> int:
         """Measured in Arrow, with no chunk made of the text."""
@@ -177,7 +185,7 @@ class Record:
         return chunks_of(self.select(_chunks_in(document_ids), CHUNK_COLUMNS).sort_by(READING_ORDER))
 
     def has_tables(self) -> bool:
-        return bool(self.table.search().where("row = 'chunk' AND kind = 'table'").select(["id"]).limit(1).to_list())
+        return len(self.table.select("row = 'chunk' AND kind = 'table'", ["id"], limit=1)) > 0
 
     def tables(self, document_id: str) -> list[Chunk]:
         rows = self.select(f"{_chunks_in([document_id])} AND kind = 'table'", CHUNK_COLUMNS)
@@ -226,16 +234,19 @@ class Record:
         return {name: "\n\n".join(text for _, text in group) for name, group in groupby(pairs, itemgetter(0))}
 
     def analyses(self, keys: Collection[str]) -> dict[str, Analysis]:
-        return {analysis.key: analysis for _, analysis in _analysed(self.select(sql_in("key", keys), ANALYSIS_COLUMNS))}
+        """The finished ones."""
+        found = _analysed(self.select(sql_in("key", keys), ANALYSIS_COLUMNS))
+        return {analysis.key: analysis for _, analysis in found if not analysis.is_pending}
 
-    def vectors(self, chunk_ids: Collection[str]) -> dict[str, Floats]:
-        """Stored vectors by the text that they embed. They outlast a change of extractor or ontology."""
-        rows = self.select(sql_in("id", chunk_ids), ["indexed_text", "vector"])
-        return dict(zip(rows["indexed_text"].to_pylist(), vectors_of(rows), strict=True))
+    def vectors(self, chunk_ids: Collection[str], by: str) -> dict[str, Floats]:
+        """Those that are stored, by "id" or by the "indexed_text" that they embed."""
+        rows = self.select(sql_in("id", chunk_ids), [by, "vector"]).drop_null()
+        return dict(zip(rows[by].to_pylist(), vectors_of(rows), strict=True))
 
-    def vectors_by_id(self, chunk_ids: Collection[str]) -> dict[str, Floats]:
-        rows = self.select(sql_in("id", chunk_ids), ["id", "vector"])
-        return dict(zip(rows["id"].to_pylist(), vectors_of(rows), strict=True))
+    def unfinished(self) -> dict[str, Stage]:
+        """The first stage that each such document lacks."""
+        rows = self.select("row = 'unfinished'", ["document_id", "body"])
+        return dict(zip(rows["document_id"].to_pylist(), rows["body"].to_pylist(), strict=True))
 
     def decisions(self) -> list[Decision]:
         rows = self.select("row = 'decision'", ["position", "body"]).sort_by("position")
@@ -244,9 +255,9 @@ class Record:
     def add_decisions(self, decisions: Sequence[Decision]) -> None:
         rows = [
             {"id": f"decision:{position}", "row": "decision", "position": position, "body": decision.model_dump_json()}
-            for position, decision in enumerate(decisions, self.table.count_rows("row = 'decision'"))
+            for position, decision in enumerate(decisions, self.table.count("row = 'decision'"))
         ]
-        self.table.add(self._as_table(rows), on_bad_vectors="null")
+        self.table.replace(None, rows)
 
     def failures(self) -> list[Notice]:
         """The files, or parts of files, that could not be read when they were last tried."""
@@ -255,43 +266,23 @@ class Record:
 
     def set_failures(self, failures: Collection[Notice]) -> None:
         rows = [{"id": f"failure:{one.source}", "row": "failure", "body": one.model_dump_json()} for one in failures]
-        if rows:
-            self._replace(rows, "row = 'failure'")
-        else:
-            self.table.delete("row = 'failure'")
+        self.table.replace("row = 'failure'", rows)
 
-    def commit(self, entries: Sequence[Entry], *, replaces: bool = True) -> None:
-        """Add or replace these documents, all in one commit. It is quicker if it is known that none `replaces` any."""
+    def commit(self, entries: Sequence[Entry], lacks: Stage | None = None) -> None:
+        """Add or replace these documents, all in one commit."""
         rows: list[dict[str, Any]] = []
         for entry in entries:
             rows.append(_document_row(entry.document))
+            if lacks:
+                owner = entry.document.manifest.id
+                rows.append({"id": f"unfinished:{owner}", "row": "unfinished", "document_id": owner, "body": lacks})
             rows += (
                 chunk.model_dump()
                 | {"row": "chunk", "indexed_text": glossed(chunk, analysis.gloss)}
-                | {"key": analysis.key, "body": analysis.extraction, "vector": np.asarray(analysis.vector)}
+                | {"key": analysis.key, "body": analysis.extraction, "vector": analysis.vector}
                 for chunk, analysis in zip(entry.chunks, entry.analyses, strict=True)
             )
-        if replaces:
-            self._replace(rows, sql_in("document_id", [entry.document.manifest.id for entry in entries]))
-        else:
-            self.table.add(self._as_table(rows), on_bad_vectors="null")
-
-    def _replace(self, rows: list[dict[str, Any]], replaced: str) -> None:
-        merge = self.table.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
-        merge.when_not_matched_by_source_delete(replaced).execute(self._as_table(rows), on_bad_vectors="null")
+        self.table.replace(sql_in("document_id", [entry.document.manifest.id for entry in entries]), rows)
 
     def remove(self, document_ids: Collection[str]) -> None:
-        self.table.delete(sql_in("document_id", document_ids))
-
-    def drop_old_versions(self) -> None:
-        """Delete every file that the latest version does not use. Only the holder of the writer lock may."""
-        with warnings.catch_warnings():
-            # LanceDB warns that readers of those versions will fail. Ours then start again on the new one.
-            warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")
-            self.table.optimize(
-                cleanup_older_than=timedelta(0), delete_unverified=True, compaction_options=_NO_COMPACTION
-            )
-
-    def _as_table(self, rows: list[dict[str, Any]]) -> pa.Table:
-        """Only chunks have a vector, so writes must let null ones through."""
-        return pa.Table.from_pylist(rows, schema=self.table.schema)
+        self.table.replace(sql_in("document_id", document_ids), [])

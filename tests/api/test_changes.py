@@ -8,11 +8,11 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-from lancedb.table import LanceTable
 
 from hoptrail import Document, HoptrailError, KnowledgeBase
 from hoptrail.ingestion import writer
-from hoptrail.storage import indexes
+from hoptrail.storage import partitions
+from hoptrail.storage.table import Table
 
 SENTENCES = [
     "Globex Corporation owns 60% of Acme Ltd.",
@@ -126,13 +126,9 @@ def test_a_reader_sees_each_revision_and_survives_an_erasure_mid_question(kb):
 
 def test_the_published_version_outlives_a_failed_update_however_old_it_is(kb, monkeypatch):
     kb.ingest(Document(id="a", text=SENTENCES[0]))
-    optimize, day = LanceTable.optimize, timedelta(days=1)
-
-    def optimize_a_day_later(table, *, cleanup_older_than, **options):
-        optimize(table, cleanup_older_than=max(cleanup_older_than - day, timedelta(microseconds=1)), **options)
-
-    monkeypatch.setattr(LanceTable, "optimize", optimize_a_day_later)
-    monkeypatch.setattr(indexes, "datetime", SimpleNamespace(now=lambda zone: datetime.now(zone) + day))
+    drop, day = Table.drop_old_versions, timedelta(days=1)
+    monkeypatch.setattr(Table, "drop_old_versions", lambda table, age: drop(table, max(age - day, timedelta(0))))
+    monkeypatch.setattr(partitions, "datetime", SimpleNamespace(now=lambda zone: datetime.now(zone) + day))
     monkeypatch.setattr(writer, "derive", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         kb.ingest(Document(id="b", text=SENTENCES[1]))

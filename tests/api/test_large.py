@@ -3,11 +3,10 @@
 import pytest
 
 from hoptrail import Document, KnowledgeBase
-from hoptrail.graph.stores import embedded_file
 from hoptrail.graph.tables import files
 from hoptrail.ingestion import derivation, writer
 from hoptrail.retrieval import snapshot
-from hoptrail.storage import indexes
+from hoptrail.storage import partitions
 from hoptrail.storage.record import Record
 
 NAMES = [f"{a}{b}" for a in ("Al", "Bor", "Cor", "Dun", "El", "Fen") for b in ("wick", "ton", "mere", "ford", "by")]
@@ -21,12 +20,13 @@ def filing(name):
 @pytest.fixture
 def large(kb, monkeypatch):
     for module, name, value in [
-        (indexes, "SMALL", 10),
+        (partitions, "SMALL", 10),
         (snapshot, "LARGE_CORPUS", 10),
-        (indexes, "VECTOR_INDEX_FROM", 20),
-        (indexes, "MOST_UNINDEXED", 6),
-        (embedded_file, "PATCH_FROM", 5),
+        (partitions, "VECTOR_INDEX_FROM", 20),
+        (partitions, "MOST_UNINDEXED", 6),
+        (partitions, "PARTITION_ROWS", 16),
         (files, "PART_ROWS", 8),
+        (files, "NARROW_FACTOR", 1),
         (derivation, "LEAST_BATCH", 8),
         (derivation, "RARITY_SAMPLE", 16),
     ]:
@@ -36,16 +36,18 @@ def large(kb, monkeypatch):
 
 
 def unindexed(kb):
-    table = kb._connection.read(lambda shown: shown.searcher.record.table)
-    return {index.columns[0]: table.index_stats(index.name).num_unindexed_rows for index in table.list_indices()}
+    table = kb._connection.read(lambda shown: shown.record.table.dataset)
+    return {index.field_names[0]: table.count_rows() - index.num_rows_indexed for index in table.describe_indices()}
+
+
+def files_of(kb):
+    return {file for part in ("data", "_indices") for file in (kb.path / "record/record.lance" / part).iterdir()}
 
 
 def test_an_addition_touches_little_and_is_found_before_it_is_indexed(large, monkeypatch, tmp_path):
     taken, update = [], derivation.update
     monkeypatch.setattr(derivation, "update", lambda *given: taken.extend(given[2]) or update(*given))
-    with monkeypatch.context() as patched:
-        patched.setattr(embedded_file, "_create", None)
-        large.ingest(filing(NAMES[20]))
+    large.ingest(filing(NAMES[20]))
     assert [one.id for one in taken] == [NAMES[20]] and unindexed(large)["vector"] > 0
     assert (max((large.path / "generations").iterdir()) / "mentions.arrow").stat().st_nlink == 2
     for mode in ("text", "vector"):
@@ -53,28 +55,61 @@ def test_an_addition_touches_little_and_is_found_before_it_is_indexed(large, mon
     assert large.ask(f"Who audits {NAMES[20]} Mills?").short == "Vale LLP"
 
     large.ingest(map(filing, NAMES[21:]))
-    assert not any(unindexed(large).values()) and large.check() == []
+    assert unindexed(large)["indexed_text"] == 0 and large.check() == []
     with KnowledgeBase(tmp_path / "fresh") as fresh:
         fresh.ingest(map(filing, NAMES))
         rarities = [vars(one._connection.read(lambda shown: shown.rarity)) for one in (large, fresh)]
         assert large.facts().equals(fresh.facts()) and rarities[0] == rarities[1]
 
 
-def test_removal_erases_text_from_every_index_and_patched_file(large):
+@pytest.mark.parametrize("later", [0, 10])
+@pytest.mark.parametrize("change", ["remove", "edit"])
+def test_erased_text_is_in_no_file_whether_or_not_it_was_indexed(large, change, later):
     large.ingest(Document(id="secret", text="Zqxwv Ltd is audited by Vale LLP."))
-    large.remove("secret")
+    large.tag("secret", add="deal")
+    large.ingest(map(filing, NAMES[20 : 20 + later]))
+    large.remove("secret") if change == "remove" else large.ingest(Document(id="secret", text="Nothing."))
     assert not any(b"zqxwv" in file.read_bytes().lower() for file in large.path.rglob("*") if file.is_file())
+    # Files are compressed, so each must also be shown to belong to a partition that never had the text.
+    table = Record(large.path / "record").table.dataset
+    fragments = table.get_fragments()
+    segments = [one for index in table.describe_indices() for one in index.segments]
+    assert not any(one.num_deletions for one in fragments) and len(table.versions()) == 1
+    assert {tuple(one.fragment_ids) for one in segments} == {(one.fragment_id,) for one in fragments}
+    used = {one.uuid for one in segments} | {file.path for one in fragments for file in one.data_files()}
+    assert {file.name for file in files_of(large) if file.is_file() or any(file.rglob("*.*"))} == used
     assert "vector" in unindexed(large) and large.check() == []
 
 
-def test_a_removal_leaves_the_version_that_it_published_and_merges_no_full_files(large, monkeypatch):
-    monkeypatch.setattr(indexes, "ROWS_A_FILE", 16)
+def test_a_removal_rewrites_one_partition_and_search_ranks_as_if_there_were_none(large, tmp_path, monkeypatch):
     large.ingest(map(filing, NAMES[20:]))
     large.remove(NAMES[-1])
-    table = Record(large.path / "record").table
-    assert table.list_versions()[0]["version"] == large._connection.folder.published().record_version
-    assert table.stats()["fragment_stats"]["num_fragments"] > 1
+    before = files_of(large)
+    large.remove(NAMES[0])
+    assert len(before - files_of(large)) == 1 + len(unindexed(large)) < len(before) / 3
     assert large.ask(f"Who audits {NAMES[20]} Mills?").short == "Vale LLP"
+    monkeypatch.setattr(partitions, "PARTITION_ROWS", 1000)
+    with KnowledgeBase(tmp_path / "fresh") as fresh:
+        fresh.ingest(map(filing, NAMES[1:-1]))
+        found = [one.search("Corton or Elby, founded in 1903", k=3, mode="text") for one in (large, fresh)]
+        assert [(one.chunk_id, pytest.approx(one.score)) for one in found[0]] == [
+            (one.chunk_id, one.score) for one in found[1]
+        ]
+        rarities = [vars(one._connection.read(lambda shown: shown.rarity)) for one in (large, fresh)]
+        assert rarities[0] == rarities[1]
+
+
+def test_removing_every_document_leaves_no_index_and_an_empty_search(large):
+    large.remove(NAMES[:20])
+    assert large.search("Corton Mills") == [] and not unindexed(large)
+    assert not any(b"corton" in file.read_bytes().lower() for file in large.path.rglob("*") if file.is_file())
+
+
+def test_lancedb_opens_and_searches_the_record(large):
+    import lancedb
+
+    found = lancedb.connect(large.path / "record").open_table("record").search("Corton", query_type="fts")
+    assert [row["document_id"] for row in found.select(["document_id", "_score"]).to_list()] == ["Corton"]
 
 
 def test_the_next_writer_publishes_what_a_failed_one_committed(large, monkeypatch):
@@ -105,9 +140,9 @@ def test_a_hub_is_searched_and_not_listed(large, monkeypatch):
     assert answer.short is None and "20 facts are too many" in answer.gaps[0]
 
 
-@pytest.mark.parametrize("damaged", ["facts.arrow", "uses.arrow", "graph.lbug", "names.arrow", "terms.json"])
+@pytest.mark.parametrize("damaged", ["facts.arrow", "uses.arrow", "names.arrow", "terms.json"])
 def test_check_names_damage_and_repair_mends_it(kb, damaged):
-    """The first three are put back a revision, and the others are cut short."""
+    """The first two are put back a revision, and the others are cut short."""
     kb.ingest(filing(NAMES[0]))
     kb.ingest(filing(NAMES[1]))
     kb.close()

@@ -12,7 +12,7 @@ from hoptrail.storage.folder import Folder
 
 
 def test_importing_the_package_loads_no_model_and_no_database():
-    code = "import sys, hoptrail; print({'spacy', 'lancedb', 'ladybug', 'neo4j', 'onnxruntime'} & set(sys.modules))"
+    code = "import sys, hoptrail; print({'spacy', 'lance', 'ladybug', 'neo4j', 'onnxruntime'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

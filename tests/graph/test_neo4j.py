@@ -17,54 +17,54 @@ OWNED = "MATCH ()-[:OWNS]->(e:Entity) RETURN e.name ORDER BY e.name"
 
 
 @pytest.fixture
-def store(neo4j, tmp_path):
+def store(neo4j):
     with closing(Neo4jStore(neo4j.uri, kb_id="kb-one")) as made:
-        made.publish(projection_of([FIRST]), tmp_path, 1)
-        made.open(tmp_path, 1)
+        made.publish(projection_of([FIRST]), 1)
+        made.open(None, 1)
         yield made
 
 
-def test_a_second_knowledge_base_is_refused_until_the_first_is_released(store, neo4j, tmp_path):
+def test_a_second_knowledge_base_is_refused_until_the_first_is_released(store, neo4j):
     with closing(Neo4jStore(neo4j.uri, kb_id="kb-two")) as other:
-        for attempt in (other.check, other.release, lambda: other.publish(projection_of([SECOND]), tmp_path, 1)):
+        for attempt in (other.check, other.release, lambda: other.publish(projection_of([SECOND]), 1)):
             with pytest.raises(GraphError, match=r"another knowledge base \(kb-one\).*release"):
                 attempt()
         assert store.query(OWNED)[1] == [["Pellam Inc."]]
         store.release()
         assert neo4j.run("MATCH (n) RETURN n") == []
-        other.publish(projection_of([SECOND]), tmp_path, 1)
+        other.publish(projection_of([SECOND]), 1)
 
 
-def test_foreign_data_is_never_changed(store, neo4j, tmp_path):
+def test_foreign_data_is_never_changed(store, neo4j):
     neo4j.run(
         "MATCH (ours:Entity {name: 'Pellam Inc.'}) CREATE (:Document {id: 'first', mine: true})"
         "-[:HAS_CHUNK {mine: true}]->(:Entity {id: ours.id, name: 'Mine', mine: true})-[:OWNS {mine: true}]->(ours)"
     )
     foreign = "MATCH (n {mine: true})-[r]->() RETURN labels(n), properties(n), properties(r) ORDER BY type(r)"
     before = neo4j.run(foreign)
-    store.publish(projection_of([SECOND]), tmp_path, 2, projection_of([FIRST]), 1)
+    store.publish(projection_of([SECOND]), 2, projection_of([FIRST]))
     assert neo4j.run("MATCH (n {name: 'Pellam Inc.'}) RETURN n") == []
-    store.publish(projection_of([FIRST]), tmp_path, 3)
+    store.publish(projection_of([FIRST]), 3)
     store.release()
     assert len(before) == 2
     assert neo4j.run(foreign) == before
 
 
-def test_a_delta_leaves_what_did_not_change(store, neo4j, tmp_path):
+def test_a_delta_leaves_what_did_not_change(store, neo4j):
     neo4j.run("MATCH ()-[r:OWNS]->() SET r.touched = true")
-    store.publish(projection_of([FIRST, SECOND]), tmp_path, 2, projection_of([FIRST]), 1)
+    store.publish(projection_of([FIRST, SECOND]), 2, projection_of([FIRST]))
     assert neo4j.run("MATCH ()-[r:OWNS]->() RETURN count(r), count(r.touched)") == [[2, 1]]
     with pytest.raises(StaleGraphError, match="revision 2, not 1"):
         store.query(OWNED)
 
 
-def test_an_unexpected_revision_is_resynchronised(store, tmp_path):
-    store.publish(projection_of([SECOND]), tmp_path, 8, projection_of([SECOND]), 7)
-    store.open(tmp_path, 8)
+def test_an_unexpected_revision_is_resynchronised(store):
+    store.publish(projection_of([SECOND]), 8, projection_of([SECOND]))
+    store.open(None, 8)
     assert store.query(OWNED)[1] == [["Wyke LLC"]]
 
 
-def test_an_interrupted_update_is_not_read_and_is_repaired(store, tmp_path, monkeypatch):
+def test_an_interrupted_update_is_not_read_and_is_repaired(store, monkeypatch):
     write = neo4j_store._write
 
     def interrupted(session, cypher, values=None):
@@ -74,11 +74,11 @@ def test_an_interrupted_update_is_not_read_and_is_repaired(store, tmp_path, monk
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(neo4j_store, "_write", interrupted)
-        store.publish(projection_of([SECOND]), tmp_path, 2, projection_of([FIRST]), 1)
+        store.publish(projection_of([SECOND]), 2, projection_of([FIRST]))
     with pytest.raises(StaleGraphError, match="interrupted"):
         store.query(OWNED)
-    store.publish(projection_of([FIRST]), tmp_path, 2, projection_of([FIRST]), 1)
-    store.open(tmp_path, 2)
+    store.publish(projection_of([FIRST]), 2, projection_of([FIRST]))
+    store.open(None, 2)
     assert store.query(OWNED)[1] == [["Pellam Inc."]]
     assert store.query("MATCH (d:Document) RETURN d.id")[1] == [["first"]]
 

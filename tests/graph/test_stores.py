@@ -2,12 +2,13 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from graph_corpus import doc, fact, org, person, projection_of
 
 from hoptrail.core.errors import GraphError, QueryError
-from hoptrail.graph.query import lookups
+from hoptrail.graph.stores import embedded
 
 GROUP, MARINE, YARD = org("Tarn Group plc"), org("Tarn Marine Ltd"), org('O\'Dell "Delete" Set Ltd')
 REPORT = doc(
@@ -23,35 +24,17 @@ UPDATE = doc("update", fact(GROUP, "OWNS", MARINE, percent=69.6, confidence=0.8)
 NEWS = doc("news", fact(YARD, "RELATED_TO", org("Pellam Inc."), predicate="sued"))
 
 
-def show(store, folder, docs, revision=1, previous=None):
+def show(store, docs, revision=1, previous=None):
     projection = projection_of(docs)
     store.check()
-    assert not store.shows(folder / str(revision), revision)
-    store.publish(projection, folder / str(revision), revision, previous, revision - 1 if previous else None)
-    assert store.shows(folder / str(revision), revision)
-    store.open(folder / str(revision), revision)
+    store.publish(projection, revision, previous)
+    assert store.shows(revision)
+    store.open(projection, revision)
     return projection
 
 
 def rows(store, cypher, **parameters):
     return store.query(cypher, parameters)[1]
-
-
-@pytest.mark.parametrize("most_lookups", [0, 100])
-def test_lookups_by_key_and_by_list_give_the_same_edges(store, tmp_path, monkeypatch, most_lookups):
-    monkeypatch.setattr(lookups, "MOST_LOOKUPS", most_lookups)
-    ids = show(store, tmp_path, [REPORT, UPDATE, NEWS]).entities["id"].to_pylist()
-    union = lookups.from_entities(
-        (
-            "owners",
-            [*ids, ids[0], "unknown"],
-            "MATCH (a)-[r:OWNS]->(b:Entity) RETURN b.name AS name, r.percent AS part",
-        ),
-        ("nobody", [], "MATCH (a)-[r:OWNS]->(b:Entity) RETURN b.name AS name, r.percent AS part"),
-        ("owned", ids, "MATCH (a)<-[r:OWNS]-(b:Entity) RETURN a.name AS name, r.percent AS part"),
-    )
-    assert (" IN " in union.cypher) == (most_lookups == 0)
-    assert sorted(store.query(*union)[1]) == sorted([[YARD.text, 100 / 3], [MARINE.text, 69.6]] * 2)
 
 
 def contents(store):
@@ -60,8 +43,8 @@ def contents(store):
 
 
 @pytest.fixture
-def graph(store, tmp_path):
-    show(store, tmp_path, [REPORT, UPDATE, NEWS])
+def graph(store):
+    show(store, [REPORT, UPDATE, NEWS])
     return store
 
 
@@ -92,7 +75,7 @@ def test_an_edge_carries_all_its_evidence(graph):
     assert (edge["valid_from"], edge["first_seen"], edge["last_seen"]) == ("2019-04", "2021-03-01", "2022-03-01")
 
 
-def test_every_property_survives_every_kind_of_path(store, tmp_path):
+def test_every_property_survives_every_kind_of_path(store):
     chance = random.Random(7)
     names = [org(f"Holdco {number} Ltd") for number in range(60)]
     facts = [
@@ -108,9 +91,7 @@ def test_every_property_survives_every_kind_of_path(store, tmp_path):
         for at in range(len(names))
         for step in (1, 7)
     ]
-    edges = show(store, tmp_path, [doc("register", *facts, date="2020")]).edges.drop_columns(
-        ["subject_id", "object_id"]
-    )
+    edges = show(store, [doc("register", *facts, date="2020")]).edges.drop_columns(["subject_id", "object_id"])
     truth = {edge["id"]: edge for edge in edges.to_pylist()}
     every = ", ".join(f"r.{name}" for name in edges.column_names)
     for pattern in (
@@ -146,12 +127,12 @@ def test_one_query_takes_any_parameters(graph):
         graph.query(cypher, {"names": object()})
 
 
-def test_updates_equal_a_fresh_build(store, tmp_path):
+def test_updates_equal_a_fresh_build(store):
     previous = None
     for step, docs in enumerate([[REPORT], [REPORT, UPDATE, NEWS], [UPDATE, NEWS], []]):
-        previous = show(store, tmp_path, docs, 2 * step + 1, previous)
+        previous = show(store, docs, 2 * step + 1, previous)
         updated = contents(store)
-        show(store, tmp_path, docs, 2 * step + 2)
+        show(store, docs, 2 * step + 2)
         assert updated == contents(store)
         assert bool(updated) == bool(docs)
 
@@ -215,3 +196,12 @@ def test_writes_and_file_access_are_refused(graph, tmp_path):
             graph.query(cypher)
     assert contents(graph) == before
     assert not leak.exists()
+
+
+def test_the_embedded_store_takes_no_write_even_past_the_guard(monkeypatch):
+    with closing(embedded.EmbeddedStore()) as store:
+        show(store, [REPORT])
+        with monkeypatch.context() as unguarded, pytest.raises(QueryError, match="read-only"):
+            unguarded.setattr(embedded, "bounded", lambda _: "MATCH (e:Entity) SET e.name = 'x' RETURN e.name")
+            store.query("RETURN 1")
+        assert store.query("MATCH (e:Entity {name: 'x'}) RETURN e")[1] == []

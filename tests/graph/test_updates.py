@@ -12,10 +12,9 @@ from hoptrail.core.entities import Decision
 from hoptrail.core.facts import Extraction, Fact, Mention, Name
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
 from hoptrail.graph.projection.update import Derived, documents_ruled_on, update
+from hoptrail.graph.query import lookups
 from hoptrail.graph.resolution import incremental, mention_sampling
 from hoptrail.graph.resolution.rulings import NameKey, encode
-from hoptrail.graph.stores import embedded_file
-from hoptrail.graph.stores.base import Patch
 from hoptrail.graph.stores.embedded import EmbeddedStore
 
 # Names that are made to collide, by every rule of resolution.
@@ -188,18 +187,17 @@ def test_a_name_that_many_documents_use_is_resolved_in_few(text, kind, times, is
     assert after.projection.differences(fresh.projection) == after.incremental.differences(fresh.incremental) == []
 
 
-def test_the_embedded_store_loads_the_rows_after_an_empty_batch(tmp_path):
+def test_the_embedded_store_loads_the_rows_after_an_empty_batch():
     *_, (derived, _, _) = history(3, 12)
     edges = derived.projection.edges
     batches = [part for batch in edges.to_batches(1) for part in (batch.slice(0, 0), batch.slice(0, 0), batch)]
     with closing(EmbeddedStore()) as store:
-        store.publish(replace(derived.projection, edges=pa.Table.from_batches(batches)), tmp_path, 0)
-        store.open(tmp_path, 0)
+        store.open(replace(derived.projection, edges=pa.Table.from_batches(batches)), 0)
         assert store.query("MATCH (:Entity)-[r]->(:Entity) RETURN count(r)")[1] == [[len(edges)]]
 
 
-def contents(store, folder, revision):
-    store.open(folder, revision)
+def contents(store, projection, revision):
+    store.open(projection, revision)
     queries = [f"MATCH (n:{label}) RETURN n" for label in ("Document", "Chunk", "Entity")]
     queries += ["MATCH (a)-[r]->(b) RETURN a.id, r, b.id", "MATCH (b:Entity)<-[r:OWNS*1..2]-(a) RETURN a.id, r, b.id"]
     rows = [store.query(query)[1] for query in queries]
@@ -212,15 +210,35 @@ def _plain(cell):
     return [sorted(one.items()) for one in cell] if isinstance(cell, list) else cell
 
 
-@pytest.mark.parametrize("few_rows", [0, 1000])
-def test_a_patched_store_equals_one_written_whole(store, tmp_path, monkeypatch, few_rows):
-    monkeypatch.setattr(embedded_file, "_FEW_ROWS", few_rows)
-    monkeypatch.setattr(embedded_file, "PATCH_FROM", 0)
+@pytest.mark.parametrize("store", ["neo4j"], indirect=True)
+def test_a_patched_store_equals_one_written_whole(store):
     previous = None
     for revision, (derived, delta, _) in enumerate(history(3, 12)):
-        patch = Patch([delta], tmp_path / str(revision - 1)) if previous else None
-        store.publish(derived.projection, tmp_path / str(revision), revision, previous, revision - 1, patch)
+        store.publish(derived.projection, revision, previous, [delta])
         previous = derived.projection
-    patched = contents(store, tmp_path / str(revision), revision)
-    store.publish(previous, tmp_path / "whole", 99)
-    assert patched == contents(store, tmp_path / "whole", 99) and all(patched)
+    patched = contents(store, previous, revision)
+    store.publish(previous, 99)
+    assert patched == contents(store, previous, 99) and all(patched)
+
+
+def test_a_lookup_gives_the_rows_of_its_cypher(store):
+    *_, (derived, _, _) = history(3, 12)
+    shown = derived.projection
+    store.publish(shown, 0)
+    store.open(shown, 0)
+    ids = shown.entities["id"].to_pylist()[1:]
+    relations = sorted(set(shown.edges["relation"].to_pylist()))
+    chunk, entity = shown.mentions.to_pylist()[0].values()
+    for lookup in (
+        lookups.claims_along([lookups.Leg(one, outward, tuple(ids)) for one in relations for outward in (True, False)]),
+        lookups.chunks_linked_to(ids, ids[::2]),
+        lookups.links_among("MENTIONS", entity, [chunk, "unknown"]),
+        lookups.edges_around(ids),
+        lookups.edges_around(ids, relations[:2], limit=2),
+        lookups.holders_of(ids),
+    ):
+        columns, rows = store.query(lookup.cypher, lookup.parameters)
+        expected = sorted(repr(sorted(zip(columns, row, strict=True))) for row in rows)
+        for found in (lookup.scan(shown), store.look_up(lookup)):
+            assert sorted(repr(sorted(row.items())) for row in found) == expected != []
+    assert store.look_up(lookups.chunks_linked_to((), ())) == []

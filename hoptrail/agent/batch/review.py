@@ -43,10 +43,11 @@ def review(
     empty = [
         Notice(source=one.id, reason=" ".join(one.warnings) or "It has no text.") for one in manifests if not one.chunks
     ]
-    cells = []
+    missing = snapshot.unfinished()
+    cells, unfinished = [], set(missing.without_graph)
     for number, manifest in enumerate(readable):
         tell(number / len(readable), manifest.id)
-        row = _Row(snapshot, manifest, runner, batch_budget, fresh).cells(questions)
+        row = _Row(snapshot, manifest, runner, batch_budget, fresh, manifest.id in unfinished).cells(questions)
         try:
             row = sign_offs.applied(runner.state_db, row)
         except StateDBError as error:
@@ -58,10 +59,11 @@ def review(
         questions=list(questions),
         examined=[one.id for one in readable],
         # A file that failed has no metadata, so `where` cannot rule it out.
-        unreadable=[*snapshot.searcher.record.failures(), *empty],
+        unreadable=[*snapshot.failures(), *empty],
         warnings=[Notice(source=one.id, reason=reason) for one in readable for reason in one.warnings],
         cells=cells,
         usage=batch_budget.usage,
+        unfinished=str(missing),
     )
 
 
@@ -72,6 +74,7 @@ class _Row:
     runner: Runner
     budget: BatchBudget
     fresh: bool
+    is_unfinished: bool
 
     def cells(self, questions: Sequence[str]) -> list[Cell]:
         reasoner = self.runner.reasoner
@@ -92,6 +95,7 @@ class _Row:
             *(amendments_of(self.snapshot, self.manifest) if self.manifest.kind == "agreement" else ()),
         ]
         setting = digest(str(model.recipe), *(one.model_dump_json() for one in documents))
+        setting += "unfinished" * self.is_unfinished  # so that these cells are not kept once it is done
         run = Run(question=f"Review of {self.manifest.id}")
         with reply_cache_of(self.runner.state_db, digest("row", self.manifest.id), run, fresh=self.fresh) as cached:
             done = dict(cached.cell or {}) if cached.setting == setting else {}
@@ -125,4 +129,5 @@ class _Row:
 
     def _made(self, question: str, **found: object) -> Cell:
         place = {"document_id": self.manifest.id, "document_hash": self.manifest.hash, "question": question}
-        return Cell.model_validate(place | found)
+        is_early = self.is_unfinished and found["status"] == "not_found"
+        return Cell.model_validate(place | found | ({"status": "unfinished"} if is_early else {}))

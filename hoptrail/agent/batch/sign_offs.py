@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from hoptrail.core.documents import Manifest
 from hoptrail.core.errors import HoptrailError
-from hoptrail.core.reviews import Cell, SignOff
+from hoptrail.core.reviews import UNSETTLED, Cell, SignOff
 from hoptrail.core.values import digest
 from hoptrail.storage.state_db import StateDB, StateEntry
 
@@ -34,7 +34,7 @@ def add(
     action = "corrected" if value is not None else "confirmed" if confirm else "noted"
     if action == "noted" and not note.strip():
         raise HoptrailError("Give a value, a note, or confirm the cell.")
-    if action == "confirmed" and cell.status in ("partial", "budget_spent"):
+    if action == "confirmed" and cell.status in UNSETTLED:
         raise HoptrailError("This cell is only a lead, so it has no value to confirm. Give the value that you find.")
     made = SignOff(action=action, value=value, note=note, by=by or getpass.getuser(), at=datetime.now(UTC))
     body = {"sign_off": made.model_dump(mode="json"), "hash": manifest.hash}

@@ -7,10 +7,6 @@ import threading
 from collections import defaultdict
 from typing import Any
 
-from jsonschema import Draft202012Validator, exceptions, validators
-from referencing import Registry
-from referencing.exceptions import Unresolvable
-
 from hoptrail.agent.external import web
 from hoptrail.agent.external.registry import ToolRegistry
 from hoptrail.agent.external.tool import OWN_NAMES, SourceDown
@@ -55,6 +51,10 @@ class ExternalTools:
 
     def objection(self, name: str, arguments: dict[str, Any]) -> str | None:
         """It pauses the run if the tool has side effects and nobody has been asked."""
+        from jsonschema import Draft202012Validator, exceptions, validators
+        from referencing import Registry
+        from referencing.exceptions import Unresolvable
+
         schema = self._schemas[name]
         try:
             # An empty registry, or a schema could have a `$ref` fetched from the network.

@@ -9,6 +9,7 @@ from hoptrail.agent.local.quantities import QUARTER, dates_in, figures_missing, 
 from hoptrail.agent.local.question_state import CandidateAnswer, QuestionState
 from hoptrail.agent.local.sub_question import SubQuestion, document_terms, is_about, presence
 from hoptrail.agent.local.vocabulary import HEDGED, meanings
+from hoptrail.core.documents import table_of
 from hoptrail.extraction.blocks import EARLIER_MESSAGE
 from hoptrail.extraction.text.dates import DATE
 from hoptrail.extraction.text.names import is_placeholder, person_name
@@ -71,6 +72,11 @@ def objection(
         return reason
     if not is_business:
         return None
+    if hit.chunk.kind == "table" and found.text not in table_of(hit.chunk.text):
+        # A caption speaks only of its own table, so every name that is asked about must be there.
+        known = terms(hit.chunk.indexed_text)
+        if absent := [one.text for one in sub_question.anchors if presence(state, one, known) < NAME_TRACE]:
+            return f"it stands above a table that is not about {absent[0]}"
     return _wrong_kind(sub_question, sentence, found) or _wrong_post_or_time(
         state, sub_question, hit, sentence, found.text
     )

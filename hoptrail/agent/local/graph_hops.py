@@ -13,12 +13,13 @@ from hoptrail.agent.local.nouns import focus_noun
 from hoptrail.agent.local.plan import SLOT
 from hoptrail.agent.local.question_state import CandidateAnswer, QuestionState
 from hoptrail.agent.local.sub_question import SubQuestion
-from hoptrail.agent.lookups import MOST_EDGES, Edge, Edges, Leg
+from hoptrail.agent.lookups import MOST_EDGES, Edge, Edges
 from hoptrail.agent.protocol import Grade, Moves, ToolStep
 from hoptrail.agent.steering import which_entity
 from hoptrail.extraction.text.dates import DATE, to_iso
 from hoptrail.extraction.text.places import NATIONALITIES, country_of
 from hoptrail.graph.query.catalog import Kind
+from hoptrail.graph.query.lookups import Leg
 
 CLEAR_LEAD = 0.8  # of one claim over the next, for a question that wants only one
 NEAR_MISS = 0.5  # the score of a lead that leaves one word unaccounted for

@@ -133,7 +133,8 @@ class QuestionState:
         return math.fsum(weights[term] for term in conditions & found) / math.fsum(weights.values()) if weights else 1.0
 
     def similarity(self, query: str, hit: Hit) -> float:
-        return float(self._vector(query) @ hit.vector)
+        is_embedded = hit.vector.any()
+        return float(self._vector(query) @ (hit.vector if is_embedded else self._vector(hit.chunk.indexed_text)))
 
     def likeness(self, first: str, second: str) -> float:
         return float(self._vector(first) @ self._vector(second))

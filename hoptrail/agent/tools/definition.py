@@ -30,7 +30,8 @@ class Definition:
             checked = self._arguments(**{name: value for name, value in arguments.items() if value is not None})
         except ValidationError as error:
             raise HoptrailError(f"The arguments do not fit {self.name} ({first_fault(error)}).") from None
-        return self._function(context, **dict(checked))
+        result = self._function(context, **dict(checked))
+        return {"unfinished": str(missing), **result} if (missing := context.snapshot.unfinished()) else result
 
     @cached_property
     def _arguments(self) -> type[BaseModel]:

@@ -120,10 +120,9 @@ def holders(sentence: Sentence, position: int, *, verb: bool = False) -> Predica
         describes = apposition["joint"] != "," or re.match(r"an? ", link)
         if not governed if finite else describes:
             return PredicateHolders(sentence.names_in(apposition["names"]), link, start)
-    token = sentence.token(position)
     if _OPENING_TAIL.fullmatch(text, 0, position):
         return PredicateHolders([] if text.startswith("• ") else _subject_after(sentence, position), link, start)
-    if token is not None and (finite or text.endswith((", ", " and "), 0, start)):
+    if (finite or text.endswith((", ", " and "), 0, start)) and (token := sentence.token(position)) is not None:
         names = subjects_of(sentence, token)
         if not names and finite and text.endswith(" and ", 0, start) and (main := main_subject(sentence)):
             # A second verb after "and" shares the sentence's subject, unless another clause has come between.

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from hoptrail.core.facts import DOCUMENT_SCOPE, EntityType, Name
+from hoptrail.extraction.parsing.annotation import Tagged
 from hoptrail.extraction.scope import Scope, Via
 from hoptrail.extraction.text.fields import FIELD
 from hoptrail.extraction.text.lexicon import FUNCTION_WORDS, POST, UPPER
@@ -26,9 +27,6 @@ from hoptrail.extraction.text.places import jurisdiction
 from hoptrail.extraction.text.shares import FRACTION, PERCENT
 from hoptrail.extraction.text.titles import Title, agreement_name, find_titles
 
-if TYPE_CHECKING:
-    from spacy.tokens import Doc
-
 _TYPES: dict[str, EntityType] = {
     "PERSON": "person",
     "ORG": "organization",
@@ -44,13 +42,6 @@ _POST = re.compile(POST)
 _PLAIN_FIELD = re.compile(
     r"(?i)street|zip|code|flag|type|state|title|class|number|role|^is |proceedings|act$|citizenship|^organization"
     r"|indirect|nature"
-)
-# What only a person or a company does, so that an ordinary word before it ("Roe", "Summit") is a name.
-_ACTS = re.compile(
-    r" (?:succeeded|replaced|resigned|retired|joined|stepped|owns|acquired|bought|sold|audits|employs"
-    r"|chairs|serves|sits"
-    r"|competes|appointed|agreed|(?:is|was) (?:(?:an?|the) )?(?:wholly|subsidiary|parent|owned|acquired|audited"
-    r"|headquartered|director|C[EFOT]O|chief|chair))"
 )
 _JOINED_PLACES = re.compile(
     r"England (?:and|&) Wales|Trinidad and Tobago|Bosnia and Herzegovina|People['’]s Republic of China|Isle of Man"
@@ -87,12 +78,11 @@ class _Candidate(NamedTuple):
     found: FoundName | None  # None keeps the words from being read as a name
 
 
-def find_names(text: str, doc: Doc | None, scope: Scope) -> list[FoundName]:
+def find_names(text: str, entities: Sequence[Tagged], scope: Scope) -> list[FoundName]:
     """Names that do not overlap, in order. The longest reading of some words wins, then the best founded."""
     titles = [_Candidate(found.start, found.end, -1, found) for found in _agreements(text, scope)]
     candidates = [*titles, *_known(text, scope)]
     firm = list(candidates)
-    entities = [(entity.start_char, entity.end_char, entity.label_) for entity in doc.ents] if doc is not None else []
     labels = {offset: label for start, end, label in entities for offset in range(start, end)}
     for start, end in name_runs(text):
         surface = text[start:end]
@@ -100,7 +90,7 @@ def find_names(text: str, doc: Doc | None, scope: Scope) -> list[FoundName]:
             continue
         if " " in surface and is_generic(surface) and not is_placeholder(surface):
             candidates.append(_Candidate(start, end, 1, None))  # "Company Common Stock" does not mention the company
-        elif (found := _from_run(text, start, end, doc, labels)) and _weigh(found, surface, labels, scope):
+        elif (found := _from_run(text, start, end, labels)) and _weigh(found, surface, labels, scope):
             candidates.append(_Candidate(found.start, found.end, 1, found))
             firm += candidates[-1:] if found.sure else []
     for found in _from_entities(text, entities):
@@ -210,23 +200,13 @@ def _occurrences(text: str, surface: str) -> Iterator[int]:
         start = text.find(surface, end)
 
 
-def _from_run(text: str, start: int, end: int, doc: Doc | None, labels: dict[int, str]) -> FoundName | None:
+def _from_run(text: str, start: int, end: int, labels: dict[int, str]) -> FoundName | None:
     if (
         _opens_sentence(text, start)
         and _PARTICIPLE.match(text, start)
         and labels.get(start) not in ("GPE", "PERSON", "WORK_OF_ART")
     ):
         return None
-    if doc is not None and _opens_sentence(text, start) and _is_ordinary_word(doc, start, labels):
-        # Capitalised only because it comes first; but "Golden Grain Limited" keeps its adjective.
-        space = text.find(" ", start, end)
-        if space < 0:
-            if not _ACTS.match(text, end) or text[end - 1] == "s":
-                return None
-        elif _first_tag(doc, start) not in ("NN", "NNS", "JJ") or not type_by_shape(text[start:end]):
-            if not (rest := trim(text, space, end)):
-                return None
-            start, end = rest
     surface = text[start:end]
     if is_placeholder(surface):
         return FoundName(start, end, Name(text=surface, type="organization", scope=DOCUMENT_SCOPE), sure=True)
@@ -247,20 +227,7 @@ def _opens_sentence(text: str, start: int) -> bool:
     return not before or before[-1] in ".!?\n•:|"
 
 
-def _first_tag(doc: Doc, start: int) -> str:
-    span = doc.char_span(start, start + 1, alignment_mode="expand")
-    return span[0].tag_ if span else ""
-
-
-def _is_ordinary_word(doc: Doc, start: int, labels: dict[int, str]) -> bool:
-    span = doc.char_span(start, start + 1, alignment_mode="expand")
-    if not span or labels.get(start) in _TYPES:
-        return False
-    token = span[0]
-    return not token.tag_.startswith("NNP") and token.is_title and doc.vocab.has_vector(token.lower_)
-
-
-def _from_entities(text: str, entities: list[tuple[int, int, str]]) -> Iterator[FoundName]:
+def _from_entities(text: str, entities: Sequence[Tagged]) -> Iterator[FoundName]:
     """spaCy's entities, which can hold the small words that end a run of capitals."""
     for start, end, label in entities:
         if label not in _TYPES or not (span := trim(text, start, end)):

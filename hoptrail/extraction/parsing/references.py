@@ -6,17 +6,14 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from hoptrail.extraction.parsing.annotation import Annotation, Stretch
 from hoptrail.extraction.parsing.grammar import main_subject
 from hoptrail.extraction.parsing.mentions import FoundName
 from hoptrail.extraction.parsing.sentence import Sentence
 from hoptrail.extraction.scope import Scope
 from hoptrail.extraction.text.names import person_name, surname
 from hoptrail.extraction.text.sentences import sentence_spans
-
-if TYPE_CHECKING:
-    from spacy.tokens import Doc
 
 _REFERENCE = re.compile(
     r"\b(?:(?P<we>[Ww]e|[Oo]ur|us)|(?P<person>[Hh]e|[Ss]he|[Hh]is|[Hh]er|him)|(?P<thing>[Ii]ts?)"
@@ -42,7 +39,9 @@ _TICKER = re.compile(r" \((?!C[A-Z]O\))[A-Z]{3,5}\)")  # the tagger takes some c
 _TITLED = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Messrs|Sir|Prof)\.? $")
 
 
-def read_sentences(text: str, names: list[FoundName], doc: Doc | None, scope: Scope) -> Iterator[Sentence]:
+def read_sentences(
+    text: str, names: list[FoundName], annotation: Annotation | None, scope: Scope
+) -> Iterator[Sentence]:
     """The sentences of a chunk, each with its names and resolved references."""
     names = _with_surnames(text, names)
     starts = [found.start for found in names]
@@ -50,7 +49,7 @@ def read_sentences(text: str, names: list[FoundName], doc: Doc | None, scope: Sc
     is_biography = scope.subject is not None and scope.subject == scope.person
     topic = scope.speaker or (scope.subject if scope.subject and scope.subject.type != "person" else None)
     thing = FoundName(0, 0, topic, sure=topic.type != "other") if topic else None
-    for start, end in _whole_names(sentence_spans(text), names):
+    for start, end in sentences_of(text, names):
         own = names[bisect_left(starts, start) : bisect_left(starts, end)]
         resolved = list(own)
         for match in _REFERENCE.finditer(text, start, end):
@@ -79,11 +78,12 @@ def read_sentences(text: str, names: list[FoundName], doc: Doc | None, scope: Sc
                 ]
                 if things and _OWN_PREDICATE.fullmatch(text, things[-1].end, match.start()):
                     things.pop()  # in "B is its largest customer", "its" is not B's
-                meant = _antecedent(text, match.start(), things, doc) if things and match["thing"] else thing
+                is_its = things and match["thing"]
+                meant = _antecedent(text, match.start(), things, annotation, (start, end)) if is_its else thing
             if meant:
                 sure = meant.sure or bool(match["person"])
                 resolved.append(replace(meant, start=match.start(), end=match.end(), via="reference", sure=sure))
-        sentence = Sentence(text, start, end, sorted(resolved, key=lambda found: found.start), doc)
+        sentence = Sentence(text, start, end, sorted(resolved, key=lambda found: found.start), annotation)
         subject = main_subject(sentence) or (
             own[0]
             if own and own[0].start <= start + 4 and (end - start < 60 or text.startswith(" |", own[0].end))
@@ -114,7 +114,9 @@ def read_sentences(text: str, names: list[FoundName], doc: Doc | None, scope: Sc
             thing = subject  # an invented name that the tagger took for a person or a town
 
 
-def _antecedent(text: str, position: int, things: list[FoundName], doc: Doc | None) -> FoundName:
+def _antecedent(
+    text: str, position: int, things: list[FoundName], annotation: Annotation | None, sentence: Stretch
+) -> FoundName:
     """What "it" or "its" means: the name just before ("Acme and its unit"), else the nearest subject."""
     last = things[-1]
     is_new_clause = text.startswith(",", last.end) and _OWN_CLAUSE.match(text, position)
@@ -126,8 +128,8 @@ def _antecedent(text: str, position: int, things: list[FoundName], doc: Doc | No
         things = things[:-1]  # in "A owns 60% of B through its unit", the unit is A's
     if _SERVED_AS.fullmatch(text, last.end, position):
         return last  # "a founder of B, and served as its CEO"
-    for found in reversed(things):
-        span = doc.char_span(found.start, found.end, alignment_mode="expand") if doc is not None else None
+    for found in reversed(things[1:]):
+        span = annotation.span(sentence, found.start, found.end) if annotation else None
         if span and span.root.dep_ in ("nsubj", "nsubjpass"):
             return found
     return things[0]
@@ -144,11 +146,11 @@ def _is_thing(found: FoundName) -> bool:
     )
 
 
-def _whole_names(spans: list[tuple[int, int]], names: list[FoundName]) -> Iterator[tuple[int, int]]:
+def sentences_of(text: str, names: list[FoundName]) -> Iterator[Stretch]:
     """Sentence spans, joined where a full stop inside a name has cut one."""
     inside = {offset for found in names if "." in found.name.text for offset in range(found.start + 1, found.end)}
     opened = None
-    for start, end in spans:
+    for start, end in sentence_spans(text):
         opened = start if opened is None else opened
         if end not in inside:
             yield opened, end

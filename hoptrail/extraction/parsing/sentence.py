@@ -11,11 +11,12 @@ from bisect import bisect_right
 from typing import TYPE_CHECKING
 
 from hoptrail.core.facts import Name
+from hoptrail.extraction.parsing.annotation import Annotation, offset_of
 from hoptrail.extraction.parsing.mentions import FoundName
 from hoptrail.extraction.text.dates import DATE, to_iso
 
 if TYPE_CHECKING:
-    from spacy.tokens import Doc, Token
+    from spacy.tokens import Span, Token
 
 # Characters of Unicode's private use area, in one block for each sort of thing.
 _BLOCK = 0x200
@@ -51,8 +52,10 @@ def pattern(source: str) -> re.Pattern[str]:
 
 
 class Sentence:
-    def __init__(self, source: str, start: int, end: int, names: list[FoundName], doc: Doc | None) -> None:
-        self.source, self.start, self.end, self.doc = source, start, end, doc
+    def __init__(
+        self, source: str, start: int, end: int, names: list[FoundName], annotation: Annotation | None
+    ) -> None:
+        self.source, self.start, self.end, self.annotation = source, start, end, annotation
         self.person: Name | None = None  # the one whom the text is speaking of here
         self.names = names[:_BLOCK]
         self._masked: dict[str, tuple[int, int]] = {}
@@ -125,15 +128,19 @@ class Sentence:
         index = bisect_right(self._outline_starts, position) - 1
         return self._source_starts[index] + position - self._outline_starts[index]
 
+    def words(self, start: int, end: int) -> Span | None:
+        """The parse of some of the chunk's text. The sentence is parsed when this is first asked."""
+        return self.annotation.span((self.start, self.end), start, end) if self.annotation else None
+
     def token(self, position: int) -> Token | None:
-        if self.doc is None or position >= len(self.text):
+        if position >= len(self.text):
             return None
         offset = self.offset(position)
-        span = self.doc.char_span(offset, offset + 1, alignment_mode="expand")
+        span = self.words(offset, offset + 1)
         return span[0] if span else None
 
     def name_at(self, token: Token) -> FoundName | None:
-        return next((found for found in self.names if found.start <= token.idx < found.end), None)
+        return next((found for found in self.names if found.start <= offset_of(token) < found.end), None)
 
     def quote(self, *names: FoundName) -> str:
         """The sentence, or if it is very long, the stretch of it around some of its names."""

@@ -18,7 +18,7 @@ _MOST_OBJECTS = 12
 
 
 def read_open_relations(sentence: Sentence, claims: Claims) -> None:
-    if sentence.doc is None or len({found.name.text for found in sentence.names}) < 2:
+    if sentence.annotation is None or len({found.name.text for found in sentence.names}) < 2:
         return
     # In a business document most such statements are noise, unless both ends are surely companies or people.
     named = [
@@ -26,8 +26,8 @@ def read_open_relations(sentence: Sentence, claims: Claims) -> None:
         for found in sentence.names
         if not claims.scope.kind or (found.sure and found.name.type in ("organization", "person"))
     ]
-    for target in named:
-        span = sentence.doc.char_span(target.start, target.end, alignment_mode="expand")
+    for target in named if len({found.name for found in named}) > 1 else ():
+        span = sentence.words(target.start, target.end)
         if not span or target.doubtful or (target.via == "reference" and span.root.pos_ == "PRON"):
             continue
         for predicate, words, subjects in _readings(sentence, span.root):

@@ -6,7 +6,6 @@ import re
 from dataclasses import replace
 
 from hoptrail.extraction.parsing.grammar import event_date, fronted_end, modality, period
-from hoptrail.extraction.parsing.mentions import FoundName
 from hoptrail.extraction.parsing.sentence import Sentence, pattern
 from hoptrail.extraction.rules.collector import INFERRED_CONFIDENCE, PROSE_CONFIDENCE, Claims, Details, standing
 from hoptrail.extraction.rules.post_finding import AGAIN, Post, find_offices, find_seats, people_among
@@ -130,14 +129,8 @@ def _claim(sentence: Sentence, claims: Claims, post: Post, limit: int, *, is_fir
     if scope.is_report:  # "Display Technologies", of words that the report also has in lower case, is a division
         employers = [found for found in employers if found.sure or found.name.text not in scope.common]
     if not scope.kind:
-        # In general text "director of X" is as often a film's, and "president of X" a country's.
-        is_civic = re.fullmatch(r"(?i)(?:vice )?president|secretary", post.role or "")
-        employers = [
-            found
-            for found in employers
-            if found.name.type == "organization"
-            or not ((is_civic and _is_known_word(sentence, found)) or found.name.type == "work")
-        ]
+        # In general text "director of X" is as often a film's.
+        employers = [found for found in employers if found.name.type != "work"]
         if (post.role or "").lower() == "director" and sentence.lower.endswith("the ", 0, post.start):
             post.relations = ["OFFICER_OF"]  # "the director of" runs it; "a director of" sits on its board
     if (
@@ -175,10 +168,6 @@ def _claim(sentence: Sentence, claims: Claims, post: Post, limit: int, *, is_fir
     details = Details(modality=mode, role=post.role, valid_from=since, valid_to=until)
     for relation in post.relations:
         claims.say(sentence, post.people, relation, employers, post.role or "on the board of", confidence, **details)
-
-
-def _is_known_word(sentence: Sentence, found: FoundName) -> bool:
-    return sentence.doc is not None and sentence.doc.vocab.has_vector(found.name.text.split()[0].lower())
 
 
 def _is_past(link: str) -> bool:

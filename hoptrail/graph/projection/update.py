@@ -6,6 +6,7 @@ It is worked out a batch of documents at a time. Python touches only what a batc
 from __future__ import annotations
 
 import gc
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -114,7 +115,14 @@ def update(
     old_mentions, mentions = parted(shown.mentions, "chunk_id", stale)
     old_about, about = parted(shown.about, "chunk_id", stale)
     mentions, about = joined(mentions, new_mentions), joined(about, new_about)
-    new_entities = table("entities", _entity_rows(resolved.entities, mentions, about))
+    new_entities = table(
+        "entities",
+        _entity_rows(
+            resolved.entities,
+            _recounted(old_entities, "chunks", old_mentions, new_mentions),
+            _recounted(old_entities, "about", old_about, new_about),
+        ),
+    )
     entities = spliced(entities, new_entities, ["id"])
 
     by_subject, statements = parted(statements, "subject", changed)
@@ -183,19 +191,21 @@ def _chunk_links(links: pa.Table, uses: pa.Table) -> tuple[pa.Table, pa.Table]:
     return mentions, about
 
 
-def _entity_rows(entities: Sequence[Resolved], mentions: pa.Table, about: pa.Table) -> Iterator[tuple[Any, ...]]:
-    ids = [entity.id for entity in entities]
-    mentioning, subject_of = (
-        {
-            row["values"]: row["counts"]
-            for row in links["entity_id"].filter(is_among(links, "entity_id", ids)).value_counts().to_pylist()
-        }
-        for links in (mentions, about)
-    )
+def _recounted(entities: pa.Table, column: str, lost: pa.Table, gained: pa.Table) -> Counter[str]:
+    """How many chunks are linked to each entity: its stored count, less the links that went, with those that came."""
+    counts = Counter(dict(tuples(entities, f"id {column}")))
+    counts.subtract(lost["entity_id"].to_pylist())
+    counts.update(gained["entity_id"].to_pylist())
+    return counts
+
+
+def _entity_rows(
+    entities: Sequence[Resolved], mentioning: Counter[str], subject_of: Counter[str]
+) -> Iterator[tuple[Any, ...]]:
     for one in entities:
-        chunks = mentioning.get(one.id, 0)
+        chunks = mentioning[one.id]
         count = max(sum(use.mentions for use in one.members), chunks)
-        yield one.id, one.head.text, one.type, one.aliases, count, one.scope, chunks, subject_of.get(one.id, 0)
+        yield one.id, one.head.text, one.type, one.aliases, count, one.scope, chunks, subject_of[one.id]
 
 
 def _names(names: pa.Table, replaced: pa.Table, resolved: Reresolved) -> pa.Table:

@@ -7,26 +7,10 @@ from collections.abc import Callable, Collection
 from itertools import islice, pairwise
 from typing import Any
 
+from hoptrail.graph.query.lookups import edges_around
 from hoptrail.graph.stores.base import DEFAULT_MAX_ROWS, DEFAULT_TIMEOUT, GraphStore
 
 Edge = dict[str, Any]
-_PROPERTIES = (
-    "id relation predicate percent role valid_from valid_to first_seen confidence quotes chunk_ids document_ids"
-)
-_RETURN = (
-    "RETURN s.id AS subject_id, s.name AS subject, s.type AS subject_type, "
-    "o.id AS object_id, o.name AS object, o.type AS object_type, "
-) + ", ".join(f"r.{name} AS {name}" for name in _PROPERTIES.split())
-
-
-def edges_query(*, by_relation: bool, limit: int | None = None) -> str:
-    """Takes `$ids` and, `by_relation`, `$relations`. A `limit` keeps the surest in each direction."""
-    condition = " WHERE r.relation IN $relations" if by_relation else ""
-    ending = "" if limit is None else f" ORDER BY confidence DESC, id LIMIT {limit:d}"
-    return " UNION ALL ".join(
-        f"MATCH ({near}:Entity) WHERE {near}.id IN $ids MATCH {pattern}{condition} {_RETURN}{ending}"
-        for near, pattern in (("s", "(s)-[r]->(o:Entity)"), ("o", "(o)<-[r]-(s:Entity)"))
-    )
 
 
 def edges_of(
@@ -37,10 +21,8 @@ def edges_of(
     limit: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> list[Edge]:
-    query = edges_query(by_relation=bool(relations), limit=limit)
-    parameters = {"ids": sorted(ids), "relations": sorted(relations)}
-    columns, rows = graph.query(query, parameters, timeout=timeout, max_rows=10 * DEFAULT_MAX_ROWS)
-    edges = {edge["id"]: edge for edge in (dict(zip(columns, row, strict=True)) for row in rows)}
+    rows = graph.look_up(edges_around(ids, relations, limit), timeout=timeout, max_rows=10 * DEFAULT_MAX_ROWS)
+    edges = {edge["id"]: edge for edge in rows}
     return sorted(edges.values(), key=lambda edge: (-edge["confidence"], edge["relation"], edge["id"]))
 
 

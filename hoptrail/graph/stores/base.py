@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from hoptrail.core.errors import GraphError, HoptrailError, QueryError
+from hoptrail.core.errors import GraphError, QueryError
 from hoptrail.graph.stores.guard import CheckedQuery, check_query
 
 if TYPE_CHECKING:
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
 
 DEFAULT_TIMEOUT = 30.0
 DEFAULT_MAX_ROWS = 100_000
+RESERVED_NAMES = frozenset(("DOCUMENT", "CHUNK", "ENTITY", "HAS_CHUNK", "MENTIONS", "ABOUT"))
 
 Result = tuple[list[str], list[list[Any]]]
 
@@ -25,33 +25,37 @@ class StaleGraphError(GraphError):
     """The store shows another revision than the one that was opened, or is in the middle of an update."""
 
 
-class Patch(NamedTuple):
-    """The steps from the previous projection to the next, which saves comparing the two."""
+class Lookup(NamedTuple):
+    """One step from known nodes, in two forms that give the same rows: as Cypher, and as a scan of the tables."""
 
-    deltas: Sequence[Delta]
-    folder: Path | None  # the previous generation's, if its files may be built on
+    cypher: str  # empty if there is nothing to start from
+    parameters: dict[str, Any]
+    scan: Callable[[Projection], Iterable[dict[str, Any]]]
 
 
 class GraphStore(Protocol):
     def check(self) -> None:
         """Raise `GraphError` now if the store could not be published to."""
 
-    def shows(self, folder: Path, revision: int) -> bool:
+    def shows(self, revision: int) -> bool:
         """Whether this revision is there to be read. If not, publishing again repairs the store."""
 
     def publish(
         self,
         projection: Projection,
-        folder: Path,
         revision: int,
         previous: Projection | None = None,
-        previous_revision: int | None = None,
-        patch: Patch | None = None,
+        deltas: Sequence[Delta] | None = None,
     ) -> None:
-        """Make the store show `projection`. `folder` is the new generation's, and `previous` the one before it."""
+        """Make the store show `projection`. `deltas` lead to it from `previous`, that of the revision before."""
 
-    def open(self, folder: Path, revision: int) -> None:
+    def open(self, projection: Projection, revision: int) -> None:
         """Answer queries from this published revision from now on."""
+
+    def look_up(
+        self, lookup: Lookup, *, timeout: float = DEFAULT_TIMEOUT, max_rows: int = DEFAULT_MAX_ROWS
+    ) -> list[dict[str, Any]]:
+        """Its rows, in any order."""
 
     def query(
         self,
@@ -95,10 +99,7 @@ def link_tables(projection: Projection) -> list[Links]:
         Links("MENTIONS", "Chunk", "Entity", projection.mentions),
         Links("ABOUT", "Chunk", "Entity", projection.about),
     ]
-    reserved = {name.upper() for each in links for name in each[:3]}
     for name in projection.relations["name"].to_pylist():
-        if name in reserved:
-            raise HoptrailError(f"The graph itself uses the name {name}. Give the ontology's relation another name.")
         links.append(Links(name, "Entity", "Entity", projection.edges.filter(pc.field("relation") == name)))
     return links
 
@@ -123,11 +124,12 @@ class Request(NamedTuple):
     def columns(self, reported: Sequence[str]) -> list[str]:
         return list(self.query.columns if len(self.query.columns) == len(reported) else reported)
 
-    def too_many_rows(self) -> QueryError:
-        return QueryError(f"The query returns more than {self.max_rows:,} rows. Add a LIMIT, or raise max_rows.")
-
     def timed_out(self) -> QueryError:
         return QueryError(f"The query ran past its timeout of {self.timeout:g} s. Narrow it, or raise the timeout.")
+
+
+def too_many_rows(max_rows: int) -> QueryError:
+    return QueryError(f"The query returns more than {max_rows:,} rows. Add a LIMIT, or raise max_rows.")
 
 
 def admit(cypher: str, parameters: Mapping[str, Any] | None, timeout: float, max_rows: int) -> Request:

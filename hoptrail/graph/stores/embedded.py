@@ -1,24 +1,27 @@
-"""The embedded store: one Ladybug file in each generation's folder, which is only read once it is published."""
+"""The embedded store: the generation's own tables, which are loaded into Ladybug only when Cypher is to be run.
+
+It writes no file, so a change has nothing to copy and an erasure nothing to rewrite.
+"""
 
 from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
-from pathlib import Path
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from hoptrail.core.errors import GraphError, QueryError
-from hoptrail.graph.stores.base import DEFAULT_MAX_ROWS, DEFAULT_TIMEOUT, Patch, Request, Result, admit
+from hoptrail.graph.stores.base import DEFAULT_MAX_ROWS, DEFAULT_TIMEOUT, Lookup, Request, Result, admit, too_many_rows
 from hoptrail.graph.stores.bounds import MARK, TOO_LONG, bounded
-from hoptrail.graph.stores.embedded_file import FILE_NAME, open_database, write
+from hoptrail.graph.stores.embedded_loading import load
 
 if TYPE_CHECKING:
     import ladybug
 
-    from hoptrail.graph.tables.schemas import Projection
+    from hoptrail.graph.tables.schemas import Delta, Projection
 
 # A connection keeps the plan of every query that it has run, so it is replaced after this many different ones.
 _MOST_PLANS = 256
@@ -26,36 +29,34 @@ _MOST_PLANS = 256
 
 class EmbeddedStore:
     def __init__(self) -> None:
+        self._projection: Projection | None = None
         self._reader: _OpenDatabase | None = None
+        self._lock = threading.Lock()
 
     def check(self) -> None:
-        """There is no server to reach: the file goes wherever the record does."""
+        """There is no server to reach."""
 
-    def shows(self, folder: Path, revision: int) -> bool:
-        return (Path(folder) / FILE_NAME).is_file()
+    def shows(self, revision: int) -> bool:
+        return True
 
     def publish(
         self,
         projection: Projection,
-        folder: Path,
         revision: int,
         previous: Projection | None = None,
-        previous_revision: int | None = None,
-        patch: Patch | None = None,
+        deltas: Sequence[Delta] | None = None,
     ) -> None:
-        write(projection, Path(folder), patch)
+        """The saved tables are all that it needs."""
 
-    def open(self, folder: Path, revision: int) -> None:
-        path = Path(folder) / FILE_NAME
-        try:
-            reader = _OpenDatabase(open_database(path, 2 * path.stat().st_size, read_only=True))
-        except (OSError, RuntimeError) as error:
-            raise GraphError(
-                f"The graph in {folder} cannot be opened ({error}). `hoptrail check --repair` rebuilds it."
-            ) from error
-        old, self._reader = self._reader, reader
-        if old:
-            old.retire()
+    def open(self, projection: Projection, revision: int) -> None:
+        self._show(projection)
+
+    def look_up(
+        self, lookup: Lookup, *, timeout: float = DEFAULT_TIMEOUT, max_rows: int = DEFAULT_MAX_ROWS
+    ) -> list[dict[str, Any]]:
+        if len(rows := list(islice(lookup.scan(self._shown()), max_rows + 1))) > max_rows:
+            raise too_many_rows(max_rows)
+        return rows
 
     def query(
         self,
@@ -66,20 +67,33 @@ class EmbeddedStore:
         max_rows: int = DEFAULT_MAX_ROWS,
     ) -> Result:
         request = admit(cypher, parameters, timeout, max_rows)
-        while reader := self._reader:
-            with reader.connection(cypher) as connection:
+        while True:
+            with self._loaded().connection(cypher) as connection:
                 if connection:  # None if another thread has just opened a newer generation
                     return _run(connection, request)
-        raise GraphError("The graph is not open. Open the knowledge base again.")
 
     def close(self) -> None:
-        old, self._reader = self._reader, None
+        self._show(None)
+
+    def _show(self, projection: Projection | None) -> None:
+        with self._lock:
+            old, self._reader, self._projection = self._reader, None, projection
         if old:
             old.retire()
 
+    def _shown(self) -> Projection:
+        if (projection := self._projection) is None:
+            raise GraphError("The graph is not open. Open the knowledge base again.")
+        return projection
+
+    def _loaded(self) -> _OpenDatabase:
+        with self._lock:
+            self._reader = self._reader or _OpenDatabase(load(self._shown()))
+            return self._reader
+
 
 class _OpenDatabase:
-    """An open file and its connections, one for each query in progress. It closes when the last of them is over."""
+    """A database and its connections, one for each query in progress. It closes when the last of them is over."""
 
     def __init__(self, database: ladybug.Database) -> None:
         self._database = database
@@ -128,15 +142,20 @@ class _OpenDatabase:
 
 
 def _run(connection: ladybug.Connection, request: Request) -> Result:
-    connection.set_query_timeout(min(math.ceil(request.timeout * 1000), 2**31))
     try:
+        # A database in memory cannot be opened read-only, so this is what stands behind the guard.
+        connection.execute("BEGIN TRANSACTION READ ONLY")
+        connection.set_query_timeout(min(math.ceil(request.timeout * 1000), 2**31))
         result = connection.execute(bounded(request.query.cypher), request.parameters)
         assert not isinstance(result, list)  # the guard lets one statement through
         with result:
             if result.get_num_tuples() > request.max_rows:
-                raise request.too_many_rows()
+                raise too_many_rows(request.max_rows)
             rows = [[_plain(value) for value in row] for row in result.get_all()]
-            return request.columns(result.get_column_names()), rows
+            columns = request.columns(result.get_column_names())
+        connection.set_query_timeout(0)
+        connection.execute("COMMIT")
+        return columns, rows
     except (RuntimeError, ValueError, TypeError, IndexError, OverflowError, MemoryError) as error:
         if str(error).startswith("Interrupted"):
             raise request.timed_out() from None

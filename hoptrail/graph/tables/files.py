@@ -10,15 +10,17 @@ from pathlib import Path
 import pyarrow as pa
 
 PART_ROWS = 16_384
+NARROW_FACTOR = 8  # a table of a few ids has so many times as many: each change opens and links every part
 
 
 def save(rows: pa.Table, folder: Path, name: str, earlier: tuple[pa.Table, Path] | None) -> int:
     """`earlier` is a table as it was loaded, and its folder. Returns the number of parts."""
     # A small part is written again with its neighbours, or each update would leave one more.
     batches = enumerate(earlier[0].to_batches()) if earlier else ()
-    stored = {_identity(batch): place for place, batch in batches if len(batch) >= PART_ROWS // 4}
+    most = PART_ROWS * (NARROW_FACTOR if rows.num_columns <= 3 else 1)
+    stored = {_identity(batch): place for place, batch in batches if len(batch) >= most // 4}
     count = 0
-    for count, part in enumerate(_parts(rows, stored), 1):
+    for count, part in enumerate(_parts(rows, stored, most), 1):
         target = _path(folder, name, count - 1)
         if isinstance(part, int) and earlier:
             _share(_path(earlier[1], name, part), target)
@@ -37,7 +39,7 @@ def load(folder: Path, name: str, count: int) -> pa.Table:
     return pa.concat_tables(parts)
 
 
-def _parts(rows: pa.Table, stored: dict[object, int]) -> Iterator[pa.Table | int]:
+def _parts(rows: pa.Table, stored: dict[object, int], most: int) -> Iterator[pa.Table | int]:
     """Each as its rows, or as the number of the stored part that it is."""
     if not len(rows):
         yield rows
@@ -47,7 +49,7 @@ def _parts(rows: pa.Table, stored: dict[object, int]) -> Iterator[pa.Table | int
             yield place
             continue
         fresh = pa.Table.from_batches([batch for _, batch in run])
-        size = -(-len(fresh) // -(-len(fresh) // PART_ROWS))  # equal parts, so that the last is not a sliver
+        size = -(-len(fresh) // -(-len(fresh) // most))  # equal parts, so that the last is not a sliver
         yield from (fresh.slice(start, size).combine_chunks() for start in range(0, len(fresh), size))
 
 

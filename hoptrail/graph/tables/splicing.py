@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
+from functools import reduce
 from itertools import groupby
 from typing import Any
 
@@ -13,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+_MANY_ROWS, _FEW_VALUES = 50_000, 4  # to compare with each of so few is quicker than to hash every row
 _SORT_SHARE = 100  # with more new rows than one in this many, sorting them all is quicker than placing each
 
 
@@ -24,6 +26,10 @@ def number(*parts: str) -> int:
 
 def is_among(rows: pa.Table, column: str, values: Collection[Any] | pa.ChunkedArray) -> pa.ChunkedArray:
     wanted = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else pa.array(values, rows[column].type)
+    if len(rows) >= _MANY_ROWS and len(wanted) <= _FEW_VALUES and not wanted.null_count:
+        if not len(wanted):
+            return pa.chunked_array([pa.repeat(False, len(rows))])
+        return reduce(pc.or_, (pc.equal(rows[column], value) for value in wanted)).fill_null(False)
     return pc.is_in(rows[column], value_set=wanted)
 
 

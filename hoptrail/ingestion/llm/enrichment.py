@@ -1,4 +1,4 @@
-"""Commits documents with a model's reading on top of the local one: new, or carried over from the record."""
+"""Lays a model's reading of documents on top of the local one: new, or carried over from the record."""
 
 from __future__ import annotations
 
@@ -36,22 +36,21 @@ class Enrichment:
         self._extractor = ModelExtractor(writer.ontology, llm_extraction.model if llm_extraction else "")
         self.chunks_per_commit = CHUNKS_PER_BATCH if llm_extraction and llm_extraction.batch else CHUNKS_PER_COMMIT
 
-    def commit(self, entries: Sequence[Entry]) -> None:
+    def enrich(self, entries: Sequence[Entry]) -> None:
         self._enrich([entry for entry in entries if self._llm_extraction or entry.document.read_by])
-        self._writer.commit(entries)
 
     def upgrade(self, document_ids: Collection[str]) -> list[str]:
         """Have the model read those of these stored documents that it has not. Returns the ones that gained by it."""
         if self._llm_extraction is None:
             return []
         upgraded = []
-        for group in self._groups(unread((self._writer.documents[one] for one in document_ids), self._extractor)):
+        for group in self.groups(unread((self._writer.documents[one] for one in document_ids), self._extractor)):
             if changed := self._enrich(self._writer.record.entries(group)):
                 self._writer.commit(changed)
                 upgraded += [entry.document.manifest.id for entry in changed]
         return upgraded
 
-    def _groups(self, documents: list[StoredDocument]) -> Iterator[list[StoredDocument]]:
+    def groups(self, documents: list[StoredDocument]) -> Iterator[list[StoredDocument]]:
         group, size = [], 0
         for document in documents:
             group.append(document)

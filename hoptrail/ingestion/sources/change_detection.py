@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from hoptrail.core.documents import IngestReport, Notice
+from hoptrail.core.unfinished import NOT_READ, PARTLY_READ
 from hoptrail.extraction.readers.pdf import ocr
 from hoptrail.ingestion.sources.finding import File, FoundSources
 from hoptrail.ingestion.stored import StoredDocuments
@@ -127,16 +128,19 @@ class ChangeDetector:
 
     def unreadable(self, earlier: Iterable[Notice], sources: FoundSources, *, prune: bool) -> list[Notice]:
         """What failed in this run, and what failed before and was not tried again."""
-        tried = {item.id for item in sources.items} | {folder.name for folder in sources.folders if prune}
+        given = {item.id for item in sources.items}
+        tried = given | {folder.name for folder in sources.folders if prune}
 
-        def was_tried(source: str) -> bool:
-            holders = {source, *(source[:at] for at, mark in enumerate(source) if mark in "/:")}
+        def was_tried(notice: Notice) -> bool:
+            if notice.reason in (NOT_READ, PARTLY_READ):  # the pruned folder may be another of the same name
+                return notice.source in given
+            holders = {notice.source, *(notice.source[:at] for at, mark in enumerate(notice.source) if mark in "/:")}
             return not holders.isdisjoint(tried) and holders.isdisjoint(sources.held)
 
         # A clash of ids names a path, which no table may show; a path that does not exist is no document.
         failed = [one for one in self.report.failed if one not in sources.missing]
         failed = [one if one not in self._clashes else Notice(source=one.source, reason=_CLASH) for one in failed]
-        return [*(one for one in earlier if not was_tried(one.source)), *failed]
+        return [*(one for one in earlier if not was_tried(one)), *failed]
 
     def _note(self, document: StoredDocument, outcome: list[str]) -> None:
         manifest = document.manifest

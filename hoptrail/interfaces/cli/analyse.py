@@ -86,7 +86,7 @@ def review(
         result = base.review(asked, where=terminal.parse_conditions(where), dollars=dollars, fresh=fresh)
     show(result, result.table, as_json, out)
     if not as_json:
-        print(result.summary)
+        terminal.print_wrapped(f"{result.summary}\n{result.unfinished}".strip())
         terminal.print_notices("unreadable", result.unreadable)
 
 

@@ -81,6 +81,7 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Answer a question, with its citations and its trail."""
+    _preload_models()
     budget = budget_of(hops=hops, seconds=seconds, dollars=dollars, tokens=tokens)
     with open_kb(
         kb, graph=graph, reasoner=reasoner, models=model_options(model, price, context), memory=memory, log=log
@@ -146,3 +147,12 @@ def evaluate(
     with open_kb(kb, graph=graph, reasoner=reasoner, models=model_options(model, price, context)) as base:
         table = base.evaluate(questions, limit=limit, budget=budget_of(dollars=dollars, seconds=seconds))
     terminal.print_table(table, as_json)
+
+
+def _preload_models() -> None:
+    """ONNX Runtime can load them while Python imports the rest."""
+    from hoptrail.models.encoders import DEFAULT_EMBEDDER, DEFAULT_RERANKER
+    from hoptrail.models.network import preload
+    from hoptrail.models.span_reader import DEFAULT_READER
+
+    preload((DEFAULT_EMBEDDER, "embed"), (DEFAULT_RERANKER, "rank"), (DEFAULT_READER, "read"))

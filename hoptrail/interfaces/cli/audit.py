@@ -7,6 +7,7 @@ from typing import Annotated, get_args
 
 import typer
 
+from hoptrail.core.errors import HoptrailError
 from hoptrail.core.findings import Audit, Severity
 from hoptrail.core.links import Ownership
 from hoptrail.interfaces import terminal
@@ -53,6 +54,8 @@ def audit(
     levels = get_args(Severity)
     if fail_on and any(levels.index(finding.severity) >= levels.index(fail_on) for finding in result.open):
         raise typer.Exit(FOUND)
+    if fail_on and result.unfinished:  # a job that waits for the all-clear must not get it
+        raise HoptrailError(result.unfinished)
 
 
 @app.command()
@@ -107,6 +110,8 @@ def _print_audit(result: Audit) -> None:
         f"Findings: {len(result.open)} open ({new} new), {len(result.dismissed)} dismissed, "
         f"{len(result.resolved)} resolved. Checks: {len(result.checks)}. Documents: {result.documents}."
     )
+    if result.unfinished:
+        terminal.print_wrapped(result.unfinished)
 
 
 def _print_ownership(result: Ownership) -> None:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import sys
+import warnings
 
 import typer
 
@@ -24,6 +27,10 @@ def main() -> None:
     # A console that is not UTF-8 must not turn a quote into a crash.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    warnings.formatwarning = lambda message, *_, **__: f"hoptrail: warning: {message}\n"
+    # Loading the libraries makes a million lasting objects, which the collector would go over again and again.
+    gc.set_threshold(100_000, 20, 100)
+    atexit.register(gc.freeze)
     try:
         app()
     except HoptrailError as error:

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from hoptrail.agent.external.mcp import NEEDS_EXTRA
 from hoptrail.core.errors import HoptrailError
 from hoptrail.interfaces.cli.options import (
     BUDGET,
@@ -66,6 +65,8 @@ def mcp(
     try:
         from hoptrail.interfaces.mcp.http import TOKEN_VARIABLE, check_exposure, serve
     except ImportError as error:
+        from hoptrail.agent.external.mcp import NEEDS_EXTRA
+
         raise HoptrailError(NEEDS_EXTRA) from error
     from hoptrail.interfaces.listening import token_in
 

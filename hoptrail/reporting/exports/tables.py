@@ -115,7 +115,9 @@ def _grids(result: Any) -> Iterator[ExportTable]:
         case Finding():
             yield _cited("Findings", [result], FINDING_COLUMNS)
         case Audit():
-            yield _cited("Findings", result.open, FINDING_COLUMNS)
+            # In the table itself, so that a CSV file does not pass for complete.
+            note = dict.fromkeys(FINDING_COLUMNS.split()) | {"check": "unfinished", "message": result.unfinished}
+            yield _cited("Findings", [*[note] * bool(result.unfinished), *result.open], FINDING_COLUMNS)
             for name, findings in (("Dismissed", result.dismissed), ("Resolved", result.resolved)):
                 if findings:
                     yield _cited(name, findings, FINDING_COLUMNS, is_main=False)

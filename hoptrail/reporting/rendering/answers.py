@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from hoptrail.core.answers import Answer, Event, Hop
 from hoptrail.core.documents import Notice
-from hoptrail.core.reviews import Cell, Review
+from hoptrail.core.reviews import UNSETTLED, Cell, Review
 from hoptrail.core.usage import Usage
 from hoptrail.core.verification import Verification
 from hoptrail.reporting.rendering.outline import (
@@ -78,6 +78,7 @@ def review_card(review: Review) -> Card:
     texts = {(cell.document_id, cell.question): _review_cell(cell) for cell in review.cells}
     rows = [[Text(one), *(texts[one, asked] for asked in review.questions)] for one in review.examined]
     blocks = [
+        *([Text(review.unfinished, style="warning")] if review.unfinished else []),
         Table(["Document", *review.questions], rows),
         *section("Unreadable", _notices(review.unreadable), review.unreadable),
         *section("Warnings", _notices(review.warnings), review.warnings),
@@ -90,7 +91,7 @@ def _review_cell(cell: Cell) -> Text:
     citations = cell.citations if cell.status != "not_found" else []
     if cell.sign_offs:
         return Text(cell.value, citations, badge=Badge(cell.sign_off, "warn" if cell.is_stale else "good"))
-    if cell.status in ("partial", "budget_spent") and not cell.short:
+    if cell.status in UNSETTLED and not cell.short:
         return Text("", citations, badge=Badge(cell.value, "warn"))
     return Text(cell.value, citations, "plain" if cell.short else "note")
 

@@ -28,7 +28,9 @@ def finding_card(finding: Finding, kind: str = "Finding", *, is_open: bool = Tru
 def audit_card(audit: Audit) -> Card:
     counts = Counter[str](finding.severity for finding in audit.open)
     badges = [Badge(f"{counts[level]:,} {level}", tone) for level, tone in SEVERITY_TONES.items() if counts[level]]
+    badges += [Badge("unfinished", "warn")] if audit.unfinished else []
     blocks = [
+        *([Text(audit.unfinished, style="warning")] if audit.unfinished else []),
         _series(audit.open, is_open=True),
         *section("Resolved since the run before", _series(audit.resolved, is_open=False), audit.resolved),
         *section("Dismissed", _series(audit.dismissed, is_open=False), audit.dismissed),

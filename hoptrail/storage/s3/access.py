@@ -55,7 +55,7 @@ class Access:
 
     @property
     def options(self) -> dict[str, str]:
-        """In the names that both LanceDB and obstore take."""
+        """In the names that both Lance and obstore take."""
         return self.keys | {"aws_region": self.region} | ({"aws_endpoint": self.endpoint} if self.endpoint else {})
 
 

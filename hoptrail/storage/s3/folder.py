@@ -12,9 +12,10 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from platformdirs import user_cache_path, user_data_path
+from platformdirs import user_data_path
 
 from hoptrail.core.errors import HoptrailError
+from hoptrail.models.cache import cache_root
 from hoptrail.storage import folder
 from hoptrail.storage.folder import Folder, Pending, Published, RemoteRecord, Settings, join_pending
 from hoptrail.storage.locks import busy
@@ -41,7 +42,7 @@ class S3Folder(Folder):
 
         place = hashlib.sha256(f"{access.endpoint} {access.uri}".encode()).hexdigest()[:16]
         local = Path("s3", f"{access.bucket}-{place}")
-        cache = Path(os.environ.get("HOPTRAIL_CACHE") or user_cache_path("hoptrail")).absolute() / local
+        cache = cache_root().absolute() / local
         data = Path(os.environ.get("HOPTRAIL_DATA") or user_data_path("hoptrail")).absolute() / local
         self._mirror = Mirror(self._bucket, cache)
         self.generations = self._mirror.folder
@@ -160,7 +161,7 @@ class S3Folder(Folder):
             if failure is None:
                 warnings.warn(f"The work is done, but its lease was not given back. {error}", stacklevel=2)
             elif isinstance(failure, Exception) and not isinstance(failure, LeaseLostError):
-                raise error from None  # the likely cause of whatever LanceDB raised
+                raise error from None  # the likely cause of whatever Lance raised
 
     def _note(self, change: Pending) -> str:
         key = f"{PENDING}/{uuid.uuid4().hex}"

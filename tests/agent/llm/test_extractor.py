@@ -1,5 +1,6 @@
 import pytest
 from claude_api import Fault, text
+from ingestion.faults.states import stop_at
 
 from hoptrail import ClaudeError, ClaudeOptions, Document, KnowledgeBase, Relation
 from hoptrail.models.chat.options import SONNET
@@ -198,3 +199,39 @@ def test_an_ambiguous_pair_is_ruled_on_once_and_can_be_split(paid, api):
     paid.ingest(documents)
     assert paid.entity("Harrogate Shipping Ltd") != paid.entity("Harrowgate Shipping Ltd")
     assert len(api.asked("registrar")) == 1
+
+
+@pytest.fixture
+def notes(room, monkeypatch):
+    monkeypatch.setattr("hoptrail.ingestion.pipeline.BYTES_WORTH_STAGES", 0)
+    for note in NOTES[:3]:
+        (room / f"{note.id}.txt").write_text(note.text)
+    return room
+
+
+def test_the_model_is_sent_no_unfinished_document_of_another_run(paid, api, notes, monkeypatch):
+    with KnowledgeBase(paid.path) as local:
+        stop_at("text", local, notes, monkeypatch)
+    paid.ingest(Document(id="memo", text=LOAN))
+    assert [LOAN in one.data["passage"] for one in api.asked("extractor")] == [True] and not paid.unfinished()
+
+
+def test_a_resumed_run_asks_as_often_as_a_clean_one(paid, api, notes, monkeypatch):
+    api.script["extractor"] = text("not JSON")
+    stop_at("vectors", paid, notes, monkeypatch)
+    assert len(paid.ingest(notes).warnings) == 3 and len(api.asked("extractor")) == 6  # each is tried twice
+
+
+def test_replies_for_unfinished_documents_outlast_a_move(paid, api, notes):
+    answer = api.script["extractor"]
+    api.queued["extractor"] += [answer, answer]
+    api.script["extractor"] = Fault(401, "authentication_error")
+    with pytest.raises(ClaudeError):
+        paid.ingest(notes)
+    api.script["extractor"] = answer
+    api.requests.clear()
+    (notes / "moved").mkdir()
+    for file in list(notes.glob("*.txt")):
+        file.rename(notes / "moved" / file.name)
+    assert len(paid.ingest(notes, prune=True).removed) == 3
+    assert len(api.asked("extractor")) == 1 and len(paid.documents()) == 3

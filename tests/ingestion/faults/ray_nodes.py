@@ -25,6 +25,8 @@ if __name__ == "__main__":
 
     def add_node(name, **options):
         os.environ["HOPTRAIL_CACHE"] = f"{sys.argv[1]}/{name}"
+        # Ray may never free the models of a job whose driver was killed, so the tiny default store would fill.
+        options["object_store_memory"] = 1 << 30
         return cluster.add_node(node_ip_address="127.0.0.1", num_cpus=1, resources={"TPU": 0, name: 1}, **options)
 
     try:

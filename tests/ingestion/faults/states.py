@@ -1,7 +1,12 @@
 """Small fictional corpora, and all that two knowledge bases must agree on to be the same."""
 
+import pytest
+
 from hoptrail import Document, KnowledgeBase
+from hoptrail.ingestion.writer import Writer
 from hoptrail.storage.record import Record
+
+STAGES = {"unread": 1, "text": 2, "vectors": 3}  # the publication that shows each
 
 
 def stake(number):
@@ -29,3 +34,16 @@ def clean_state(path, sources):
         kb.ingest(sources, workers=1, progress=False)
         assert not kb.check()
         return state(kb)
+
+
+def stop_at(stage, kb, sources, monkeypatch, **options):
+    publish, calls = Writer.publish, []
+
+    def publish_and_stop(writer):
+        calls.append(publish(writer))
+        if len(calls) == STAGES[stage]:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Writer, "publish", publish_and_stop)
+        kb.ingest(sources, progress=False, **options)

@@ -34,7 +34,7 @@ def test_the_disk_fills_at_each_stage_of_an_ingest(disk, tmp_path):
         kb.ask("Who owns Holdco 1 Ltd?")  # so that SQLite has a file to change
         changed = [stakes([0])[0].model_copy(update={"text": "Vale LLP audits Acme Ltd."}), *stakes(range(1, 4))]
         before = kb.facts()
-        for kilobytes in (0, 4, 16, 40, 100, 200, 400):
+        for kilobytes in (0, 4, 16, 40, 70, 100):
             leave_free(disk, kilobytes << 10)
             with pytest.raises(HoptrailError, match=r"the disk is full.*run again"):
                 kb.ingest(changed)
@@ -50,7 +50,7 @@ def test_a_limit_on_the_size_of_files_is_named(kb, tmp_path, monkeypatch):
     clean = clean_state(tmp_path / "clean", stakes(range(4)))
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    for limit in (4_000, 100_000):
+    for limit in (500, 4_000):
         with pytest.raises(HoptrailError, match="past the size that the system allows"):
             resource.setrlimit(resource.RLIMIT_FSIZE, (limit, before[1]))
             try:

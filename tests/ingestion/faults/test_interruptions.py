@@ -47,9 +47,9 @@ def test_a_file_that_was_interrupted_between_commits_is_finished(kb, room, tmp_p
     (room / "many.jsonl").write_text("\n".join(json.dumps({"id": n, "text": stake(n)}) for n in range(6)))
     commit = Writer.commit
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("hoptrail.ingestion.pipeline.CHUNKS_PER_JOB", 1)
+        patch.setattr("hoptrail.ingestion.stages.CHUNKS_PER_JOB", 1)
         patch.setattr("hoptrail.ingestion.llm.enrichment.CHUNKS_PER_COMMIT", 2)
-        patch.setattr(Writer, "commit", lambda *given: interrupt(commit(*given)))
+        patch.setattr(Writer, "commit", lambda *given, **options: interrupt(commit(*given, **options)))
         kb.ingest(room)
     report = kb.ingest(room)
     assert (report.unchanged, report.added) == (["0", "1"], ["2", "3", "4", "5"])

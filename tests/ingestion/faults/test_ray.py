@@ -12,7 +12,7 @@ import docx
 import psutil
 import pytest
 from ingestion.faults import ray_nodes
-from ingestion.faults.states import clean_state, stake, stakes, state
+from ingestion.faults.states import clean_state, stake, stakes, state, stop_at
 
 from hoptrail import HoptrailError
 
@@ -76,6 +76,16 @@ def test_two_nodes_give_the_same_knowledge_base_as_one_process(kb, cluster, corp
     assert (len(report.added), [Path(one.source).name for one in report.failed]) == (103, ["broken.pdf"])
     assert state(kb) == corpus.local
     assert not ray.is_initialized()
+
+
+def test_a_run_that_is_stopped_at_each_stage_in_turn_gives_the_same(kb, cluster, corpus, ray, monkeypatch):
+    monkeypatch.setattr("hoptrail.ingestion.pipeline.BYTES_WORTH_STAGES", 0)
+    with ray.init(cluster.address, log_to_driver=False):
+        for stage, counts in (("unread", [104, 0, 0]), ("text", [0, 103, 103]), ("vectors", [0, 0, 103])):
+            stop_at(stage, kb, corpus.sources, monkeypatch, ray="auto")
+            assert [len(ids) for _, ids in kb.unfinished()] == counts
+        kb.ingest(corpus.sources, ray="auto")
+    assert state(kb) == corpus.local
 
 
 def test_each_node_does_a_half_with_the_models_that_it_is_sent(kb, cluster, corpus, ray):

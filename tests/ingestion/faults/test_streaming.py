@@ -13,7 +13,7 @@ def small_steps(monkeypatch):
         "sources.finding.CHARACTERS_AHEAD": 1000,
         "pipeline.DOCUMENTS_PER_JOB": 2,
         "workers.reading.DOCUMENTS_PER_JOB": 2,
-        "pipeline.CHUNKS_PER_JOB": 2,
+        "stages.CHUNKS_PER_JOB": 2,
         "llm.enrichment.CHUNKS_PER_COMMIT": 4,
     }.items():
         monkeypatch.setattr(f"hoptrail.ingestion.{name}", value)
@@ -21,7 +21,12 @@ def small_steps(monkeypatch):
 
 def test_a_generator_is_taken_only_as_it_is_committed(kb, tmp_path, small_steps, monkeypatch):
     committed, leads, commit = [], [], Writer.commit
-    monkeypatch.setattr(Writer, "commit", lambda writer, entries: (commit(writer, entries), committed.extend(entries)))
+
+    def counted(writer, entries, **options):
+        commit(writer, entries, **options)
+        committed.extend(entries)
+
+    monkeypatch.setattr(Writer, "commit", counted)
 
     def documents():
         for number, document in enumerate(stakes(range(24))):

@@ -13,6 +13,7 @@ from hoptrail.extraction.readers.pdf.text import Segment
 
 INSTALL = "To read scans, install hoptrail with its `ocr` extra."
 OCR_PIXELS = 2_000  # on the longer side
+LEAST_PIXELS = 736  # on the shorter side; RapidOCR enlarges an image that has fewer
 
 
 def available() -> bool:

@@ -15,6 +15,7 @@ from hoptrail.extraction.readers.pdf.text import PageText, Segment
 IMAGE_SHARE = 0.15  # of the page; a smaller image is taken for a logo or a signature
 STAMP_DENSITY = 1 / 1000  # characters for each square point; a page of prose has six times as many
 STAMP_CHARACTERS = 80
+MARGIN = 10  # points
 OUTLINED_LETTERS = 300  # so many shapes, with no text, may be letters
 
 
@@ -24,12 +25,17 @@ def may_be_scan(page: pypdfium2.PdfPage, drawing: PageObjects, text: PageText) -
     if not text.segments:
         return bool(drawing.images or drawing.shapes) and not text.has_struck
     width, height = page.get_size()
-    boxes = [box.turned(text.turn) for box in drawing.images if box.area > width * height / 200]
+    boxes = [box.turned(text.turn) for box in _pictures(page, drawing)]
     area = sum(box.area for box in boxes if _characters_over(box, text.segments) < STAMP_DENSITY * box.area)
     if area < IMAGE_SHARE * width * height:
         return False
     # Invisible text is what a scanner's own OCR leaves.
     return pdfium.FPDF_TEXTRENDERMODE_INVISIBLE not in map(pdfium.FPDFTextObj_GetTextRenderMode, drawing.texts)
+
+
+def _pictures(page: pypdfium2.PdfPage, drawing: PageObjects) -> list[PageBox]:
+    width, height = page.get_size()
+    return [box for box in drawing.images if box.area > width * height / 200]
 
 
 def _characters_over(box: PageBox, segments: list[Segment]) -> int:
@@ -46,7 +52,14 @@ def with_scanned(page: pypdfium2.PdfPage, drawing: PageObjects, own: list[Segmen
         pdfium.FPDFPageObj_SetIsActive(handle, False)  # a watermark would hide the words under it
     scale = ocr.OCR_PIXELS / max(*page.get_size(), 1)
     image = page.render(scale=scale, draw_annots=False, may_draw_forms=False).to_numpy()
-    frame = PageBox(*page.get_bbox()).turned(page.get_rotation() // 90)
+    frame = PageBox(*page.get_bbox()).turned(turns := page.get_rotation() // 90)
+    if sum(len(one.text) for one in own) > STAMP_CHARACTERS:
+        # Among real text only the pictures have anything to add, and OCR takes time in step with the area.
+        pictures = [box.turned(turns) for box in _pictures(page, drawing)]
+        top = int((frame.top - max(box.top for box in pictures) - MARGIN) * scale)
+        first = max(min(top, len(image) - ocr.LEAST_PIXELS), 0)
+        last = max(int((frame.top - min(box.bottom for box in pictures) + MARGIN) * scale), first + ocr.LEAST_PIXELS)
+        image, frame = image[first:last], frame._replace(top=frame.top - first / scale)
     found = [
         replace(one, left=one.left + frame.left, right=one.right + frame.left, y=one.y - frame.top)
         for one in ocr.recognise(image, scale)

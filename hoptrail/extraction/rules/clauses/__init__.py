@@ -18,7 +18,7 @@ _RULES = (
 
 
 def read_clauses(sentence: Sentence, claims: Claims) -> None:
-    if sentence.doc is None or len(sentence.text) > _LONGEST or " | " in sentence.text:
+    if sentence.annotation is None or len(sentence.text) > _LONGEST or " | " in sentence.text:
         return
     if not any(
         found.name.type in ("person", "organization") and found.name != claims.scope.speaker for found in sentence.names

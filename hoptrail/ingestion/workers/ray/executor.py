@@ -54,6 +54,7 @@ class RayExecutor:
         self._ray: Any = ray
         self._remote = self._ray.remote(num_cpus=1, max_retries=RETRIES)(_task())
         self._running: set[Any] = set()
+        self._sent: dict[Embedder, tuple[str, Any]] = {}
         self._cpus, self._counted = 0, -_LOOK_SECONDS
 
     def read(self, jobs: Iterable[tuple[Tag, Batch]]) -> Iterator[tuple[Tag, list[ReadResult]]]:
@@ -67,11 +68,14 @@ class RayExecutor:
     def analyse(
         self, ontology: tuple[Relation, ...], embedder: Embedder, jobs: Iterable[tuple[Tag, list[Task]]]
     ) -> Iterator[tuple[Tag, list[Analysis]]]:
-        name, files = pack_models(embedder)
-        work, models = partial(analyse_packed, ontology, name), self._ray.put(files)
-
         def start(tasks: list[Task]) -> Callable[[], list[Analysis]]:
-            return self._start(work, tasks, models) if tasks else list
+            if not tasks:
+                return list
+            if embedder not in self._sent:  # once for all the stages
+                name, files = pack_models(embedder)
+                self._sent[embedder] = name, self._ray.put(files)
+            name, models = self._sent[embedder]
+            return self._start(partial(analyse_packed, ontology, name), tasks, models)
 
         return in_order(start, jobs, self._workers)
 
@@ -82,6 +86,7 @@ class RayExecutor:
         with self._stack:
             while self._running:
                 self._ray.cancel(self._running.pop(), force=True)
+            self._sent.clear()
 
     def _workers(self) -> int:
         return max(self._count_cpus(), 1)

@@ -31,6 +31,7 @@ class ServerStatus(BaseModel):
     hosted_models: list[str]
     spent: Usage
     has_uncounted: bool
+    unfinished: str
 
 
 @router.post("/session")
@@ -51,6 +52,7 @@ def status(service: Served, access: Caller) -> ServerStatus:
         hosted_models=kb.hosted_models(),
         spent=service.spent,
         has_uncounted=service.has_uncounted,
+        unfinished=str(kb.unfinished()),
     )
 
 

@@ -1,13 +1,19 @@
-// The model in use, whether text leaves the machine, and the cost: always in view.
+// The model in use, whether text leaves the machine, the cost, and what is not yet ingested: always in view.
 
 import { get } from "./api.js";
-import { badge, dollars, fill, h } from "./dom.js";
+import { badge, dollars, fill, guarded, h } from "./dom.js";
+
+export const RECHECK_MILLISECONDS = 3000;
 
 export const server = {};
+let recheck;
 
 export async function refreshStatus() {
   Object.assign(server, await get("status"));
   server.mayChange = server.access === "full";
+  Object.assign(document.querySelector("#unfinished"), { textContent: server.unfinished, hidden: !server.unfinished });
+  clearTimeout(recheck);
+  if (server.unfinished) recheck = setTimeout(guarded(refreshStatus), RECHECK_MILLISECONDS);
   const hosted = server.hosted_models;
   fill(document.querySelector("#status"),
     h("span", server.name),

@@ -3,6 +3,7 @@
 import { follow, post, upload } from "./api.js";
 import { busy, counted, failure, fill, guarded, h } from "./dom.js";
 import { reload } from "./route.js";
+import { RECHECK_MILLISECONDS, refreshStatus, server } from "./status.js";
 
 const MOST_FILES = 500;
 const MOST_BYTES = 200 * 2 ** 20;
@@ -65,6 +66,10 @@ export function uploadState(jobs, signal) {
     const [first = "the upload", ...rest] = unfinished[0].request.names;
     const more = unfinished.length > 1 && h("p.muted", `${counted(unfinished.length - 1, "more upload")} waiting`);
     fill(state, h(".card.stack.tight", h("h2", `Reading ${first}${rest.length ? ` and ${rest.length} more` : ""}`), bar, label, more));
+    const shown = server.documents;
+    // The documents can be listed and asked about long before the job ends.
+    const watch = setInterval(guarded(() => refreshStatus().then(() => server.documents !== shown && reload())), RECHECK_MILLISECONDS);
+    signal.addEventListener("abort", () => clearInterval(watch));
     await follow(unfinished[0].id, (_, progress) => {
       bar.value = progress.share;
       fill(label, `${Math.round(100 * progress.share)}%: ${progress.label}. You can leave this page.`);

@@ -31,6 +31,7 @@ export default async function audit({ job: id, tab = "open", most = PAGE }, sign
   const save = (format) => h("button", { onclick: () => download(`audits/${id}/export`, { format }, `audit.${format}`) }, `Export ${format.toUpperCase()}`);
   return h(".stack",
     h(".row", h("h1", "Audit"), h("span.muted.grow", `${counted(result.checks.length, "check")} on ${counted(result.documents, "document")}`), ["xlsx", "docx"].map(save), run),
+    result.unfinished && h("p.message.warn", `When this audit ran: ${result.unfinished}`),
     h("nav.tabs", { "aria-label": "Findings" }, [...lists].map(([name, some]) => h("a", { href: here({ tab: name }), "aria-current": name === tab && "page" }, `${sentence(name)} (${some.length})`))),
     findings.length ? findings.slice(0, most).map(card)
       : empty(`No ${tab} findings`, tab === "open" ? "The checks see only what was extracted, so this does not clear the documents." : ""),

@@ -42,7 +42,7 @@ function dropping(screen, state) {
 function unread(failures) {
   const dismiss = (one) => h("button.small", { onclick: () => change("failures/dismiss", { ids: [one.source] }).then(reload) }, "Dismiss");
   return failures.length > 0 && h("details.card", { open: failures.length <= 5 },
-    h("summary", `${counted(failures.length, "file")} could not be read`),
+    h("summary", `${counted(failures.length, "file")} not read`),
     failures.map((one) => h("p.row", { style: { marginTop: "8px" } },
       h("span.grow", h("b", one.source), ": ", one.reason), server.mayChange && dismiss(one))));
 }

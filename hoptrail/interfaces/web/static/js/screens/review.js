@@ -5,7 +5,7 @@ import { citation } from "../source.js";
 import { refreshStatus, server } from "../status.js";
 
 const REVIEWER = "hoptrail reviewer";
-const UNFILLED = { partial: "to check", budget_spent: "not examined" };
+const UNFILLED = { partial: "to check", budget_spent: "not examined", unfinished: "not found yet" };
 const valueOf = (cell) => cell.short || (UNFILLED[cell.status] ?? "not found");
 const isSigned = (cell) => !cell.is_stale && cell.sign_offs.some((one) => one.action !== "noted");
 
