@@ -1,8 +1,8 @@
 """Kills writers with SIGKILL at random moments, and checks that nothing is lost. Linux only; the text is fiction.
 
-After each kill the knowledge base must open and show the state before the change or after it, and running the change
-again must give what a run that was never killed gives. Every process is forked from this one, which has loaded the
-libraries and models and opened no database, so the moments fall in the real work.
+After each kill the knowledge base must open and show the state before the change, the state after it, or a stage that
+says what it lacks. Running the change again must give what a run that was never killed gives. Every process is forked
+from this one, which has loaded the libraries and models and opened no database, so the moments fall in the real work.
 """
 
 import argparse
@@ -21,7 +21,7 @@ import ladybug  # noqa: F401
 import pandas  # noqa: F401
 
 from hoptrail import KnowledgeBase
-from hoptrail.ingestion import pipeline
+from hoptrail.ingestion import pipeline, stages
 from hoptrail.ingestion.llm import enrichment
 from hoptrail.models.encoders import Embedder
 from hoptrail.models.language import load_language
@@ -29,6 +29,7 @@ from hoptrail.storage.record import Record
 
 FORK = multiprocessing.get_context("fork")
 REMOVED = ["room/1.txt", "line2"]
+OPTIONS = {}
 
 
 def stake(number, percent):
@@ -43,7 +44,7 @@ def files(numbers, lines, percent):
 
 
 def ingest(kb, room):
-    report = kb.ingest(room, prune=True, workers=1, progress=False)
+    report = kb.ingest(room, prune=True, progress=False, **OPTIONS)
     assert not report.failed, report.failed
 
 
@@ -96,14 +97,16 @@ def recover(change, path, room, before, after):
     """Where the kill fell, and what was lost."""
     was_writing = (path / "unfinished").exists()
     with KnowledgeBase(path) as kb:
-        shown, losses = state(kb), kb.check()
-        if shown not in (before, after):
+        shown, losses, missing = state(kb), kb.check(), kb.unfinished()
+        if shown not in (before, after) and not missing:
             losses.append("it shows a state that was never published")
         change(kb, room)
         if state(kb) != after:
             losses.append("the rerun differs from a clean run")
         losses += kb.check()
-    return "after publishing" if shown == after else "while writing" if was_writing else "before writing", losses
+    lacks = {"reading": missing.unread, "embedding": missing.without_vectors, "extracting": missing.without_graph}
+    stage = next((f"while {name}" for name, ids in lacks.items() if ids), "while writing" if was_writing else "")
+    return stage or ("after publishing" if shown == after else "before writing"), losses
 
 
 def restore(path, copy):
@@ -142,18 +145,21 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--ray", help="the address of a Ray cluster to ingest on")
     options = parser.parse_args()
-    warnings.filterwarnings("ignore", ".*fork")  # LanceDB has not been used yet, so it has no threads to lose
-    pipeline.CHUNKS_PER_JOB, enrichment.CHUNKS_PER_COMMIT = 2, 4  # so that a small corpus takes several commits
+    warnings.filterwarnings("ignore", ".*fork")  # Lance has not been used yet, so it has no threads to lose
+    warnings.filterwarnings("ignore", "The knowledge base is unfinished")
+    stages.CHUNKS_PER_JOB, enrichment.CHUNKS_PER_COMMIT = 2, 4  # so that a small corpus takes several commits
+    pipeline.BYTES_WORTH_STAGES, OPTIONS["ray" if options.ray else "workers"] = 0, options.ray or 1
     load_language()(stake(0, 1))
     Embedder().embed(stake(0, 1))
-    stages, lost = Counter(), 0
+    moments, lost = Counter(), 0
     with tempfile.TemporaryDirectory() as scratch:
         for name, share, stage, losses in trials(Path(scratch), options.kills, random.Random(options.seed)):
             print(f"{name:6} killed at {share:4.0%}, {stage}: {losses or 'nothing lost'}", flush=True)
-            stages[stage] += 1
+            moments[stage] += 1
             lost += bool(losses)
-    print(f"{stages.total()} kills, {lost} with a loss ({', '.join(f'{n} {one}' for one, n in stages.items())})")
+    print(f"{moments.total()} kills, {lost} with a loss ({', '.join(f'{n} {one}' for one, n in moments.items())})")
     sys.exit(bool(lost))
 
 

@@ -1,7 +1,7 @@
 """Latency and peak memory against the size of a knowledge base.
 
     python benchmarks/scale.py real WORK CORPUS.jsonl QUESTIONS.jsonl   a tenth of a real corpus against all of it
-    python benchmarks/scale.py generated WORK CHUNKS [--neo4j]          --neo4j then moves the graph to NEO4J_URI
+    python benchmarks/scale.py generated WORK CHUNKS... [--neo4j]       --neo4j moves one size's graph to NEO4J_URI
 
 Each step runs in a process of its own, so that its peak memory is its own.
 """
@@ -20,7 +20,6 @@ from pathlib import Path
 from generated import BANK, CHUNKS_A_DOCUMENT, Archive, auditor, company
 
 from hoptrail import Document, KnowledgeBase
-from hoptrail.graph.stores.embedded_file import FILE_NAME
 
 
 def timed(action, *arguments):
@@ -85,23 +84,30 @@ def change(path):
         figures = {"add_s": median(add, [f"{one} Mills Ltd is audited by {one} Vale LLP." for one in names])}
         with_hubs = [f"{one} Ltd is incorporated in Delaware. {BANK.text} lends to {one} Ltd." for one in names]
         figures["add_with_hubs_s"] = median(add, with_hubs)
-    if stored := sorted(Path(path).glob(f"generations/*/{FILE_NAME}")):
-        figures["file_copy_s"] = median(copy_and_delete, stored[-1:] * 5)
     return figures
 
 
-def copy_and_delete(file):
-    """What the embedded store must do at each change, however small."""
-    copy = shutil.copyfile(file, file.with_suffix(".copy"))
-    with copy.open("rb") as opened:
-        os.fsync(opened.fileno())
-    copy.unlink()
+def erase(path):
+    """Old documents, each in a full partition. What is first asked after a change is timed too."""
+    with KnowledgeBase(path, log=False) as kb:
+        stored = list(kb.documents().query("id.str.startswith('filing-') and chunks > 1").id)
+        chosen = stored[len(stored) // 2 :: len(stored) // 20][:7]
+
+        def edit(one):
+            kb.ingest(Document(id=one, text=f"{BANK.text} lends to Umber Ltd."), progress=False)
+
+        question = f"Who audits {company(3).text}?"
+        edit(chosen[0])  # this and the question load the models
+        kb.ask(question)
+        figures = {"edit_s": median(edit, chosen[1:4]), "remove_s": median(kb.remove, chosen[4:])}
+        return figures | {"next_question_s": timed(kb.ask, question)}
 
 
-def remove(path):
+def first_cypher(path):
     with KnowledgeBase(path) as kb:
-        kb.ingest(Document(id="passing", text="Umber Ltd makes paint."), progress=False)
-        return {"remove_s": timed(kb.remove, "passing")}
+        query = "MATCH (a:Entity)-[:SUBSIDIARY_OF]->(b)-[:AUDITED_BY]->(c) WHERE a.name = $name RETURN c.name"
+        first, second = (timed(kb.cypher, query, {"name": company(number).text}) for number in (7, 8))
+        return {"first_cypher_s": first, "next_cypher_ms": 1000 * second}
 
 
 def move_graph(path):
@@ -129,6 +135,7 @@ def report(label, step, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         figures = pool.submit(measured, step, *arguments).result()
     print(label, step.__name__, {name: round(value, 2) for name, value in figures.items()}, flush=True)
+    return figures
 
 
 def real(work, corpus, questions):
@@ -143,17 +150,21 @@ def real(work, corpus, questions):
         report(size, change, path)
 
 
-def generated(work, chunks, neo4j=None):
-    chunks = int(chunks)
-    path = Path(work) / f"generated-{chunks}"
-    if not path.exists():
-        report(chunks, generate, path, chunks)
-    if neo4j:
-        report(f"{chunks} neo4j", move_graph, path)
-    label = f"{chunks} {'neo4j' if neo4j else 'embedded'}"
-    report(label, ask_generated, path, chunks)
-    report(label, change, path)
-    report(label, remove, path)
+def generated(work, *sizes):
+    on_neo4j, before = "--neo4j" in sizes, {}
+    for chunks in (int(size) for size in sizes if size != "--neo4j"):
+        path = Path(work) / f"generated-{chunks}"
+        if not path.exists():
+            report(chunks, generate, path, chunks)
+        if on_neo4j:
+            report(f"{chunks} neo4j", move_graph, path)
+        label = f"{chunks} {'neo4j' if on_neo4j else 'embedded'}"
+        report(label, ask_generated, path, chunks)
+        report(label, first_cypher, path)
+        figures = report(label, change, path) | report(label, erase, path)
+        if before:
+            print("against the size before:", {name: round(figures[name] / before[name], 1) for name in figures})
+        before = figures
 
 
 if __name__ == "__main__":

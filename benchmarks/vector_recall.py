@@ -3,7 +3,7 @@
     python benchmarks/vector_recall.py QUESTIONS.jsonl... KB...
 
 The knowledge bases' chunks are copied into one record, since an index is built only from 20,000 rows. A larger record
-has a smaller share of its partitions probed, so fewer probes are tried too.
+has a smaller share of its index probed, so fewer probes are tried too.
 """
 
 import json
@@ -15,7 +15,7 @@ import numpy as np
 
 from hoptrail.models.encoders import Embedder, Reranker
 from hoptrail.retrieval import search
-from hoptrail.storage import indexes
+from hoptrail.storage import partitions
 from hoptrail.storage.folder import Folder
 from hoptrail.storage.record import Record, vectors_of
 
@@ -26,8 +26,8 @@ def pooled(folder, paths, width):
     record = Record.create(folder, width)
     for path in paths:
         stored = Record(Folder(path).record)
-        record.table.add(stored.select("row = 'chunk'", stored.table.schema.names))
-    indexes.tend(record.table, erase=False, published=None)
+        record.table.replace(None, stored.select("row = 'chunk'", stored.table.dataset.schema.names).to_pylist())
+    partitions.tend(record.table, erase=False)
     return record
 
 
@@ -44,8 +44,8 @@ def main(*arguments):
         best = [np.sort(vectors @ embedder.embed(question))[::-1][:40] for question in questions]
         searcher = search.Searcher(record, embedder, Reranker(), lambda: search.DocumentIndex([]))
         print(f"{len(vectors)} chunks, {len(questions)} questions")
-        for probes in (search.PROBES, 24, 8):
-            search.PROBES = probes
+        for probes in (search.MOST_PROBES, 24, search.LEAST_PROBES):
+            search.MOST_PROBES = probes
             found = [list(searcher.by_vector(question, 40).values()) for question in questions]
             shares = {
                 k: np.mean(
