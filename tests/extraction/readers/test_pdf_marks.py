@@ -78,18 +78,27 @@ def scan(make_pdf):
 
 @pytest.fixture
 def stamped_scan(make_pdf, scan):
-    document = pypdfium2.PdfDocument(make_pdf([[(40, 30, STAMP)]]))
-    image, page = pypdfium2.PdfImage.new(document), document[0]
-    image.set_bitmap(pypdfium2.PdfBitmap.from_pil(scan.crop((0, 200, 1224, 700))))
-    image.set_matrix(pypdfium2.PdfMatrix().scale(612, 250).translate(0, 400))
-    page.insert_obj(image)
-    page.gen_content()
-    document.save(buffer := io.BytesIO())
-    return buffer.getvalue()
+    def build(left=0):
+        document = pypdfium2.PdfDocument(make_pdf([[(40, 30, STAMP), (40, 700, "Page one of one.")]]))
+        image, page = pypdfium2.PdfImage.new(document), document[0]
+        image.set_bitmap(pypdfium2.PdfBitmap.from_pil(scan.crop((0, 200, 1224, 700))))
+        image.set_matrix(pypdfium2.PdfMatrix().scale(612, 250).translate(left, 400))
+        page.insert_obj(image)
+        page.gen_content()
+        document.save(buffer := io.BytesIO())
+        return buffer.getvalue()
+
+    return build
 
 
-def test_a_scan_on_part_of_a_stamped_page_is_read(read, stamped_scan):
-    assert texts(read("a.pdf", stamped_scan)) == [STAMP, OWNS]
+@pytest.mark.parametrize("left", [-50, 0, 250])
+def test_a_scan_on_part_of_a_stamped_page_is_read(read, stamped_scan, left):
+    assert texts(read("a.pdf", stamped_scan(left))) == [STAMP, OWNS, "Page one of one."]
+
+
+def test_a_picture_that_lies_off_the_page_is_no_scan(read, stamped_scan):
+    document = read("a.pdf", stamped_scan(700))
+    assert texts(document) == [STAMP, "Page one of one."] and not document.warnings
 
 
 def test_an_image_is_read_upright_and_page_by_page(read, scan):
@@ -104,7 +113,7 @@ def test_an_image_is_read_upright_and_page_by_page(read, scan):
 def test_without_ocr_each_unread_page_is_named(read, scan, stamped_scan, monkeypatch):
     monkeypatch.setattr(ocr, "available", lambda: False)
     scan.save(png := io.BytesIO(), "PNG")
-    for content in (stamped_scan, png.getvalue()):
+    for content in (stamped_scan(), png.getvalue()):
         (warning,) = read("a", content).warnings
         assert "page 1" in warning and "`ocr` extra" in warning
 

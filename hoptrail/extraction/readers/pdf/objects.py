@@ -24,6 +24,11 @@ class PageBox(NamedTuple):
     def area(self) -> float:
         return (self.right - self.left) * (self.top - self.bottom)
 
+    def within(self, frame: PageBox) -> PageBox:
+        """With no area, if it is all outside."""
+        left, bottom = max(self.left, frame.left), max(self.bottom, frame.bottom)
+        return PageBox(left, bottom, max(min(self.right, frame.right), left), max(min(self.top, frame.top), bottom))
+
     def turned(self, quarters: int) -> PageBox:
         """In the coordinates of text that is turned so far: x along its lines, and y growing upwards."""
         box = self

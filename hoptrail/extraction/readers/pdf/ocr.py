@@ -13,7 +13,16 @@ from hoptrail.extraction.readers.pdf.text import Segment
 
 INSTALL = "To read scans, install hoptrail with its `ocr` extra."
 OCR_PIXELS = 2_000  # on the longer side
-LEAST_PIXELS = 736  # on the shorter side; RapidOCR enlarges an image that has fewer
+_SETTINGS = {
+    "Global.log_level": "error",
+    "Global.use_cls": False,
+    # Finding the lines takes the most memory, and needs fewer pixels than reading them.
+    "Det.limit_type": "max",
+    "Det.limit_side_len": 1_504,
+    # Each line is padded to the longest of its batch, and to this width at least. Tables and charts have short ones.
+    "Rec.rec_batch_num": 1,
+    "Rec.rec_img_shape": [3, 48, 96],
+}
 
 
 def available() -> bool:
@@ -25,7 +34,7 @@ def _engine() -> Any:
     try:
         from rapidocr import RapidOCR
 
-        return RapidOCR(params={"Global.log_level": "error", "Global.use_cls": False})
+        return RapidOCR(params=_SETTINGS)
     except ImportError as error:
         raise ReadError(f"OCR is installed but cannot start ({error}). On Linux it needs the libGL library.") from None
 

@@ -34,8 +34,9 @@ def may_be_scan(page: pypdfium2.PdfPage, drawing: PageObjects, text: PageText) -
 
 
 def _pictures(page: pypdfium2.PdfPage, drawing: PageObjects) -> list[PageBox]:
-    width, height = page.get_size()
-    return [box for box in drawing.images if box.area > width * height / 200]
+    """The parts of them that are on the page."""
+    frame = PageBox(*page.get_bbox())
+    return [shown for box in drawing.images if (shown := box.within(frame)).area > frame.area / 200]
 
 
 def _characters_over(box: PageBox, segments: list[Segment]) -> int:
@@ -56,10 +57,12 @@ def with_scanned(page: pypdfium2.PdfPage, drawing: PageObjects, own: list[Segmen
     if sum(len(one.text) for one in own) > STAMP_CHARACTERS:
         # Among real text only the pictures have anything to add, and OCR takes time in step with the area.
         pictures = [box.turned(turns) for box in _pictures(page, drawing)]
-        top = int((frame.top - max(box.top for box in pictures) - MARGIN) * scale)
-        first = max(min(top, len(image) - ocr.LEAST_PIXELS), 0)
-        last = max(int((frame.top - min(box.bottom for box in pictures) + MARGIN) * scale), first + ocr.LEAST_PIXELS)
-        image, frame = image[first:last], frame._replace(top=frame.top - first / scale)
+        lefts, bottoms, rights, tops = zip(*pictures, strict=True)
+        part = PageBox(min(lefts) - MARGIN, min(bottoms) - MARGIN, max(rights) + MARGIN, max(tops) + MARGIN)
+        part = part.within(frame)
+        rows = slice(int((frame.top - part.top) * scale), int((frame.top - part.bottom) * scale))
+        columns = slice(int((part.left - frame.left) * scale), int((part.right - frame.left) * scale))
+        image, frame = image[rows, columns], part
     found = [
         replace(one, left=one.left + frame.left, right=one.right + frame.left, y=one.y - frame.top)
         for one in ocr.recognise(image, scale)
