@@ -19,7 +19,7 @@ from hoptrail.models.network import Floats, on_all_cores
 from hoptrail.retrieval.choice import Choice, DocumentIndex
 from hoptrail.retrieval.phrases import find_phrase
 from hoptrail.retrieval.terms import Rarity, terms
-from hoptrail.storage.partitions import PARTITION_ROWS
+from hoptrail.storage.partitions import MOST_ROWS
 from hoptrail.storage.record import CHUNK_COLUMNS, Record, chunks_of, vectors_of
 from hoptrail.storage.table import sql_in
 
@@ -27,7 +27,7 @@ FUSION_DEPTH = 40  # how far down each list hybrid search looks
 FUSION_DAMPING = 20
 RERANK_DEPTH = 20
 # Lists of the vector index to look in: so many in all, but within these bounds for each partition of the record.
-PROBES, LEAST_PROBES, MOST_PROBES = 200, 8, 48
+PROBES, LEAST_PROBES, MOST_PROBES = 240, 8, 48
 FEW_DOCUMENTS = 200
 MAX_QUERY_CHARACTERS = 4000
 
@@ -113,7 +113,7 @@ class Searcher:
         if self.scope is not None and len(self.scope) <= FEW_DOCUMENTS:
             nearest["use_index"] = False  # their chunks may lie in none of the lists that are probed
         else:
-            probes = PROBES * PARTITION_ROWS // max(self.record.rows, 1)
+            probes = PROBES * MOST_ROWS // max(self.record.rows, 1)
             nearest |= {"nprobes": min(max(probes, LEAST_PROBES), MOST_PROBES), "refine_factor": 2}
         distances = self._run("_distance", None, nearest=nearest)
         return _best_first({one: 1 - distance for one, distance in distances.items()})

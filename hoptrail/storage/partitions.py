@@ -16,7 +16,8 @@ from hoptrail.storage.table import Table
 
 # Readers that began before an addition may finish on the version that they opened.
 OLD_VERSIONS_KEPT = timedelta(hours=2)
-PARTITION_ROWS = 30_000  # an erasure costs in step with this, and a search with the number of partitions
+# An erasure costs in step with a partition's rows, and a search with the number of partitions. So both grow.
+LEAST_ROWS, MOST_ROWS, PARTITIONS = 16_000, 25_000, 40
 SMALL = 2000  # rows; up to here everything is always brought up to date, and a scan is as quick as a lookup
 VECTOR_INDEX_FROM = 20_000  # rows in all; a partition then has the index if it has a tenth as many vectors
 MOST_UNINDEXED = 500
@@ -35,8 +36,9 @@ def tend(table: Table, *, erase: bool, rebuild: bool = False, published: int | N
     loose = [one.num_rows for number, one in fragments.items() if number not in indexed]
     if not (erase or rows <= SMALL or sum(loose) > MOST_UNINDEXED or len(loose) > MOST_SMALL_FILES):
         return
-    for group in _to_rewrite(fragments, indexed, erase):
-        _rewrite(table, group, sum(fragments[one].num_rows for one in group))
+    full = min(max(LEAST_ROWS, rows // PARTITIONS), MOST_ROWS)
+    for group in _to_rewrite(fragments, indexed, erase, full):
+        _rewrite(table, group, full)
     _index(table, rows, rebuild)
     if not erase:  # which drops them all, once it is published
         made = [one["timestamp"] for one in table.dataset.versions() if one["version"] == published]
@@ -44,15 +46,16 @@ def tend(table: Table, *, erase: bool, rebuild: bool = False, published: int | N
         table.drop_old_versions(max(age, timedelta(0)) + OLD_VERSIONS_KEPT)
 
 
-def _to_rewrite(fragments: dict[int, Any], indexed: Collection[int], erase: bool) -> Iterator[list[int]]:
+def _to_rewrite(fragments: dict[int, Any], indexed: Collection[int], erase: bool, full: int) -> Iterator[list[int]]:
     """Groups of fragments. One that is indexed is merged only with as many rows again, so each row is seldom moved."""
     size = {number: one.num_rows for number, one in fragments.items()}
     worn = {
         number
         for number, one in fragments.items()
-        if one.num_deletions > (0 if erase else MOST_DELETED * one.physical_rows) or one.num_rows > PARTITION_ROWS
+        if one.num_deletions > (0 if erase else MOST_DELETED * one.physical_rows)
+        or one.num_rows > (MOST_ROWS if number in indexed else full)  # as a table shrinks, its partitions may stay
     }
-    small = sorted((number for number in fragments if size[number] <= PARTITION_ROWS // 2), key=size.__getitem__)
+    small = sorted((number for number in fragments if size[number] <= full // 2), key=size.__getitem__)
     merged = [number for number in small if number in worn or number not in indexed]
     total = sum(size[number] for number in merged)
     for number in small if merged else ():
@@ -64,9 +67,11 @@ def _to_rewrite(fragments: dict[int, Any], indexed: Collection[int], erase: bool
         yield sorted(merged)
 
 
-def _rewrite(table: Table, group: list[int], rows: int) -> None:
-    source = table.dataset.scanner(fragments=list(map(table.dataset.get_fragment, group)), fragment_readahead=1)
-    written = table.write(source.to_reader(), math.ceil(rows / math.ceil(rows / PARTITION_ROWS)))
+def _rewrite(table: Table, group: list[int], full: int) -> None:
+    fragments = list(map(table.dataset.get_fragment, group))
+    rows = sum(one.metadata.num_rows for one in fragments)
+    source = table.dataset.scanner(fragments=fragments, fragment_readahead=1)
+    written = table.write(source.to_reader(), math.ceil(rows / math.ceil(rows / full)))
     table.commit(lance.LanceOperation.Update(removed_fragment_ids=group, new_fragments=written))
 
 
@@ -105,7 +110,7 @@ def _options(column: str, fragment: Any) -> dict[str, Any] | None:
     if column != "vector":
         return {"index_type": "BITMAP" if column == "row" else "BTREE"}
     least = VECTOR_INDEX_FROM // 10
-    if fragment.physical_rows < least or (vectors := fragment.count_rows("vector IS NOT NULL")) < least:
+    if (vectors := fragment.physical_rows - fragment.to_table(columns=["vector"])["vector"].null_count) < least:
         return None
     lists = max(math.isqrt(vectors) // 2, 1)
     return {"index_type": "IVF_SQ", "metric": "dot", "num_partitions": lists, "sample_rate": 64, "max_iters": 20}

@@ -24,7 +24,7 @@ def large(kb, monkeypatch):
         (snapshot, "LARGE_CORPUS", 10),
         (partitions, "VECTOR_INDEX_FROM", 20),
         (partitions, "MOST_UNINDEXED", 6),
-        (partitions, "PARTITION_ROWS", 16),
+        (partitions, "LEAST_ROWS", 16),
         (files, "PART_ROWS", 8),
         (files, "NARROW_FACTOR", 1),
         (derivation, "LEAST_BATCH", 8),
@@ -88,7 +88,7 @@ def test_a_removal_rewrites_one_partition_and_search_ranks_as_if_there_were_none
     large.remove(NAMES[0])
     assert len(before - files_of(large)) == 1 + len(unindexed(large)) < len(before) / 3
     assert large.ask(f"Who audits {NAMES[20]} Mills?").short == "Vale LLP"
-    monkeypatch.setattr(partitions, "PARTITION_ROWS", 1000)
+    monkeypatch.setattr(partitions, "LEAST_ROWS", 1000)
     with KnowledgeBase(tmp_path / "fresh") as fresh:
         fresh.ingest(map(filing, NAMES[1:-1]))
         found = [one.search("Corton or Elby, founded in 1903", k=3, mode="text") for one in (large, fresh)]
@@ -97,6 +97,22 @@ def test_a_removal_rewrites_one_partition_and_search_ranks_as_if_there_were_none
         ]
         rarities = [vars(one._connection.read(lambda shown: shown.rarity)) for one in (large, fresh)]
         assert rarities[0] == rarities[1]
+
+
+def test_partitions_grow_with_the_record_and_stay_when_it_shrinks(large, monkeypatch):
+    def sizes():
+        return {
+            one.fragment_id: one.count_rows() for one in Record(large.path / "record").table.dataset.get_fragments()
+        }
+
+    assert max(sizes().values()) <= 16
+    monkeypatch.setattr(partitions, "PARTITIONS", 2)
+    large.ingest(map(filing, NAMES[20:]))
+    before = sizes()
+    assert 16 < max(before.values()) <= sum(before.values()) / 2
+    monkeypatch.setattr(partitions, "PARTITIONS", 40)  # as if most of the rows had gone
+    large.remove(NAMES[0])
+    assert max(before, key=before.get) in sizes()
 
 
 def test_removing_every_document_leaves_no_index_and_an_empty_search(large):
