@@ -123,8 +123,9 @@ def test_no_worker_outlives_the_command(kb, room, hanging, how):
             assert len(children) >= 3
             if how == "ctrl-c":
                 os.killpg(ingest.pid, signal.SIGINT)  # as a terminal does
-                (line,) = ingest.communicate(timeout=60)[1].splitlines()
-                assert (ingest.returncode, line[:22]) == (130, "hoptrail: Interrupted.")
+                said = ingest.communicate(timeout=60)[1]
+                assert [line[:22] for line in said.splitlines()] == ["hoptrail: Interrupted."], said
+                assert ingest.returncode == 130
         finally:
             ingest.kill()
         wait_for(lambda: all(map(is_gone, children)))
