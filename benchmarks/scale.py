@@ -80,7 +80,7 @@ def change(path):
 
         added = []
         add("Orrin Tools Ltd makes saws.")  # loads the models
-        names = ("Quenby", "Rydal", "Selsey", "Tarn", "Ulver")
+        names = ("Quenby", "Rydal", "Selsey", "Tarn", "Ulver", "Varley", "Wexcombe", "Yarrow", "Zeal")
         figures = {"add_s": median(add, [f"{one} Mills Ltd is audited by {one} Vale LLP." for one in names])}
         with_hubs = [f"{one} Ltd is incorporated in Delaware. {BANK.text} lends to {one} Ltd." for one in names]
         figures["add_with_hubs_s"] = median(add, with_hubs)
@@ -91,7 +91,7 @@ def erase(path):
     """Old documents, each in a full partition. What is first asked after a change is timed too."""
     with KnowledgeBase(path, log=False) as kb:
         stored = list(kb.documents().query("id.str.startswith('filing-') and chunks > 1").id)
-        chosen = stored[len(stored) // 2 :: len(stored) // 20][:7]
+        chosen = stored[len(stored) // 2 :: len(stored) // 25][:11]
 
         def edit(one):
             kb.ingest(Document(id=one, text=f"{BANK.text} lends to Umber Ltd."), progress=False)
@@ -99,7 +99,7 @@ def erase(path):
         question = f"Who audits {company(3).text}?"
         edit(chosen[0])  # this and the question load the models
         kb.ask(question)
-        figures = {"edit_s": median(edit, chosen[1:4]), "remove_s": median(kb.remove, chosen[4:])}
+        figures = {"edit_s": median(edit, chosen[1:6]), "remove_s": median(kb.remove, chosen[6:])}
         return figures | {"next_question_s": timed(kb.ask, question)}
 
 

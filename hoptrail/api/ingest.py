@@ -129,7 +129,7 @@ class IngestMethods(Base):
         """Take files off the list of `failures`. No document is touched."""
         dismissed = {sources} if isinstance(sources, str) else set(sources)
         with self._connection.writing() as writer:
-            writer.note_failures([one for one in writer.record.failures() if one.source not in dismissed])
+            writer.note_failures([one for one in writer.failures if one.source not in dismissed])
 
     def tag(self, document_ids: str | Iterable[str], *, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
         """Add tags to documents, or take them off. `where={"tags": "deal A"}` then chooses those that have one."""

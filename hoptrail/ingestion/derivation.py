@@ -14,6 +14,7 @@ from hoptrail.core.values import digest
 from hoptrail.graph.projection.update import RULES_VERSION, Derived, documents_ruled_on, update
 from hoptrail.graph.resolution.rulings import named_documents
 from hoptrail.graph.tables.schemas import Delta, IncrementalState, Projection
+from hoptrail.graph.tables.splicing import among
 from hoptrail.retrieval.terms import Rarity
 from hoptrail.storage.record import Record, StoredDocument
 
@@ -92,7 +93,9 @@ def _batches(manifests: list[Manifest], chunks: int) -> Iterator[list[Manifest]]
 def _rarity(record: Record, last: Generation | None, changed: Collection[str], chunks: int) -> Rarity:
     share = _share(chunks)
     if last and _share(len(last.derived.projection.chunks)) == share:
-        return last.rarity.changed(last.record.sample_texts(share, changed), record.sample_texts(share, changed))
+        replaced = among(last.derived.projection.documents, "id", set(changed))["id"].to_pylist()
+        gone = last.record.sample_texts(share, replaced) if replaced else []
+        return last.rarity.changed(gone, record.sample_texts(share, changed))
     return Rarity.measure(record.sample_texts(share))
 
 

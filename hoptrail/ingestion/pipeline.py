@@ -69,8 +69,8 @@ class Ingestion:
         self._enrichment = Enrichment(
             writer, llm_extraction, self._changes.report, lambda label: progress(self._done, label)
         )
-        self._may_reuse = bool(writer.documents)
-        self._partly_read = {one.source for one in writer.record.failures() if one.reason == PARTLY_READ}
+        self._may_reuse = writer.record.rows > 0
+        self._partly_read = {one.source for one in writer.failures if one.reason == PARTLY_READ}
         self._shares: dict[str, float] = {}  # of the run, for each chunk of a document
 
     def run(self, sources: FoundSources, *, prune: bool, workers: int | None, cluster: Executor | None) -> IngestReport:
@@ -100,7 +100,7 @@ class Ingestion:
         # A model's replies may be waiting under an unfinished document's old id, so that one goes last.
         last = {one: unfinished.pop(one) for one in report.removed if one in unfinished}
         self._writer.remove([one for one in report.removed if one not in last])
-        self._writer.note_failures(self._changes.unreadable(self._writer.record.failures(), sources, prune=prune))
+        self._writer.note_failures(self._changes.unreadable(self._writer.failures, sources, prune=prune))
         if unfinished:
             chunks = sum(self._writer.documents[one].manifest.chunks for one in unfinished)
             given, tell = {*report.added, *report.updated, *report.unchanged}, partial(self._tell_rest, self._done)
@@ -256,7 +256,7 @@ class Ingestion:
         """A file must not pass for complete if the run ends before all of it is committed. Reading's end clears it."""
         if file_ids:
             notices = [Notice(source=one, reason=reason) for one in file_ids]
-            self._writer.note_failures([*self._writer.record.failures(), *notices])
+            self._writer.note_failures([*self._writer.failures, *notices])
 
     def _tell(self, entry: Entry) -> None:
         self._tell_done(self._shares[entry.document.manifest.id], entry.document.manifest.id)

@@ -17,7 +17,7 @@ from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
 from hoptrail.graph.query.catalog import Catalog
 from hoptrail.graph.stores.base import GraphStore
 from hoptrail.graph.tables.schemas import Projection
-from hoptrail.graph.tables.splicing import tuples
+from hoptrail.graph.tables.splicing import among, parted
 from hoptrail.ingestion.derivation import Generation, derive
 from hoptrail.ingestion.disk import naming_a_full_disk
 from hoptrail.ingestion.pending_replies import PendingReplies
@@ -55,6 +55,7 @@ class Writer:
             Record(folder.record, cache=cache) if exists else Record.create(folder.record, self.embedder.width)
         )
         self.documents = StoredDocuments(self.record)
+        self.failures = self.record.failures()
         self._pending = folder.pending()  # a writer that died may have left some
         self._follows_failure = self._pending is not None
         self._erased: set[str] = set()
@@ -87,9 +88,8 @@ class Writer:
         self.documents.put(entry.document for entry in entries)
 
     def remove(self, document_ids: Collection[str]) -> None:
-        failures = self.record.failures() if document_ids else []
         # An interrupted removal has left the record already, and has only to be published.
-        known = {one.source for one in failures} | (self._pending.documents if self._pending else set())
+        known = {one.source for one in self.failures} | (self._pending.documents if self._pending else set())
         if unknown := sorted(one for one in document_ids if one not in known and one not in self.documents):
             raise HoptrailError(
                 f"No document has the id {unknown[0]!r}, so nothing was removed. `documents` lists them."
@@ -99,7 +99,7 @@ class Writer:
             self.pending_replies.forget(document_ids)
             self._erase_from_state_db(document_ids)
             self.record.remove(document_ids)
-            self.note_failures([one for one in failures if one.source not in document_ids])
+            self.note_failures([one for one in self.failures if one.source not in document_ids])
             self.documents.drop(document_ids)
 
     def label(self, document_ids: Collection[str], labels_for: Callable[[Manifest], dict[str, Any]]) -> None:
@@ -117,9 +117,10 @@ class Writer:
 
     def note_failures(self, failures: Sequence[Notice]) -> None:
         latest = sorted({one.source: one for one in failures}.values(), key=lambda one: one.source)
-        if set(latest) != set(self.record.failures()):
+        if set(latest) != set(self.failures):
             self._begin(Pending())
             self.record.set_failures(latest)
+            self.failures = latest
 
     def decide(self, *decisions: Decision) -> None:
         if decisions:
@@ -148,9 +149,10 @@ class Writer:
     def _originals_in_use(self) -> set[str]:
         """An e-mail's bytes hold its attachments, so they go with any of those."""
         shown = self.catalog().projection.documents
-        hashes = dict(tuples(shown, "id hash"))
-        broken = {one.manifest.id for one in self.record.with_attachments() if not hashes.keys() >= {*one.attachments}}
-        return {content for name, content in hashes.items() if name not in broken}
+        emails = self.record.with_attachments()
+        present = set(among(shown, "id", {part for one in emails for part in one.attachments})["id"].to_pylist())
+        broken = {one.manifest.id for one in emails if not present.issuperset(one.attachments)}
+        return set(parted(shown, "id", broken)[1]["hash"].to_pylist())
 
     def _show_next(self) -> int | None:
         """The new revision, if one is needed. The tables that this maps are let go when it returns."""

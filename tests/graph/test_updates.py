@@ -145,6 +145,7 @@ def history(seed, steps, copies=0):
 @pytest.mark.parametrize("seed", range(8))
 def test_any_history_equals_a_fresh_build(seed, monkeypatch):
     monkeypatch.setattr("hoptrail.graph.tables.splicing._SORT_SHARE", seed % 2 * 100)
+    monkeypatch.setattr("hoptrail.graph.tables.splicing._ROWS_A_SLICE", seed % 3 * 2)
     for derived, _, fresh in history(seed, 25):
         assert derived.projection.differences(fresh.projection) == []
         assert derived.incremental.differences(fresh.incremental) == []

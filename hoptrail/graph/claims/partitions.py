@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import starmap
 
@@ -55,7 +55,7 @@ class Partitions:
             dropped = {one for some in (rows, gone) for ids in some["claims"].to_pylist() for one in ids}
             statements = self._statements(rows)
             claims = gather(statements, self.ontology)
-            old, others = parted(among(self.edges, "relation", self._exclusive), "id", dropped)
+            old, others = parted(self._links(self._exclusive), "id", dropped)
             chains, rechained = self._chains(claims, dropped)
             if not (more := (self._rivals_affected(claims, old, others) | rechained) - cells):
                 break
@@ -80,6 +80,9 @@ class Partitions:
     def _exclusive(self) -> list[str]:
         return [name for name, relation in self.ontology.items() if relation.exclusive]
 
+    def _links(self, relations: Collection[str]) -> pa.Table:
+        return among(self.edges.select(["id", *_LINK_COLUMNS.split()]), "relation", relations)
+
     def _cell(self, link: ClaimKey) -> int:
         if link.relation in POSTS:
             return number("posts", link.object)
@@ -98,9 +101,9 @@ class Partitions:
     def _chains(self, claims: list[GraphClaim], dropped: set[str]) -> tuple[Chains, set[int]]:
         """All stakes as they will stand, and the cells whose holders may have come into one chain or left it."""
         now = {one.link[:3] for one in claims if one.modality == "asserted" and one.link.relation in STAKES}
-        old, others = parted(among(self.edges, "relation", STAKES), "id", dropped)
-        if not now and not len(old):
+        if not now and not len(among(among(self.edges, "id", dropped), "relation", STAKES)):
             return Chains(()), set()
+        old, others = parted(self._links(STAKES), "id", dropped)
         chains = Chains(starmap(holder_and_held, (*now, *tuples(others, _LINK_COLUMNS))))
         changed = {holder_and_held(*link)[1] for link in now ^ set(tuples(old, _LINK_COLUMNS))}
         return chains, {number("stakes", one) for one in chains.shared_below(changed)}

@@ -12,8 +12,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from hoptrail.core.documents import Chunk, Manifest
 from hoptrail.core.entities import Decision
@@ -233,12 +235,16 @@ def _name_row(entity: Resolved, use: Occurrence, mentions: int) -> tuple[Any, ..
 
 def _lexicon(shown: Projection, old_entities: pa.Table, entities: pa.Table, resolved: Sequence[Resolved]) -> pa.Table:
     """Its rows point to those of the entities, which have shifted."""
-    ids, place = entities["id"].combine_chunks(), shown.lexicon.schema.get_field_index("entity")
+    place = shown.lexicon.schema.get_field_index("entity")
 
-    def pointed(rows: pa.Table, row_of: pa.ChunkedArray) -> pa.Table:
-        return rows.set_column(place, "entity", row_of.take(rows["entity"]).cast(pa.int64()))
+    def pointed(rows: pa.Table, row_of: NDArray[np.int64]) -> pa.Table:
+        return rows.set_column(place, "entity", pa.chunked_array([row_of[rows["entity"].to_numpy()]]))
 
-    is_replaced = is_among(shown.entities, "id", old_entities["id"]).take(shown.lexicon["entity"])
-    kept = pointed(shown.lexicon.filter(pc.invert(is_replaced)), pc.index_in(shown.entities["id"], value_set=ids))
-    rows = pc.index_in(pa.array([entity.id for entity in resolved], pa.string()), value_set=ids)
-    return spliced(kept, pointed(table("lexicon", lexicon_rows(resolved)), rows), ["phrase"], LEXICON_TIES)
+    ids = pa.array([entity.id for entity in resolved], pa.string())
+    is_old, is_new = is_among(shown.entities, "id", old_entities["id"]).to_numpy(), is_among(entities, "id", ids)
+    shifted = np.zeros(len(is_old), np.int64)
+    shifted[~is_old] = np.flatnonzero(~is_new.to_numpy())  # the others have kept their order
+    kept = pointed(parted(shown.lexicon, "entity", np.flatnonzero(is_old))[1], shifted)
+    among_new = pc.index_in(ids, value_set=entities["id"].filter(is_new).combine_chunks()).to_numpy()
+    new = pointed(table("lexicon", lexicon_rows(resolved)), np.flatnonzero(is_new.to_numpy())[among_new])
+    return spliced(kept, new, ["phrase"], LEXICON_TIES)

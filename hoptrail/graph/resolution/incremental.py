@@ -82,8 +82,8 @@ class Reresolution:
         people = [use for use in uses if use.person]
         ties = self._ties(by_id, [use.id for use in people])
         beyond = {end for row in ties for end in row[:2] if end not in by_id}
-        filers = among(self.uses.filter(self.uses["filer"]), "document_id", {use.document for use in people})
-        filer_ids = [one for one in filers["id"].to_pylist() if one not in by_id]
+        near = among(self.uses.select(["id", "document_id", "filer"]), "document_id", {use.document for use in people})
+        filer_ids = [one for one, is_filer in tuples(near, "id filer") if is_filer and one not in by_id]
         outside = settled_uses(among(self.uses, "id", beyond.union(filer_ids)), self.parser)
         ends = by_id | outside
 
@@ -113,8 +113,8 @@ class Reresolution:
     def _ties(self, ids: Iterable[int], people: list[int]) -> list[tuple[Any, ...]]:
         """The statements that bear on resolution: those between two of the uses, and all of a person's."""
         rows, listed = self.statements, list(ids)
-        telling = is_among(rows, "relation", _TELLING)
-        inside = pc.and_(pc.and_(is_among(rows, "subject", listed), is_among(rows, "object", listed)), telling)
+        rows = rows.filter(pc.or_(is_among(rows, "subject", listed), is_among(rows, "object", people)))
+        inside = pc.and_(is_among(rows, "object", listed), is_among(rows, "relation", _TELLING))
         found = rows.filter(pc.or_(inside, pc.or_(is_among(rows, "subject", people), is_among(rows, "object", people))))
         found = found.sort_by([(name, "ascending") for name in ("document_id", "position", "place")])
         return tuples(found, "subject object relation asserted fact")

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from hoptrail.graph.resolution.entities import Resolved
 from hoptrail.graph.resolution.occurrences import Dated, Occurrence, Seen, read_votes, written_votes
-from hoptrail.graph.tables.splicing import among, number, parted, tuples
+from hoptrail.graph.tables.splicing import among, joined, number, parted, tuples
 
 LEAST_TWINS = 5  # with fewer there is little to leave out
 NO_TWIN = 0
@@ -52,10 +52,12 @@ class Sampled:
 def thinned(uses: pa.Table, families: Collection[int], whole: Collection[int], needed: Collection[str]) -> Sampled:
     """The uses of these families, less most twins. Those of the `whole` families and `needed` documents all stay."""
     rows = among(uses.select(["id", "document_id", "votes", "mentions", "twin", "family"]), "family", families)
-    free = parted(parted(rows, "family", whole)[1], "document_id", needed)[1].filter(pc.field("twin") != NO_TWIN)
+    of_whole, free = parted(rows, "family", whole)
+    of_needed, free = parted(free, "document_id", needed)
+    alone, free = parted(free, "twin", [NO_TWIN])
     classes = free.group_by("twin", use_threads=False).aggregate([([], "count_all"), ("document_id", "min_max")])
     classes = classes.filter(pc.field("count_all") >= LEAST_TWINS).flatten()
-    spare = among(free, "twin", classes["twin"])
+    spare, few = parted(free, "twin", classes["twin"])
     place = pc.index_in(spare["twin"], value_set=classes["twin"].combine_chunks())
     ends = (classes[f"document_id_min_max.{end}"].take(place) for end in ("min", "max"))
     is_outer = pc.or_(*(pc.equal(spare["document_id"], end) for end in ends))
@@ -65,7 +67,7 @@ def thinned(uses: pa.Table, families: Collection[int], whole: Collection[int], n
     stand_in, lent = dict(tuples(witnesses, "twin id")), defaultdict(list)
     for mark, votes, count, mentions in tuples(sums, "twin votes count_all mentions_sum"):
         lent[stand_in[mark]].append((votes, count, mentions))
-    resolved = among(uses, "id", parted(rows, "id", left_out["id"])[1]["id"])
+    resolved = among(uses, "id", joined(of_whole, of_needed, alone, few, witnesses)["id"])
     return Sampled(resolved, left_out, set(witnesses["id"].to_pylist()), lent)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import shutil
 from collections.abc import Iterator
 from itertools import groupby
@@ -9,15 +10,15 @@ from pathlib import Path
 
 import pyarrow as pa
 
-PART_ROWS = 16_384
-NARROW_FACTOR = 8  # a table of a few ids has so many times as many: each change opens and links every part
+PART_ROWS = 16_384  # at least
+NARROW_FACTOR = 8  # a table of a few ids has so many times as many
 
 
 def save(rows: pa.Table, folder: Path, name: str, earlier: tuple[pa.Table, Path] | None) -> int:
     """`earlier` is a table as it was loaded, and its folder. Returns the number of parts."""
     # A small part is written again with its neighbours, or each update would leave one more.
     batches = enumerate(earlier[0].to_batches()) if earlier else ()
-    most = PART_ROWS * (NARROW_FACTOR if rows.num_columns <= 3 else 1)
+    most = _part_rows(rows)
     stored = {_identity(batch): place for place, batch in batches if len(batch) >= most // 4}
     count = 0
     for count, part in enumerate(_parts(rows, stored, most), 1):
@@ -37,6 +38,12 @@ def load(folder: Path, name: str, count: int) -> pa.Table:
         with pa.memory_map(str(_path(folder, name, place))) as file:
             parts.append(pa.ipc.open_file(file).read_all())
     return pa.concat_tables(parts)
+
+
+def _part_rows(rows: pa.Table) -> int:
+    """A change writes a part or two, and opens and links all the others. So their size and number grow alike."""
+    least = PART_ROWS * (NARROW_FACTOR if rows.num_columns <= 3 else 1)
+    return max(least, math.isqrt(len(rows) * least // 8))
 
 
 def _parts(rows: pa.Table, stored: dict[object, int], most: int) -> Iterator[pa.Table | int]:

@@ -6,7 +6,7 @@ import hashlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 from functools import reduce
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 _MANY_ROWS, _FEW_VALUES = 50_000, 4  # to compare with each of so few is quicker than to hash every row
+_ROWS_A_SLICE = 500  # each further batch slows a scan by about as much as copying so many rows takes
 _SORT_SHARE = 100  # with more new rows than one in this many, sorting them all is quicker than placing each
 
 
@@ -43,15 +44,22 @@ def parted(rows: pa.Table, column: str, values: Collection[Any] | pa.ChunkedArra
 
 
 def _parted_by(rows: pa.Table, mask: pa.ChunkedArray) -> tuple[pa.Table, pa.Table]:
-    """A batch that loses no row is not copied."""
+    """A batch that loses few rows or none is not copied."""
     if not pc.any(mask).as_py():
         return rows.slice(0, 0), rows
     taken, rest, start = [], [], 0
     for batch in rows.to_batches():
         own = mask.slice(start, len(batch)).combine_chunks()
-        taken += [batch.filter(own)] if own.true_count else []
-        rest.append(batch.filter(pc.invert(own)) if own.true_count else batch)
         start += len(batch)
+        if not own.true_count:
+            rest.append(batch)
+            continue
+        taken.append(batch.filter(own))
+        if own.true_count * _ROWS_A_SLICE > len(batch):
+            rest.append(batch.filter(pc.invert(own)))
+        else:
+            cuts = pairwise([-1, *pc.indices_nonzero(own).to_pylist(), len(batch)])
+            rest += [batch.slice(low + 1, high - low - 1) for low, high in cuts if high > low + 1]
     return pa.Table.from_batches(taken, rows.schema), pa.Table.from_batches(rest, rows.schema)
 
 
