@@ -13,7 +13,7 @@ from fit_figures import acceptance_scorer
 from hoptrail.analysis.figures.items import standard_items
 from hoptrail.analysis.figures.statements import figures_of
 from hoptrail.extraction.preparation import prepare
-from hoptrail.extraction.readers import read_file
+from hoptrail.extraction.readers.files import read_file
 from hoptrail.extraction.tables.table import tables_of
 from hoptrail.extraction.tables.xbrl import tagged_rows, tags_of
 

@@ -22,7 +22,7 @@ from hoptrail.analysis.figures import ranker
 from hoptrail.analysis.figures.candidates import candidates_for
 from hoptrail.analysis.figures.series import Asked, fitted_series, series_of, words_of
 from hoptrail.extraction.preparation import prepare
-from hoptrail.extraction.readers import read_file
+from hoptrail.extraction.readers.files import read_file
 from hoptrail.extraction.tables.table import SentenceTable, tables_of
 
 HIDDEN, STEPS, NETWORKS = 16, 150, 3

@@ -29,7 +29,8 @@ from hoptrail.core.quoting import find_quote
 from hoptrail.core.usage import Budget
 from hoptrail.extraction.ontology import DEFAULT_ONTOLOGY
 from hoptrail.extraction.preparation import prepare
-from hoptrail.extraction.readers import parse_document, read_file
+from hoptrail.extraction.readers.files import read_file
+from hoptrail.extraction.readers.given import parse_document
 from hoptrail.extraction.readers.lists import read_list
 from hoptrail.graph.projection.update import project
 from hoptrail.graph.stores.guard import check_query

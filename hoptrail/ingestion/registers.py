@@ -9,7 +9,7 @@ from hoptrail.core.documents import IngestReport
 from hoptrail.core.errors import HoptrailError
 from hoptrail.core.facts import Analysis
 from hoptrail.core.values import digest
-from hoptrail.extraction.readers import read_tables
+from hoptrail.extraction.readers.files import read_tables
 from hoptrail.extraction.registers.rows import read_register
 from hoptrail.ingestion.sources.change_detection import ChangeDetector
 from hoptrail.ingestion.writer import Writer

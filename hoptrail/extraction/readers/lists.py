@@ -10,8 +10,6 @@ from pathlib import Path
 
 from hoptrail.core.errors import HoptrailError, ReadError
 from hoptrail.extraction.readers.characters import unify_newlines
-from hoptrail.extraction.readers.files import load_text, read_sheets
-from hoptrail.extraction.readers.spreadsheets.sheets import tables_of
 
 Listed = str | os.PathLike[str] | Iterable[str]
 _SUFFIXES = (".txt", ".md", ".csv", ".tsv", ".xlsx", ".jsonl")
@@ -33,6 +31,10 @@ def read_list(given: Listed, field: str) -> list[str]:
 
 
 def _from_file(path: Path, field: str) -> list[str]:
+    # Imported only now, since every knowledge base imports this file and few are given a list.
+    from hoptrail.extraction.readers.files import read_sheets
+    from hoptrail.extraction.readers.spreadsheets.sheets import tables_of
+
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         rows = next((table.rows for sheet in read_sheets(path) for table in tables_of(sheet) if table.rows), [])
         header = [cell.strip().casefold().removesuffix("s") for cell in rows[0]] if rows else []
@@ -54,4 +56,6 @@ def _from_file(path: Path, field: str) -> list[str]:
 
 
 def _lines(path: Path) -> list[str]:
+    from hoptrail.extraction.readers.files import load_text
+
     return unify_newlines(load_text(path)).split("\n")

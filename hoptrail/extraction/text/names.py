@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from hoptrail.core.facts import EntityType
 from hoptrail.extraction.text.dates import FULL_DATE
@@ -27,6 +27,7 @@ from hoptrail.extraction.text.lexicon import (
 )
 from hoptrail.extraction.text.sentences import FORM_BEFORE_CLAUSE
 
+_compiled = cache(re.compile)
 _REMEMBERED = 4096  # a document repeats the same few names
 _WORD = (
     rf"(?:(?:[{UPPER}]\.){{1,4}}(?!\w)|(?:St|Mt|Bros|Jr|Sr)\.|No\. ?\d+"
@@ -42,7 +43,8 @@ _AND_TRADE = rf" (?:and|AND) (?=[A-Z])(?:{_TRADE}(?=(?: {_TRADE}){{0,2}}{_FORMS}
 # The commas of "Ash, Birch, Cole & Dunn" and "Ash, Birch & Company" are inside one name.
 _SURNAME = rf"(?!(?i:{any_of(FUNCTION_WORDS | GENERIC_WORDS | CALENDAR)}),)[A-Z][a-z]+, "
 _PARTNERS = rf"(?=[A-Z]\w+, )(?:(?:{_SURNAME}){{2,4}}(?=[A-Z][a-z]+ & )|{_SURNAME}(?=[A-Z][a-z]+ & Co))"
-_RUN = re.compile(
+# Compiled when it is first used: that takes a tenth of a second, and most questions do not need it.
+_RUN = (
     rf"(?<![\w&])(?!S/)(?:\d{{5,9}} |{_PARTNERS})?{_WORD}(?:{_FORMS}(?<!, Company)(?<!, Corporation)"
     rf"|{_AND_TRADE}|(?<= N)['’]| {_PARTNERS}{_WORD}| (?:{_PARTICLE} ){{0,2}}{_WORD}|['’]s(?! Company)(?={_FORMS}"
     rf"| {_WORD}, Inc\b)"
@@ -95,7 +97,7 @@ _PLACEHOLDER = re.compile(
 
 def name_runs(text: str) -> Iterator[tuple[int, int]]:
     """Spans of capitalised words that may be names, cut at posts ("Acme CEO Jane Roe") and after legal forms."""
-    for run in _RUN.finditer(text):
+    for run in _compiled(_RUN).finditer(text):
         start, end = run.span()
         if " " in run.group() or "-based" in run.group():
             cuts = [match.span() for pattern in (_POST, _INNER_BREAK) for match in pattern.finditer(text, start, end)]

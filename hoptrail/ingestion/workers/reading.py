@@ -9,7 +9,8 @@ from hoptrail.core.documents import Document, Notice
 from hoptrail.core.errors import ReadError
 from hoptrail.extraction.blocks import ParsedDocument, Reading
 from hoptrail.extraction.preparation import Prepared, prepare
-from hoptrail.extraction.readers import parse_document, read_file
+from hoptrail.extraction.readers.files import read_file
+from hoptrail.extraction.readers.given import parse_document
 from hoptrail.ingestion.sources.finding import File
 
 DOCUMENTS_PER_JOB = 200

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from hoptrail.extraction.readers import read_file
+from hoptrail.extraction.readers.files import read_file
 
 
 @pytest.fixture

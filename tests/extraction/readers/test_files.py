@@ -6,7 +6,8 @@ import pytest
 from compound_files import compound_file
 
 from hoptrail.core.errors import ReadError
-from hoptrail.extraction.readers import files, limits, read_file
+from hoptrail.extraction.readers import files, limits
+from hoptrail.extraction.readers.files import read_file
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hoptrail.core.documents import Document
-from hoptrail.extraction.readers import parse_document
+from hoptrail.extraction.readers.given import parse_document
 
 LETTER = "Société Vellard’s “Hélène” unit owns 60% of Tarn Ltd.\n\nIt is audited by Brück & Co.\n"
 

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from hoptrail.core.errors import ReadError
-from hoptrail.extraction.readers import read_tables
+from hoptrail.extraction.readers.files import read_tables
 
 RECORDS = [
     {"Owner": "Orlin, Inc.", "Owned": "Tärn Ltd", "Percent": "60%"},

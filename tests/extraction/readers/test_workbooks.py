@@ -6,8 +6,8 @@ import pytest
 from openpyxl.styles import Font
 
 from hoptrail.core.errors import ReadError
-from hoptrail.extraction.readers import read_tables
 from hoptrail.extraction.readers.content import STRUCK
+from hoptrail.extraction.readers.files import read_tables
 from hoptrail.extraction.readers.spreadsheets.cell_formats import show
 
 

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from hoptrail.extraction.preparation import prepare
-from hoptrail.extraction.readers import read_file
+from hoptrail.extraction.readers.files import read_file
 from hoptrail.extraction.tables.periods import Period, period_of, periods_asked
 from hoptrail.extraction.tables.table import SentenceTable, tables_of
 from hoptrail.extraction.tables.xbrl import tagged_rows
