@@ -6,6 +6,7 @@ import atexit
 import gc
 import sys
 import warnings
+from types import ModuleType
 
 import typer
 
@@ -31,6 +32,7 @@ def main() -> None:
     # Loading the libraries makes a million lasting objects, which the collector would go over again and again.
     gc.set_threshold(100_000, 20, 100)
     atexit.register(gc.freeze)
+    _skip_spacy_commands()
     try:
         app()
     except HoptrailError as error:
@@ -41,3 +43,10 @@ def main() -> None:
             raise
         print("hoptrail: Interrupted. What was committed is kept: run the command again to finish.", file=sys.stderr)
         sys.exit(130)
+
+
+def _skip_spacy_commands() -> None:
+    """For `spacy.info` alone, spaCy imports its whole command line and two HTTP clients: a tenth of a cold `ask`."""
+    stand_in = ModuleType("spacy.cli.info")
+    vars(stand_in)["info"] = None
+    sys.modules.setdefault(stand_in.__name__, stand_in)
