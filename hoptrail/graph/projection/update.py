@@ -241,10 +241,11 @@ def _lexicon(shown: Projection, old_entities: pa.Table, entities: pa.Table, reso
         return rows.set_column(place, "entity", pa.chunked_array([row_of[rows["entity"].to_numpy()]]))
 
     ids = pa.array([entity.id for entity in resolved], pa.string())
-    is_old, is_new = is_among(shown.entities, "id", old_entities["id"]).to_numpy(), is_among(entities, "id", ids)
+    is_old = is_among(shown.entities, "id", old_entities["id"]).to_numpy()
+    is_new = is_among(entities, "id", ids).to_numpy()
     shifted = np.zeros(len(is_old), np.int64)
-    shifted[~is_old] = np.flatnonzero(~is_new.to_numpy())  # the others have kept their order
+    shifted[~is_old] = np.flatnonzero(~is_new)  # the others have kept their order
     kept = pointed(parted(shown.lexicon, "entity", np.flatnonzero(is_old))[1], shifted)
     among_new = pc.index_in(ids, value_set=entities["id"].filter(is_new).combine_chunks()).to_numpy()
-    new = pointed(table("lexicon", lexicon_rows(resolved)), np.flatnonzero(is_new.to_numpy())[among_new])
+    new = pointed(table("lexicon", lexicon_rows(resolved)), np.flatnonzero(is_new)[among_new])
     return spliced(kept, new, ["phrase"], LEXICON_TIES)

@@ -20,7 +20,7 @@ OUTLINED_LETTERS = 300  # so many shapes, with no text, may be letters
 
 
 def may_be_scan(page: pypdfium2.PdfPage, drawing: PageObjects, text: PageText) -> bool:
-    if sum(len(one.text) for one in text.segments) <= STAMP_CHARACTERS and drawing.shapes > OUTLINED_LETTERS:
+    if _is_at_most_a_stamp(text.segments) and drawing.shapes > OUTLINED_LETTERS:
         return True
     if not text.segments:
         return bool(drawing.images or drawing.shapes) and not text.has_struck
@@ -31,6 +31,10 @@ def may_be_scan(page: pypdfium2.PdfPage, drawing: PageObjects, text: PageText) -
         return False
     # Invisible text is what a scanner's own OCR leaves.
     return pdfium.FPDF_TEXTRENDERMODE_INVISIBLE not in map(pdfium.FPDFTextObj_GetTextRenderMode, drawing.texts)
+
+
+def _is_at_most_a_stamp(segments: list[Segment]) -> bool:
+    return sum(len(one.text) for one in segments) <= STAMP_CHARACTERS
 
 
 def _pictures(page: pypdfium2.PdfPage, drawing: PageObjects) -> list[PageBox]:
@@ -54,7 +58,7 @@ def with_scanned(page: pypdfium2.PdfPage, drawing: PageObjects, own: list[Segmen
     scale = ocr.OCR_PIXELS / max(*page.get_size(), 1)
     image = page.render(scale=scale, draw_annots=False, may_draw_forms=False).to_numpy()
     frame = PageBox(*page.get_bbox()).turned(turns := page.get_rotation() // 90)
-    if sum(len(one.text) for one in own) > STAMP_CHARACTERS:
+    if not _is_at_most_a_stamp(own):
         # Among real text only the pictures have anything to add, and OCR takes time in step with the area.
         pictures = [box.turned(turns) for box in _pictures(page, drawing)]
         lefts, bottoms, rights, tops = zip(*pictures, strict=True)
