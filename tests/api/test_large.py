@@ -55,7 +55,8 @@ def test_an_addition_touches_little_and_is_found_before_it_is_indexed(large, mon
     assert large.ask(f"Who audits {NAMES[20]} Mills?").short == "Vale LLP"
 
     large.ingest(map(filing, NAMES[21:]))
-    assert unindexed(large)["indexed_text"] == 0 and large.check() == []
+    behind = {column for column, rows in unindexed(large).items() if rows}
+    assert behind <= {"vector"} and large.check() == []  # a partition with few vectors gets no index of them
     with KnowledgeBase(tmp_path / "fresh") as fresh:
         fresh.ingest(map(filing, NAMES))
         rarities = [vars(one._connection.read(lambda shown: shown.rarity)) for one in (large, fresh)]

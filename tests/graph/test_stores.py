@@ -27,6 +27,7 @@ NEWS = doc("news", fact(YARD, "RELATED_TO", org("Pellam Inc."), predicate="sued"
 def show(store, docs, revision=1, previous=None):
     projection = projection_of(docs)
     store.check()
+    assert isinstance(store, embedded.EmbeddedStore) or not store.shows(revision)  # which has nothing to publish
     store.publish(projection, revision, previous)
     assert store.shows(revision)
     store.open(projection, revision)
